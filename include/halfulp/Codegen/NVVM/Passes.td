@@ -1,0 +1,6 @@
+#ifndef HALFULP_CODEGEN_NVVM_PASSES_TD
+#define HALFULP_CODEGEN_NVVM_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+#endif // HALFULP_CODEGEN_NVVM_PASSES_TD

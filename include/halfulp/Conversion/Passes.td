@@ -1,0 +1,6 @@
+#ifndef HALFULP_CONVERSION_PASSES_TD
+#define HALFULP_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+#endif // HALFULP_CONVERSION_PASSES_TD

@@ -1,0 +1,6 @@
+#ifndef HALFULP_NUMERICS_PASSES_TD
+#define HALFULP_NUMERICS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+#endif // HALFULP_NUMERICS_PASSES_TD

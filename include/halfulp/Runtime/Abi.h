@@ -1,0 +1,78 @@
+// What generated code and the runtime agree on. A compiled library imports
+// nothing from the runtime: it calls it through the table that it is handed.
+
+#ifndef HALFULP_RUNTIME_ABI_H
+#define HALFULP_RUNTIME_ABI_H
+
+#include <cstdint>
+
+namespace halfulp::abi {
+
+/// Changes whenever anything in this file does.
+inline constexpr int32_t kVersion = 1;
+
+/// The `Entry` of the module's n-th public function is this name followed by n.
+inline constexpr const char *kEntryPrefix = "halfulp_entry_";
+
+/// A `char[]` of the messages of the library's checks, each ended by a zero
+/// byte, the last by two. Fault `n` has the n-th message, counted from 1.
+inline constexpr const char *kFaultsSymbol = "halfulp_faults";
+
+/// In a library for a GPU, a `char[]` of PTX ended by a zero byte.
+inline constexpr const char *kPtxSymbol = "halfulp_ptx";
+
+/// The alignment of the memory that `workspace` and `parallelFor` hand out.
+inline constexpr int64_t kAlignment = 256;
+
+/// A tensor is dense, row-major and aligned to its element, with one byte for
+/// an i1. `data` of a scalar argument is a host address; an index is an int64.
+struct Argument {
+  const void *data;
+  const int64_t *sizes;
+};
+
+/// One work item of a CPU kernel. `scratch` belongs to the calling thread.
+using CpuTask = void (*)(const void *arguments, int64_t item, void *scratch);
+
+/// What an `Entry` returns, unless it returns the number of a failed check.
+enum Status : int32_t {
+  kSuccess = 0,
+  /// A service failed, and the runtime knows why.
+  kServiceFailed = -1,
+};
+
+/// The services of one call. Every member is eight bytes wide.
+struct Context {
+  /// Memory for result `index`, on the host if it is a scalar; null on failure
+  /// and only then, even for an empty tensor. Called once for each result.
+  void *(*allocateResult)(Context *, int64_t index, const int64_t *sizes);
+
+  /// Memory that lasts until the call returns; null on failure and only then.
+  /// Called at most once.
+  void *(*workspace)(Context *, int64_t bytes);
+
+  /// Runs items [0, `items`) on any threads, in any order, and waits for them.
+  Status (*parallelFor)(Context *, CpuTask task, const void *arguments,
+                        int64_t items, int64_t scratchBytes);
+
+  /// Enqueues the kernel `name` of the library's PTX on a one-dimensional grid.
+  /// `parameters` points to each parameter. No blocks is no work.
+  Status (*launch)(Context *, const char *name, int64_t blocks,
+                   int64_t threadsPerBlock, int64_t sharedBytes,
+                   void **parameters);
+
+  /// A word on the device, zero at first, where a kernel stores the number of
+  /// a check that failed.
+  int32_t *fault;
+
+  /// How many threads `parallelFor` uses. It decides tile sizes, never bits.
+  int64_t threads;
+};
+
+/// Runs a function. The runtime has checked the arguments' types, ranks and
+/// static sizes against the signature.
+using Entry = int32_t (*)(Context *, const Argument *arguments);
+
+} // namespace halfulp::abi
+
+#endif // HALFULP_RUNTIME_ABI_H

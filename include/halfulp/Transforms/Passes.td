@@ -1,0 +1,6 @@
+#ifndef HALFULP_TRANSFORMS_PASSES_TD
+#define HALFULP_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+#endif // HALFULP_TRANSFORMS_PASSES_TD

@@ -1,0 +1,3 @@
+halfulp_library(HalfulpCPU
+  Passes.cpp
+  LINK HalfulpSupport)

@@ -1,0 +1,3 @@
+halfulp_library(HalfulpCodegen
+  Passes.cpp
+  LINK HalfulpSupport)

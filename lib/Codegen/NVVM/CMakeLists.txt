@@ -1,0 +1,3 @@
+halfulp_library(HalfulpNVVM
+  Passes.cpp
+  LINK HalfulpSupport)

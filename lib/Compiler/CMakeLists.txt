@@ -1,0 +1,3 @@
+halfulp_library(HalfulpCompiler
+  Registration.cpp
+  LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpTransforms)

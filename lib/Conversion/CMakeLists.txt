@@ -1,0 +1,3 @@
+halfulp_library(HalfulpConversion
+  Passes.cpp
+  LINK HalfulpSupport)

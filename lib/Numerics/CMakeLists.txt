@@ -1,0 +1,3 @@
+halfulp_library(HalfulpNumerics
+  Passes.cpp
+  LINK HalfulpSupport)

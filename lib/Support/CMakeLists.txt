@@ -1,0 +1,3 @@
+halfulp_library(HalfulpSupport
+  Location.cpp
+  Target.cpp)

@@ -1,0 +1,37 @@
+#include "halfulp/Support/Target.h"
+
+#include "llvm/Support/ErrorHandling.h"
+
+namespace halfulp {
+
+std::optional<Chip> parseChip(llvm::StringRef name) {
+  for (Chip chip : {Chip::Cpu, Chip::Sm80, Chip::Sm89, Chip::Sm90a})
+    if (name == getChipName(chip))
+      return chip;
+  return std::nullopt;
+}
+
+llvm::StringRef getChipName(Chip chip) {
+  switch (chip) {
+  case Chip::Cpu:
+    return "cpu";
+  case Chip::Sm80:
+    return "sm_80";
+  case Chip::Sm89:
+    return "sm_89";
+  case Chip::Sm90a:
+    return "sm_90a";
+  }
+  llvm_unreachable("unknown chip");
+}
+
+int64_t getSegmentLength(Chip chip, ContractionRole role) {
+  // A CPU segment is the depth of a packed panel, which has to stay in cache.
+  if (chip == Chip::Cpu)
+    return 256;
+  // A weight gradient has few tiles and many terms, so it needs places to
+  // split.
+  return role == ContractionRole::WeightGradient ? 1024 : 4096;
+}
+
+} // namespace halfulp

@@ -1,0 +1,3 @@
+halfulp_library(HalfulpTransforms
+  Passes.cpp
+  LINK HalfulpSupport)

@@ -1,0 +1,10 @@
+#include "halfulp/Transforms/Passes.h"
+
+namespace halfulp::train {
+
+#define GEN_PASS_REGISTRATION
+#include "halfulp/Transforms/Passes.h.inc"
+
+void registerTransforms() { registerTransformsPasses(); }
+
+} // namespace halfulp::train

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# usage: lint.sh lint|format BUILD_FOLDER. Run by ./dev, which puts the tools on PATH.
+set -euo pipefail
+
+files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+if [[ $1 == format ]]; then
+  files '*.c' '*.cpp' '*.h' | xargs -0 clang-format -i
+  ruff format --quiet .
+  exit
+fi
+
+files '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
+ruff format --check --quiet .
+ruff check --quiet .
+mypy
+files '*.c' '*.cpp' | xargs -0 -P "$(nproc)" -n 4 clang-tidy --quiet -p "$2"
+echo "lint: clean"

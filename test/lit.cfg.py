@@ -1,0 +1,17 @@
+# ruff: noqa: F821 (lit defines `config`)
+import os
+
+import lit.formats
+
+config.name = "Halfulp"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".test"]
+config.excludes = ["Inputs", "python", "unit"]
+config.test_source_root = os.path.join(config.halfulp_source, "test")
+config.test_exec_root = os.path.join(config.halfulp_build, "test")
+
+tools = [os.path.join(config.halfulp_build, "bin"), config.llvm_tools]
+config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
+config.environment["HALFULP_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
+config.substitutions.append(("%{root}", config.halfulp_source))
+config.substitutions.append(("%{llvm_libraries}", config.llvm_libraries))

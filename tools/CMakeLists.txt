@@ -1,0 +1,1 @@
+halfulp_executable(halfulp-opt halfulp-opt/Main.cpp LINK HalfulpCompiler)
