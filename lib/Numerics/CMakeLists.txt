@@ -1,3 +1,4 @@
 halfulp_library(HalfulpNumerics
   Passes.cpp
+  Random.cpp
   LINK HalfulpSupport)
