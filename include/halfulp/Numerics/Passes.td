@@ -3,4 +3,36 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ExpandArithmeticPass : Pass<"train-expand-arithmetic"> {
+  let summary = "Expands casts and elementary functions into basic operations";
+  let description = [{
+    Leaves only arithmetic that every target rounds alike (N1, N4, N11). On
+    scalars and vectors:
+
+    - `math.exp`, `log`, `tanh`, `erf`, `sin`, `cos` and `powf` on f32 become
+      Halfulp's own expansions. On f64 they are left to the platform. Any other
+      f32 function that would call the platform's is an error.
+    - `math.rsqrt` becomes a square root and a division.
+    - A cast to or from bf16 or f16 becomes integer operations on its 16 bits,
+      and rounds once. A narrow value that comes from `arith.bitcast` and goes
+      to `arith.bitcast` leaves no narrow type behind.
+    - Other arithmetic on bf16 or f16 widens, works in f32, and rounds.
+    - `arith.fptosi` and `arith.fptoui` saturate, and NaN gives 0.
+    - Fast-math flags are dropped.
+
+    Run it before anything folds these ops: upstream's folders call the host's
+    libm.
+  }];
+  let options = [
+    Option<"nativeF16", "native-f16", "bool", "false",
+           "Leave casts between f32 and f16 to the hardware">,
+    Option<"nativeBf16", "native-bf16", "bool", "false",
+           "Leave casts between f32 and bf16 to the hardware">,
+  ];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect",
+    "mlir::math::MathDialect",
+  ];
+}
+
 #endif // HALFULP_NUMERICS_PASSES_TD

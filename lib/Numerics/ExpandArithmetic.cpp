@@ -1,0 +1,331 @@
+// The pass is two walks rather than a set of patterns, because the greedy
+// driver folds, and upstream's folders merge roundings and call libm.
+
+#include "Casts.h"
+#include "Emitted.h"
+#include "halfulp/Numerics/Elementary.h"
+#include "halfulp/Numerics/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace halfulp::numerics {
+
+#define GEN_PASS_DEF_EXPANDARITHMETICPASS
+#include "halfulp/Numerics/Passes.h.inc"
+
+static bool isNarrow(Type type) {
+  return isa<BFloat16Type, Float16Type>(getElementTypeOrSelf(type));
+}
+
+static bool isArithmetic(Operation *op) {
+  return isa_and_present<arith::ArithDialect, math::MathDialect>(
+      op->getDialect());
+}
+
+/// Whether `op` computes with a float, and does not merely move its bits.
+static bool computesWithFloats(Operation *op) {
+  auto isFloat = [](Type type) {
+    return isa<FloatType>(getElementTypeOrSelf(type));
+  };
+  return isArithmetic(op) &&
+         !isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp>(op) &&
+         (llvm::any_of(op->getOperandTypes(), isFloat) ||
+          llvm::any_of(op->getResultTypes(), isFloat));
+}
+
+/// Whether `op` would become a call to libm whose result is not exact.
+static bool callsPlatform(Operation *op) {
+  return isa<math::MathDialect>(op->getDialect()) &&
+         !isa<math::AbsFOp, math::CeilOp, math::ClampFOp, math::CopySignOp,
+              math::FloorOp, math::FmaOp, math::IsFiniteOp, math::IsInfOp,
+              math::IsNaNOp, math::IsNormalOp, math::RoundEvenOp, math::RoundOp,
+              math::SqrtOp, math::TruncOp>(op);
+}
+
+static bool hasExpansion(Operation *op) {
+  return isa<math::CosOp, math::ErfOp, math::ExpOp, math::LogOp, math::PowFOp,
+             math::RsqrtOp, math::SinOp, math::TanhOp>(op);
+}
+
+static LogicalResult checkSupported(Operation *op) {
+  SmallVector<Type> types(op->getOperandTypes());
+  llvm::append_range(types, op->getResultTypes());
+  for (Type type : types) {
+    if (isa<TensorType>(type))
+      return op->emitOpError("works on tensors; expand arithmetic after "
+                             "lowering to scalars and vectors");
+    Type element = getElementTypeOrSelf(type);
+    if (!isNarrow(element) && !element.isF32() && !element.isF64() &&
+        !(element.isInteger() && element.getIntOrFloatBitWidth() <= 64))
+      return op->emitOpError()
+             << "has no expansion for " << element
+             << "; use bf16, f16, f32, f64 or an integer of up to 64 bits";
+  }
+
+  if (auto cast = dyn_cast<arith::TruncFOp>(op))
+    if (cast.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even) !=
+        arith::RoundingMode::to_nearest_even)
+      return op->emitOpError(
+          "must round to nearest, ties to even (N1); remove its rounding mode");
+
+  if ((callsPlatform(op) || isa<arith::RemFOp>(op)) && !hasExpansion(op) &&
+      !getElementTypeOrSelf(op->getOperand(0)).isF64())
+    return op->emitOpError(
+        "would call the platform's library, whose bits differ between targets "
+        "(N11); compute it in f64, or from exp, log, tanh, erf, sin, cos, pow "
+        "and sqrt");
+  return success();
+}
+
+static Value lookThroughBroadcasts(Value value) {
+  while (auto broadcast = value.getDefiningOp<vector::BroadcastOp>())
+    value = broadcast.getSource();
+  return value;
+}
+
+/// The exponent, if it is a constant for which `pow` only multiplies.
+static std::optional<int> matchMultipliedPower(Value exponent) {
+  APFloat constant(0.0F);
+  if (matchPattern(lookThroughBroadcasts(exponent), m_ConstantFloat(&constant)))
+    for (int power = 1; power <= kLargestMultipliedPower; ++power)
+      if (constant.isExactlyValue(power))
+        return power;
+  return std::nullopt;
+}
+
+namespace {
+
+/// Builds the replacement of one op.
+class Expansion {
+public:
+  /// `rounded` holds the f32 form of each bf16 value that was just rounded.
+  Expansion(Operation *op, const ExpandArithmeticPassOptions &options,
+            DenseMap<Value, Value> &rounded)
+      : op(op), options(options), rounded(rounded), builder(op),
+        emitter(builder, op->getLoc(), op->getResult(0).getType()),
+        resultType(getElementTypeOrSelf(op->getResult(0))) {}
+
+  /// Null if the op is basic already.
+  Value build() {
+    return TypeSwitch<Operation *, Value>(op)
+        .Case([&](arith::BitcastOp cast) { return expandBitcast(cast); })
+        .Case([&](arith::SelectOp select) { return expandSelect(select); })
+        .Case<arith::ExtFOp, arith::TruncFOp>(
+            [&](auto cast) { return expandFloatCast(cast.getIn()); })
+        .Case([&](arith::SIToFPOp cast) {
+          return expandFromInteger<int64_t, arith::ExtSIOp>(cast);
+        })
+        .Case([&](arith::UIToFPOp cast) {
+          return expandFromInteger<uint64_t, arith::ExtUIOp>(cast);
+        })
+        .Case<arith::FPToSIOp, arith::FPToUIOp>(
+            [&](auto cast) { return expandToInteger(cast.getIn()); })
+        .Default([&](Operation *) {
+          return computesWithFloats(op) ? expandComputation() : Value();
+        });
+  }
+
+private:
+  bool isNative(Type element) const {
+    return element.isF16() ? options.nativeF16
+                           : element.isBF16() && options.nativeBf16;
+  }
+
+  /// The i16 form of a narrow value, found without a cast where it has one.
+  Value getBits(Value narrow) {
+    Type type =
+        Emitter(builder, op->getLoc(), narrow.getType()).getType<uint16_t>();
+    if (auto cast = narrow.getDefiningOp<arith::BitcastOp>())
+      return cast.getIn().getType() == type ? cast.getIn()
+                                            : getBits(cast.getIn());
+    if (auto broadcast = narrow.getDefiningOp<vector::BroadcastOp>())
+      return emitter.create<vector::BroadcastOp>(
+          type, getBits(broadcast.getSource()));
+    return builder.createOrFold<arith::BitcastOp>(op->getLoc(), type, narrow);
+  }
+
+  Value fromBits(Value bits) {
+    return emitter.create<arith::BitcastOp>(emitter.getType(resultType), bits);
+  }
+
+  /// `value` as f32 if it is narrow.
+  Value widen(Value value) {
+    Type element = getElementTypeOrSelf(value);
+    if (!isNarrow(element))
+      return value;
+    if (isNative(element))
+      return emitter.create<arith::ExtFOp>(emitter.getType<float>(), value);
+    if (Value wide = rounded.lookup(value))
+      return wide;
+    auto bits = emitter.wrap<uint16_t>(getBits(value));
+    return (element.isF16() ? widenF16(bits) : widenBf16(bits)).getValue();
+  }
+
+  /// Rounds to the narrow result type.
+  Value narrow(Emitted<float> x) {
+    if (isNative(resultType))
+      return emitter.create<arith::TruncFOp>(emitter.getType(resultType),
+                                             x.getValue());
+    if (resultType.isF16())
+      return fromBits(narrowToF16(x).getValue());
+    Emitted<float> wide = roundToBf16(x);
+    Value result = fromBits(packBf16(wide).getValue());
+    rounded[result] = wide.getValue();
+    return result;
+  }
+
+  Value expandBitcast(arith::BitcastOp cast) {
+    return isNarrow(cast.getIn().getType()) && resultType.isInteger()
+               ? getBits(cast.getIn())
+               : Value();
+  }
+
+  /// LLVM would select between narrow floats in f32, and call libgcc to round.
+  Value expandSelect(arith::SelectOp select) {
+    if (!isNarrow(resultType) || isNative(resultType) ||
+        isa<TensorType>(select.getType()))
+      return {};
+    Value ifTrue = getBits(select.getTrueValue());
+    Value ifFalse = getBits(select.getFalseValue());
+    return fromBits(emitter.create<arith::SelectOp>(select.getCondition(),
+                                                    ifTrue, ifFalse));
+  }
+
+  Value expandFloatCast(Value input) {
+    if (isNarrow(input.getType())) {
+      auto wide = emitter.wrap<float>(widen(input));
+      return resultType.isF64() ? convert<double>(wide).getValue()
+                                : wide.getValue();
+    }
+    if (!isNarrow(resultType))
+      return {};
+    return narrow(getElementTypeOrSelf(input).isF64()
+                      ? roundToOdd(emitter.wrap<double>(input))
+                      : emitter.wrap<float>(input));
+  }
+
+  template <Plain Integer, typename ExtendOp, typename CastOp>
+  Value expandFromInteger(CastOp cast) {
+    if (!isNarrow(resultType))
+      return {};
+    Value input = cast.getIn();
+    unsigned width = getElementTypeOrSelf(input).getIntOrFloatBitWidth();
+    if (width <= std::numeric_limits<float>::digits)
+      return narrow(emitter.wrap<float>(
+          emitter.create<CastOp>(emitter.getType<float>(), input)));
+    if (width <= std::numeric_limits<double>::digits)
+      return narrow(roundToOdd(emitter.wrap<double>(
+          emitter.create<CastOp>(emitter.getType<double>(), input))));
+    if (width < 64)
+      input = emitter.create<ExtendOp>(emitter.getType<Integer>(), input);
+    return narrow(roundToOdd(roundToOdd(emitter.wrap<Integer>(input))));
+  }
+
+  Value expandToInteger(Value input) {
+    auto type = cast<IntegerType>(resultType);
+    bool isSigned = isa<arith::FPToSIOp>(op);
+    if (getElementTypeOrSelf(input).isF64())
+      return truncateSaturating(emitter.wrap<double>(input), type, isSigned);
+    return truncateSaturating(emitter.wrap<float>(widen(input)), type,
+                              isSigned);
+  }
+
+  Value expandComputation() {
+    SmallVector<Value> operands = llvm::map_to_vector(
+        op->getOperands(), [&](Value operand) { return widen(operand); });
+    Value result = expandFunction(operands);
+    if (!result && !llvm::equal(operands, op->getOperands())) {
+      Operation *wide = builder.clone(*op);
+      wide->setOperands(operands);
+      result = wide->getResult(0);
+      if (isNarrow(resultType))
+        result.setType(emitter.getType<float>());
+    }
+    return isNarrow(resultType) ? narrow(emitter.wrap<float>(result)) : result;
+  }
+
+  /// Null unless the op is an elementary function that Halfulp defines.
+  Value expandFunction(ValueRange operands) {
+    if (isa<math::RsqrtOp>(op)) {
+      Value root = emitter.create<math::SqrtOp>(operands[0]);
+      Value one = emitter.createConstant(
+          FloatAttr::get(getElementTypeOrSelf(root), 1.0));
+      return emitter.create<arith::DivFOp>(one, root);
+    }
+    if (!hasExpansion(op) || resultType.isF64())
+      return {};
+
+    auto x = emitter.wrap<float>(operands[0]);
+    return TypeSwitch<Operation *, Value>(op)
+        .Case([&](math::ExpOp) { return exp(x).getValue(); })
+        .Case([&](math::LogOp) { return log(x).getValue(); })
+        .Case([&](math::TanhOp) { return tanh(x).getValue(); })
+        .Case([&](math::ErfOp) { return erf(x).getValue(); })
+        .Case([&](math::SinOp) { return sin(x).getValue(); })
+        .Case([&](math::CosOp) { return cos(x).getValue(); })
+        .Case([&](math::PowFOp power) {
+          if (std::optional<int> exponent =
+                  matchMultipliedPower(power.getRhs()))
+            return multipliedPower(x, *exponent).getValue();
+          return pow(x, emitter.wrap<float>(operands[1])).getValue();
+        });
+  }
+
+  Operation *op;
+  const ExpandArithmeticPassOptions &options;
+  DenseMap<Value, Value> &rounded;
+  OpBuilder builder;
+  Emitter emitter;
+  Type resultType;
+};
+
+struct ExpandArithmeticPass
+    : impl::ExpandArithmeticPassBase<ExpandArithmeticPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    bool isSupported = true;
+    getOperation()->walk([&](Operation *op) {
+      if (computesWithFloats(op))
+        isSupported &= succeeded(checkSupported(op));
+      if (isArithmetic(op))
+        ops.push_back(op);
+    });
+    if (!isSupported)
+      return signalPassFailure();
+
+    ExpandArithmeticPassOptions options{nativeF16, nativeBf16};
+    DenseMap<Value, Value> rounded;
+    for (Operation *op : ops) {
+      dropFastMath(op);
+      if (Value replacement = Expansion(op, options, rounded).build())
+        op->getResult(0).replaceAllUsesWith(replacement);
+    }
+
+    // Users come after their operands, so one sweep backwards erases the
+    // replaced ops and the casts that only they used.
+    getOperation()->walk<WalkOrder::PostOrder, ReverseIterator>(
+        [](Operation *op) {
+          if ((isArithmetic(op) || isa<vector::BroadcastOp>(op)) &&
+              op->use_empty())
+            op->erase();
+        });
+  }
+
+  static void dropFastMath(Operation *op) {
+    auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+    if (flagged && flagged.getFastMathFlagsAttr())
+      op->setAttr(flagged.getFastMathAttrName(),
+                  arith::FastMathFlagsAttr::get(op->getContext(),
+                                                arith::FastMathFlags::none));
+  }
+};
+
+} // namespace
+} // namespace halfulp::numerics

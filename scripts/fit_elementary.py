@@ -1,0 +1,98 @@
+"""Prints the constants of include/halfulp/Numerics/Elementary.h.
+
+Each polynomial minimizes the largest error of the function that it is part of, on a
+Chebyshev grid, by Lawson's reweighted least squares. Coefficients are rounded one at a
+time from the lowest degree, and the rest are fitted again to absorb each rounding.
+
+    ./dev python scripts/fit_elementary.py
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath as mp
+import numpy as np
+
+mp.mp.prec = 400
+GRID_POINTS = 600
+ITERATIONS = 300
+
+Function = Callable[[Any], Any]
+
+
+@dataclass
+class Fit:
+    """`terms` coefficients for `target` on [low, high], where an error counts `weight` times."""
+
+    name: str
+    terms: int
+    low: float
+    high: float
+    target: Function
+    weight: Function
+    single: bool = True
+
+
+def in_root(function: Function) -> Function:
+    """For a polynomial in the square of the function's argument."""
+    return lambda square: function(mp.sqrt(square))
+
+
+FITS = [
+    Fit("exp", 5, -0.3467, 0.3467, lambda r: (mp.exp(r) - 1 - r) / r**2, lambda r: r**2 / mp.exp(r)),
+    Fit("log", 8, -1 / 3, 1 / 3, lambda f: (mp.log1p(f) - f) / f**2, lambda f: f**2 / abs(mp.log1p(f))),
+    Fit(
+        "tanh, small", 5, 0, 0.625**2,
+        in_root(lambda x: (mp.tanh(x) - x) / x**3), in_root(lambda x: x**3 / mp.tanh(x)),
+    ),
+    Fit("erf, small", 7, 0, 1, in_root(lambda x: mp.erf(x) / x - 1), in_root(lambda x: x / mp.erf(x))),
+    Fit("erf, large", 7, 0, 3, lambda t: mp.log(mp.erfc(t + 1)), lambda t: mp.erfc(t + 1)),
+    Fit("sin", 6, 0, 0.51**2, in_root(lambda r: mp.sinpi(r) / r), in_root(lambda r: r / mp.sinpi(r)), False),
+    Fit("pow, log2", 5, 0, 0.1716**2, in_root(lambda s: 2 * mp.atanh(s) / s / mp.ln2), lambda _: 1, False),
+    Fit("pow, exp2", 8, -0.5, 0.5, lambda r: (2**r - 1) / r, lambda r: abs(r) / 2**r, False),
+]  # fmt: skip
+
+
+def minimax(basis: Any, values: Any) -> Any:
+    emphasis = np.ones(len(values))
+    for _ in range(ITERATIONS):
+        root = np.sqrt(emphasis)
+        solution = np.linalg.lstsq(basis * root[:, None], values * root, rcond=None)[0]
+        emphasis *= np.abs(basis @ solution - values) + 1e-30
+        emphasis /= emphasis.sum()
+    return solution
+
+
+def literal(number: float, single: bool) -> str:
+    fraction, exponent = number.hex().split("p")
+    return f"{fraction.rstrip('0').rstrip('.')}p{int(exponent)}{'F' if single else ''}"
+
+
+def print_polynomial(fit: Fit) -> None:
+    nodes = np.cos(np.pi * (np.arange(GRID_POINTS) + 0.5) / GRID_POINTS)
+    grid = fit.low + (fit.high - fit.low) * (nodes + 1) / 2
+    weights = np.array([float(fit.weight(mp.mpf(x))) for x in grid])
+    remainder = np.array([float(fit.target(mp.mpf(x))) for x in grid]) * weights
+    basis = np.vander(grid, fit.terms, increasing=True) * weights[:, None]
+    literals = []
+    for degree in range(fit.terms):
+        exact = minimax(basis[:, degree:], remainder)[0]
+        coefficient = float(np.float32(exact) if fit.single else exact)
+        remainder -= coefficient * basis[:, degree]
+        literals.append(literal(coefficient, fit.single))
+    print(f"{fit.name} (error {np.abs(remainder).max():.1e}): {', '.join(literals)}")
+
+
+def print_windows() -> None:
+    """1/pi without the bits that give an even product with every f32 from 2^start up."""
+    for start in (0, 46, 68, 90, 112):
+        window = mp.fmod(1 / mp.pi, mp.ldexp(1, 24 - start))
+        high = float(window)
+        print(f"1/pi from 2^{start}: {literal(high, False)}, {literal(float(window - high), False)}")
+
+
+if __name__ == "__main__":
+    for each in FITS:
+        print_polynomial(each)
+    print_windows()
