@@ -1,0 +1,4 @@
+halfulp_library(HalfulpInterfaces
+  ShapeResolver.cpp
+  ShapeRule.cpp
+  LINK HalfulpSupport)

@@ -1,0 +1,3 @@
+halfulp_library(HalfulpOrderedDialect
+  Ops.cpp
+  LINK HalfulpInterfaces)

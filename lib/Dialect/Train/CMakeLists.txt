@@ -1,0 +1,14 @@
+halfulp_library(HalfulpTrainDialect
+  Attention.cpp
+  Attributes.cpp
+  Contract.cpp
+  Dialect.cpp
+  Elementwise.cpp
+  Index.cpp
+  Loss.cpp
+  Norm.cpp
+  Precision.cpp
+  Random.cpp
+  Reduce.cpp
+  Shape.cpp
+  LINK HalfulpInterfaces)

@@ -1,0 +1,6 @@
+halfulp_tablegen(Ops.td Dialect.h.inc -gen-dialect-decls -dialect=ordered)
+halfulp_tablegen(Ops.td Dialect.cpp.inc -gen-dialect-defs -dialect=ordered)
+halfulp_tablegen(Ops.td Enums.h.inc -gen-enum-decls)
+halfulp_tablegen(Ops.td Enums.cpp.inc -gen-enum-defs)
+halfulp_tablegen(Ops.td Ops.h.inc -gen-op-decls)
+halfulp_tablegen(Ops.td Ops.cpp.inc -gen-op-defs)

@@ -1,0 +1,160 @@
+#ifndef HALFULP_DIALECT_ORDERED_OPS_TD
+#define HALFULP_DIALECT_ORDERED_OPS_TD
+
+include "halfulp/Interfaces/ShapeRule.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Ordered_Dialect : Dialect {
+  let name = "ordered";
+  let cppNamespace = "::halfulp::ordered";
+  let summary = "What linalg cannot say: terms combined in one fixed order";
+  let description = [{
+    A companion to linalg on tensors. Each op fixes the order of its terms
+    (N10), so every back end gives it the same bits. An op computes in the
+    element type of its results. Its `outs` give the results' shapes, and their
+    elements are never read.
+  }];
+}
+
+def Ordered_Combiner : I32EnumAttr<"Combiner", "how two terms combine", [
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"Max", 1, "max">,
+  I32EnumAttrCase<"Min", 2, "min">
+]> {
+  let cppNamespace = "::halfulp::ordered";
+}
+
+def Ordered_FloatTensor : RankedTensorOf<[BF16, F16, F32, F64]>;
+def Ordered_WideTensor : RankedTensorOf<[F32, F64]>;
+def Ordered_TermTensor : RankedTensorOf<[F32, F64, I8, I16, I32, I64]>;
+
+class Ordered_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Ordered_Dialect, mnemonic, traits # [
+        Pure, DeclareOpInterfaceMethods<ShapeRuleOpInterface>,
+        DestinationStyleOpInterface]> {
+  code destinations = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() { return getInitMutable(); }
+  }];
+  let extraClassDeclaration = destinations;
+}
+
+class Ordered_SingleResultOp<string mnemonic, list<Trait> traits = []>
+    : Ordered_Op<mnemonic, traits # [AllTypesMatch<["init", "result"]>]> {
+  string outsSyntax = " `outs` `` `(` $init `:` type($init) `)` attr-dict";
+}
+
+def Ordered_ReduceOp : Ordered_SingleResultOp<"reduce",
+    [AllElementTypesMatch<["input", "init"]>]> {
+  let summary = "Reduces one dimension in lanes and a tree";
+  let description = [{
+    A lane sum adds term `i` to lane `i mod 128`, in ascending order from +0.
+    Then for `h` = 64, 32, … 1, each lane `j < h` adds lane `j + h`. The result
+    is the lane sum of the lane sums of blocks of 8192 terms.
+
+    `max` and `min` start from the type's least and greatest value. They take
+    integers as signed, and are NaN if a term is.
+  }];
+  let arguments = (ins Ordered_Combiner:$combiner, Ordered_TermTensor:$input,
+                       Ordered_TermTensor:$init, I64Attr:$dimension);
+  let results = (outs Ordered_TermTensor:$result);
+  let assemblyFormat =
+      "$combiner `along` $dimension `ins` `` `(` $input `:` type($input) `)`"
+      # outsSyntax;
+}
+
+def Ordered_ScanOp : Ordered_SingleResultOp<"scan",
+    [AllElementTypesMatch<["input", "init"]>]> {
+  let summary = "An inclusive running sum, in blocks";
+  let description = [{
+    Each block of 32 terms is summed in sequence from +0. A result is
+    `carry + partial sum`. The carry starts at +0, and then is the last result
+    of the block before. With `reverse`, all is counted from the end.
+  }];
+  let arguments = (ins Ordered_TermTensor:$input, Ordered_TermTensor:$init,
+                       I64Attr:$dimension, UnitAttr:$reverse);
+  let results = (outs Ordered_TermTensor:$result);
+  let assemblyFormat = [{
+    `along` $dimension (`reverse` $reverse^)? `ins` `` `(` $input `:` type($input) `)`
+  }] # outsSyntax;
+}
+
+def Ordered_ScatterAddOp : Ordered_SingleResultOp<"scatter_add",
+    [AllElementTypesMatch<["updates", "init"]>]> {
+  let summary = "Sums rows by their destination";
+  let description = [{
+    Row `r` of the result is +0 plus each row `i` of `updates` for which
+    `indices[i] = r`, by ascending `i`. An index outside the result adds nothing.
+  }];
+  let arguments = (ins 1DTensorOf<[I64]>:$indices,
+                       2DTensorOf<[F32, F64]>:$updates,
+                       2DTensorOf<[F32, F64]>:$init);
+  let results = (outs 2DTensorOf<[F32, F64]>:$result);
+  let assemblyFormat = [{
+    `ins` `` `(` $indices `,` $updates `:` type($indices) `,` type($updates) `)`
+  }] # outsSyntax;
+}
+
+def Ordered_ContractOp : Ordered_SingleResultOp<"contract"> {
+  let summary = "A batch of matrix products, in segments";
+  let description = [{
+    Multiplies `[…, m, k]` by `[…, k, n]`. Each `segment` terms are one chain of
+    the target's multiply-adds from +0, and the segments are added to +0 in
+    ascending order. Narrow factors stay narrow, so that a matrix unit can take
+    them.
+  }];
+  let arguments = (ins Ordered_FloatTensor:$lhs, Ordered_FloatTensor:$rhs,
+                       Ordered_WideTensor:$init,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$segment);
+  let results = (outs Ordered_WideTensor:$result);
+  let assemblyFormat = [{
+    `segment` $segment `ins` `` `(` $lhs `,` $rhs `:` type($lhs) `,` type($rhs) `)`
+  }] # outsSyntax;
+}
+
+// `bias` and `keep` have an element for each score. A back end computes those
+// where it needs them, so that they never take memory.
+class Ordered_AttentionBaseOp<string mnemonic>
+    : Ordered_Op<mnemonic, [
+        AttrSizedOperandSegments,
+        AllElementTypesMatch<["query", "key", "value"]>]> {
+  dag factors = (ins Ordered_FloatTensor:$query, Ordered_FloatTensor:$key,
+                     Ordered_FloatTensor:$value);
+  dag options = (ins Optional<Ordered_WideTensor>:$bias,
+                     Optional<Ordered_WideTensor>:$keep,
+                     Variadic<Ordered_WideTensor>:$init, F64Attr:$scale,
+                     UnitAttr:$causal);
+  let results = (outs Variadic<Ordered_WideTensor>:$results);
+  string optionsSyntax = [{
+    (`bias` $bias^)? (`keep` $keep^)? (`causal` $causal^)?
+    `outs` `` `(` $init `)` attr-dict `:` functional-type(operands, results)
+  }];
+}
+
+def Ordered_AttentionOp : Ordered_AttentionBaseOp<"attention"> {
+  let summary = "Attention as an online softmax";
+  let description = [{
+    Gives the result and the `lse` of `train.attention`, by the same steps.
+    `bias` is its floating mask; for an `i1` mask it is 0 or −∞.
+  }];
+  let arguments = !con(factors, options);
+  let assemblyFormat = "$query `,` $key `,` $value" # optionsSyntax;
+}
+
+def Ordered_AttentionBackwardOp : Ordered_AttentionBaseOp<"attention_backward"> {
+  let summary = "The gradients of attention";
+  let description = [{
+    Gives `dQ`, `dK` and `dV` of `train.attention_backward`, by the same steps,
+    with its `D` as `delta`.
+  }];
+  let arguments = !con(factors,
+                       (ins Ordered_FloatTensor:$gradient,
+                            Ordered_WideTensor:$lse, Ordered_WideTensor:$delta),
+                       options);
+  let assemblyFormat =
+      "$query `,` $key `,` $value `,` $gradient `,` $lse `,` $delta"
+      # optionsSyntax;
+}
+
+#endif // HALFULP_DIALECT_ORDERED_OPS_TD

@@ -1,0 +1,158 @@
+#ifndef HALFULP_DIALECT_TRAIN_PRECISION_TD
+#define HALFULP_DIALECT_TRAIN_PRECISION_TD
+
+include "halfulp/Dialect/Train/Attributes.td"
+
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+
+def Train_AutocastOp : Train_Op<"autocast", [
+    RecursiveMemoryEffects, NoRegionArguments,
+    SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Runs its body under an autocast policy";
+  let description = [{
+    The policy says whether each op in the body runs in `dtype`, runs in f32,
+    promotes its operands, or follows them (N5). It defaults to that of the
+    target's device, and `edits` maps op names to `"low"`, `"f32"`, `"promote"`
+    or `"follow"` over it. The innermost region wins, and one with no `dtype`
+    turns autocast off. With `recast_outputs`, a linear's or matmul's result of
+    type `dtype` is widened to f32 after it is rounded (N6).
+
+    Element types in the body, and after it, are inferred anew when the region
+    is lowered, so the body may be written in f32.
+
+    ```mlir
+    func.func @example(%x: tensor<4x8xf32>, %w: tensor<2x8xf32>) -> tensor<4x2xf32> {
+      %y = train.autocast to bf16 policy cuda edits {softmax = "low"} -> tensor<4x2xf32> {
+        %0 = train.linear %x, %w : (tensor<4x8xf32>, tensor<2x8xf32>) -> tensor<4x2xf32>
+        train.yield %0 : tensor<4x2xf32>
+      }
+      return %y : tensor<4x2xf32>
+    }
+    ```
+  }];
+  let arguments = (ins
+    OptionalAttr<TypeAttrOf<AnyTypeOf<[BF16, F16]>>>:$dtype,
+    OptionalAttr<Train_Policy>:$policy,
+    OptionalAttr<DictionaryAttr>:$edits,
+    UnitAttr:$recast_outputs);
+  let results = (outs Variadic<AnyType>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    (`to` $dtype^):(`off`)? (`policy` $policy^)? (`edits` $edits^)?
+    (`recast_outputs` $recast_outputs^)? (`->` type($results)^)? $region attr-dict
+  }];
+  let hasRegionVerifier = 1;
+}
+
+def Train_BackwardOp : Train_Op<"backward", [
+    HasParent<"::mlir::func::FuncOp">, SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Code that runs in a later call";
+  let description = [{
+    The body receives a gradient for each of `outputs`, may read any value of
+    the function, and yields gradients. It becomes the function `function`,
+    whose arguments are what was saved (N9) and then the body's own. This op
+    stands last in its function, before the return.
+
+    ```mlir
+    func.func @forward(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %y = train.tanh %x : (tensor<4xf32>) -> tensor<4xf32>
+      train.backward @backward of(%y : tensor<4xf32>) {
+      ^bb0(%dy: tensor<4xf32>):
+        %dx = train.gradient of(%y : tensor<4xf32>) seeds(%dy : tensor<4xf32>)
+            for(%x : tensor<4xf32>) -> tensor<4xf32>
+        train.yield %dx : tensor<4xf32>
+      }
+      return %y : tensor<4xf32>
+    }
+    ```
+  }];
+  let arguments = (ins SymbolNameAttr:$function,
+                       Variadic<Train_FloatTensor>:$outputs);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat =
+      "$function `of` `` `(` $outputs `:` type($outputs) `)` $region attr-dict";
+  let hasRegionVerifier = 1;
+}
+
+def Train_YieldOp : Train_Op<"yield", [
+    Pure, ReturnLike, Terminator, ParentOneOf<["AutocastOp", "BackwardOp"]>]> {
+  let summary = "Gives the results of a region";
+  let arguments = (ins Variadic<AnyType>:$values);
+  let builders = [OpBuilder<(ins), [{}]>];
+  let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
+}
+
+def Train_GradientOp : Train_TensorOp<"gradient", [AttrSizedOperandSegments]> {
+  let summary = "Asks for gradients";
+  let description = [{
+    Gives the gradient of `outputs` for each of `inputs`, with `seeds` as the
+    outputs' own gradients, or ones if there are none. An input that no output
+    depends on gets zeros.
+  }];
+  let arguments = (ins Variadic<Train_FloatTensor>:$outputs,
+                       Variadic<Train_FloatTensor>:$seeds,
+                       Variadic<Train_FloatTensor>:$inputs);
+  let results = (outs Variadic<Train_FloatTensor>:$gradients);
+  let assemblyFormat = [{
+    `of` `` `(` $outputs `:` type($outputs) `)`
+    (`seeds` `` `(` $seeds^ `:` type($seeds) `)`)?
+    `for` `` `(` $inputs `:` type($inputs) `)` attr-dict `->` type($gradients)
+  }];
+}
+
+def Train_GradientSumOp : Train_TensorOp<"gradient_sum"> {
+  let summary = "The gradient of a value, from its unrounded contributions";
+  let description = [{
+    Adds the contributions from left to right, then adds +0, in f64 if any of
+    them or the result is f64 and else in f32. It rounds the sum once to the
+    type of `value` (N7, N8). One contribution is only rounded, and none give
+    zeros. Only the shape and the type of `value` matter.
+  }];
+  let arguments = (ins Train_FloatTensor:$value,
+                       Variadic<Train_FloatTensor>:$contributions);
+  let results = (outs Train_FloatTensor:$result);
+  let syntax = "`for` $value (`from` $contributions^)?";
+}
+
+// An op that gives its operand's elements, perhaps in another type.
+class Train_ConversionOp<string mnemonic, Type type, list<Trait> traits = []>
+    : Train_TensorOp<mnemonic, traits> {
+  let arguments = (ins type:$input);
+  let results = (outs type:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::inferShapes(
+        ShapeContext &shapes, ::llvm::SmallVectorImpl<Shape> &results) {
+      results.push_back(shapes.shapeOf(getInput()));
+      return ::llvm::success();
+    }
+  }];
+}
+
+def Train_CastOp : Train_ConversionOp<"cast", Train_Tensor> {
+  let summary = "Converts to another element type";
+  let description = [{
+    To a floating type it rounds once, to nearest even (N1). From a floating
+    type to an integer it truncates and saturates, and NaN gives 0. Between
+    integers it wraps. To `i1` it tests for not being zero.
+
+    The result is a value of its own, whose gradient has its type (N8).
+  }];
+}
+
+def Train_AutocastOperandOp
+    : Train_ConversionOp<"autocast_operand", Train_FloatTensor> {
+  let summary = "A cast that autocast put on an op's operand";
+  let description = [{
+    Converts as `train.cast` does, but belongs to the op that uses it: a
+    gradient passes through it unrounded (N8).
+  }];
+}
+
+def Train_StopGradientOp : Train_ConversionOp<"stop_gradient", Train_Tensor,
+    [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Gives its operand, and lets no gradient through";
+  let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
+#endif // HALFULP_DIALECT_TRAIN_PRECISION_TD

@@ -1,0 +1,51 @@
+#ifndef HALFULP_DIALECT_TRAIN_REDUCE_TD
+#define HALFULP_DIALECT_TRAIN_REDUCE_TD
+
+include "halfulp/Dialect/Train/Attributes.td"
+
+// `dimensions` ascend, flatten in row-major order, and leave the result.
+class Train_ReductionOp<string mnemonic, Type resultType = Train_Tensor>
+    : Train_TensorOp<mnemonic> {
+  let arguments = (ins Train_Tensor:$input, DenseI64ArrayAttr:$dimensions);
+  let results = (outs resultType:$result);
+  let syntax = "$input `over` $dimensions";
+}
+
+def Train_SumOp : Train_ReductionOp<"sum"> {
+  let summary = "Sum over dimensions";
+  let description = "`y = Σ x`. Backward: `dy`, broadcast.";
+}
+
+def Train_MeanOp : Train_ReductionOp<"mean", Train_FloatTensor> {
+  let summary = "Mean over dimensions";
+  let description = "`y = (Σ x) / n`. Backward: `dy / n`, broadcast.";
+}
+
+class Train_ExtremumOp<string mnemonic> : Train_ReductionOp<mnemonic> {
+  let description = [{
+    Needs at least one term, and is NaN if any is. Backward: `dy / k` to each of
+    the `k` terms that equal `y`, and 0 to the others.
+  }];
+}
+
+def Train_MaxOp : Train_ExtremumOp<"max"> {
+  let summary = "Greatest element over dimensions";
+}
+
+def Train_MinOp : Train_ExtremumOp<"min"> {
+  let summary = "Least element over dimensions";
+}
+
+def Train_CumsumOp : Train_TensorOp<"cumsum"> {
+  let summary = "Running sum along a dimension";
+  let description = [{
+    An inclusive scan in the blocked order of N10. With `reverse`, terms and
+    blocks are counted from the end. Backward: the scan of `dy` the other way.
+  }];
+  let arguments = (ins Train_Tensor:$input, I64Attr:$dimension,
+                       UnitAttr:$reverse);
+  let results = (outs Train_Tensor:$result);
+  let syntax = "$input `along` $dimension (`reverse` $reverse^)?";
+}
+
+#endif // HALFULP_DIALECT_TRAIN_REDUCE_TD

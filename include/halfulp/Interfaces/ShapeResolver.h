@@ -1,0 +1,55 @@
+// Evaluates shape rules into IR.
+
+#ifndef HALFULP_INTERFACES_SHAPERESOLVER_H
+#define HALFULP_INTERFACES_SHAPERESOLVER_H
+
+#include "halfulp/Interfaces/ShapeRule.h"
+#include "mlir/IR/Builders.h"
+
+namespace halfulp {
+
+/// Gives the sizes of a block's tensors in terms of its arguments' sizes, so
+/// that no tensor has to exist for its size to be known. Sizes that an op
+/// requires to be equal are one value from that op on.
+class ShapeResolver final : public ShapeContext {
+public:
+  /// Whether what a rule requires becomes a `cf.assert`.
+  enum class Checks { Emit, Omit };
+
+  ShapeResolver(mlir::MLIRContext *context, Checks checks)
+      : builder(context), checks(checks) {}
+
+  /// Evaluates the rule of `op` in front of it, and remembers its results'
+  /// shapes. Call it on the ops of one block, in order.
+  llvm::LogicalResult resolve(mlir::Operation *op);
+  /// Says that `value` has `shape`.
+  void record(mlir::Value value, Shape shape);
+
+  Shape shapeOf(mlir::Value value) override;
+  Extent extentOf(mlir::Value index) override;
+
+  /// `extent` as an `index` value, made by `at` if it is a constant.
+  static mlir::Value materialize(mlir::OpBuilder &at, mlir::Location location,
+                                 Extent extent);
+
+private:
+  Extent compute(Arithmetic kind, Extent lhs, Extent rhs) override;
+  void check(Relation relation, Extent lhs, Extent rhs,
+             const llvm::Twine &message) override;
+
+  Extent getRepresentative(Extent extent) const;
+  mlir::Value getValue(Extent extent);
+
+  mlir::OpBuilder builder;
+  Checks checks;
+  llvm::DenseMap<mlir::Value, Shape> shapes;
+  llvm::DenseMap<mlir::Value, Extent> equals;
+  llvm::DenseMap<int64_t, mlir::Value> constants;
+  llvm::DenseMap<std::tuple<Arithmetic, mlir::Value, mlir::Value>, mlir::Value>
+      computed;
+  llvm::DenseSet<std::pair<mlir::Value, mlir::Value>> ordered;
+};
+
+} // namespace halfulp
+
+#endif // HALFULP_INTERFACES_SHAPERESOLVER_H

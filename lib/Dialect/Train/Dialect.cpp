@@ -1,0 +1,69 @@
+#include "halfulp/Dialect/Train/Dialect.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Transforms/InliningUtils.h"
+
+using namespace mlir;
+using namespace halfulp;
+using namespace halfulp::train;
+
+#include "halfulp/Dialect/Train/Dialect.cpp.inc"
+
+namespace {
+struct Inliner final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+  bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
+void TrainDialect::initialize() {
+  registerAttributes();
+  registerAttentionOps();
+  registerContractOps();
+  registerElementwiseOps();
+  registerIndexOps();
+  registerLossOps();
+  registerNormOps();
+  registerPrecisionOps();
+  registerRandomOps();
+  registerReduceOps();
+  registerShapeOps();
+  addInterfaces<Inliner>();
+}
+
+LogicalResult TrainDialect::verifyOperationAttribute(Operation *op,
+                                                     NamedAttribute attribute) {
+  if (attribute.getName() == TargetAttr::kName && isa<ModuleOp>(op) &&
+      isa<TargetAttr>(attribute.getValue()))
+    return success();
+  return op->emitError("cannot hold ")
+         << attribute.getName()
+         << "; the one such attribute is a module's train.target = "
+            "#train.target<...>";
+}
+
+LogicalResult TrainDialect::verifyRegionArgAttribute(Operation *op, unsigned,
+                                                     unsigned index,
+                                                     NamedAttribute attribute) {
+  if (attribute.getName() == SavedAttr::kName &&
+      isa<SavedAttr>(attribute.getValue()))
+    return success();
+  return op->emitError("argument ")
+         << index << " cannot hold " << attribute.getName()
+         << "; the one such attribute is train.saved = #train.saved<...>";
+}
+
+Type train::getWorkingType(Type result) {
+  Type element = getElementTypeOrSelf(result);
+  if (isa<FloatType>(element) && !element.isF64())
+    return Float32Type::get(result.getContext());
+  return element;
+}

@@ -1,0 +1,61 @@
+#include "halfulp/Dialect/Train/Precision.h"
+
+#include "Checks.h"
+
+using namespace mlir;
+using namespace halfulp;
+using namespace halfulp::train;
+
+#define GET_OP_CLASSES
+#include "halfulp/Dialect/Train/Precision.cpp.inc"
+
+void TrainDialect::registerPrecisionOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "halfulp/Dialect/Train/Precision.cpp.inc"
+      >();
+}
+
+LogicalResult AutocastOp::verifyRegions() {
+  TypeRange yielded = getBody()->getTerminator()->getOperandTypes();
+  if (yielded != getResultTypes())
+    return emitOpError("yields (")
+           << yielded << "), but its results are (" << getResultTypes() << ")";
+  return success();
+}
+
+LogicalResult BackwardOp::verifyRegions() {
+  if (!isa_and_present<func::ReturnOp>((*this)->getNextNode()))
+    return emitOpError("must stand just before its function's return");
+  if (getBody()->getNumArguments() != getOutputs().size())
+    return emitOpError("needs a gradient argument for each of its ")
+           << getOutputs().size() << " outputs";
+  for (auto [output, gradient] :
+       llvm::zip_equal(getOutputs().getTypes(), getBody()->getArgumentTypes()))
+    if (!isa<RankedTensorType>(gradient) ||
+        !isa<FloatType>(getElementTypeOrSelf(gradient)) ||
+        failed(verifyCompatibleShape(output, gradient)))
+      return emitOpError("has a gradient of ")
+             << gradient << " for an output of " << output;
+  return success();
+}
+
+LogicalResult GradientOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  if (!getSeeds().empty() && getSeeds().size() != getOutputs().size())
+    return shapes.reject("needs a seed for each output, or none");
+  for (auto [output, seed] : llvm::zip(getOutputs(), getSeeds()))
+    requireGradientShape(shapes, seed, shapes.shapeOf(output));
+  for (Value input : getInputs())
+    results.push_back(shapes.shapeOf(input));
+  return success();
+}
+
+LogicalResult GradientSumOp::inferShapes(ShapeContext &shapes,
+                                         SmallVectorImpl<Shape> &results) {
+  results.push_back(shapes.shapeOf(getValue()));
+  for (Value contribution : getContributions())
+    shapes.requireEqual(results.back(), shapes.shapeOf(contribution),
+                        "sizes of the value and each contribution");
+  return success();
+}

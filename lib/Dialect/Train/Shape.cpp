@@ -1,0 +1,144 @@
+#include "halfulp/Dialect/Train/Shape.h"
+
+#include "Checks.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+using namespace mlir;
+using namespace halfulp;
+using namespace halfulp::train;
+
+#define GET_OP_CLASSES
+#include "halfulp/Dialect/Train/Shape.cpp.inc"
+
+void TrainDialect::registerShapeOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "halfulp/Dialect/Train/Shape.cpp.inc"
+      >();
+}
+
+/// Appends the shape that an op's result type and `sizes` operands spell.
+template <typename Op>
+static LogicalResult appendSizes(Op op, ShapeContext &shapes,
+                                 SmallVectorImpl<Shape> &results) {
+  FailureOr<Shape> shape = shapes.sizesOf(op.getType(), op.getSizes());
+  if (failed(shape))
+    return failure();
+  results.push_back(*shape);
+  return success();
+}
+
+LogicalResult FullOp::inferShapes(ShapeContext &shapes,
+                                  SmallVectorImpl<Shape> &results) {
+  return appendSizes(*this, shapes, results);
+}
+
+LogicalResult IotaOp::inferShapes(ShapeContext &shapes,
+                                  SmallVectorImpl<Shape> &results) {
+  return appendSizes(*this, shapes, results);
+}
+
+LogicalResult ReshapeOp::inferShapes(ShapeContext &shapes,
+                                     SmallVectorImpl<Shape> &results) {
+  if (failed(appendSizes(*this, shapes, results)))
+    return failure();
+  Extent before = shapes.product(shapes.shapeOf(getInput()));
+  shapes.requireEqual(before, shapes.product(results.back()),
+                      "numbers of elements");
+  return success();
+}
+
+LogicalResult BroadcastOp::inferShapes(ShapeContext &shapes,
+                                       SmallVectorImpl<Shape> &results) {
+  if (failed(appendSizes(*this, shapes, results)))
+    return failure();
+  shapes.requireBroadcastable(getInput(), results.back(), "the input");
+  return success();
+}
+
+LogicalResult TransposeOp::inferShapes(ShapeContext &shapes,
+                                       SmallVectorImpl<Shape> &results) {
+  Shape input = shapes.shapeOf(getInput());
+  ArrayRef<int64_t> permutation = getPermutation();
+  if (permutation.size() != input.size() || !isPermutationVector(permutation))
+    return shapes.reject("needs a permutation of its input's " +
+                         Twine(input.size()) + " dimensions");
+  applyPermutationToVector(input, permutation);
+  results.push_back(input);
+  return success();
+}
+
+/// The shape of the slice that `op` takes, or took, of its input.
+template <typename Op>
+static FailureOr<Shape> getSliceShape(Op op, ShapeContext &shapes) {
+  Shape shape = shapes.shapeOf(op.getInput());
+  if (failed(checkDimension(shapes, op.getDimension(), shape.size())))
+    return failure();
+  if (op.getRange().size() != 3 || op.getRange()[2] < 1)
+    return shapes.reject(
+        "needs a range [offset, size, step] with a positive constant step");
+  Shape range = shapes.mix(op.getRange(), op.getDynamicRange());
+  Extent offset = range[0], size = range[1], step = range[2];
+  Extent &extent = shape[op.getDimension()];
+  shapes.requireAtMost(0, offset, "an offset that is not negative");
+  shapes.requireAtMost(0, size, "a size that is not negative");
+  Extent end = shapes.add(shapes.add(offset, shapes.multiply(size, step)),
+                          1 - step.getConstant());
+  shapes.requireAtMost(end, extent, "a range that ends within its input");
+  extent = size;
+  return shape;
+}
+
+LogicalResult SliceOp::inferShapes(ShapeContext &shapes,
+                                   SmallVectorImpl<Shape> &results) {
+  FailureOr<Shape> slice = getSliceShape(*this, shapes);
+  if (failed(slice))
+    return failure();
+  results.push_back(*slice);
+  return success();
+}
+
+LogicalResult SliceBackwardOp::inferShapes(ShapeContext &shapes,
+                                           SmallVectorImpl<Shape> &results) {
+  FailureOr<Shape> slice = getSliceShape(*this, shapes);
+  if (failed(slice))
+    return failure();
+  requireGradientShape(shapes, getGradient(), *slice);
+  results.push_back(shapes.shapeOf(getInput()));
+  return success();
+}
+
+LogicalResult PadOp::inferShapes(ShapeContext &shapes,
+                                 SmallVectorImpl<Shape> &results) {
+  Shape shape = shapes.shapeOf(getInput());
+  if (failed(checkDimension(shapes, getDimension(), shape.size())))
+    return failure();
+  if (getPadding().size() != 2)
+    return shapes.reject("needs a padding [before, after]");
+  for (Extent amount : shapes.mix(getPadding(), getDynamicPadding())) {
+    shapes.requireAtMost(0, amount, "padding that is not negative");
+    shape[getDimension()] = shapes.add(shape[getDimension()], amount);
+  }
+  results.push_back(shape);
+  return success();
+}
+
+LogicalResult ConcatOp::inferShapes(ShapeContext &shapes,
+                                    SmallVectorImpl<Shape> &results) {
+  if (getInputs().empty())
+    return shapes.reject("needs an input");
+  Shape shape = shapes.shapeOf(getInputs().front());
+  Extent length = 0;
+  for (Value input : getInputs()) {
+    Shape next = shapes.shapeOf(input);
+    if (failed(checkDimension(shapes, getDimension(), next.size())))
+      return failure();
+    length = shapes.add(
+        length, std::exchange(next[getDimension()], shape[getDimension()]));
+    shapes.requireEqual(shape, next, "sizes off the joined dimension");
+  }
+  shape[getDimension()] = length;
+  results.push_back(shape);
+  return success();
+}

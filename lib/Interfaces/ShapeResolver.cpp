@@ -1,0 +1,113 @@
+#include "halfulp/Interfaces/ShapeResolver.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace halfulp;
+
+LogicalResult ShapeResolver::resolve(Operation *op) {
+  builder.setInsertionPoint(op);
+  FailureOr<SmallVector<Shape>> results = infer(op);
+  if (failed(results))
+    return failure();
+  for (auto [result, shape] : llvm::zip_equal(op->getResults(), *results))
+    record(result, std::move(shape));
+  return success();
+}
+
+void ShapeResolver::record(Value value, Shape shape) {
+  shapes[value] = std::move(shape);
+}
+
+Shape ShapeResolver::shapeOf(Value value) {
+  if (auto known = shapes.find(value); known != shapes.end())
+    return llvm::map_to_vector<4>(known->second, [&](Extent extent) {
+      return getRepresentative(extent);
+    });
+
+  Shape shape = ShapeContext::shapeOf(value);
+  auto empty = value.getDefiningOp<tensor::EmptyOp>();
+  OpBuilder afterValue(value.getContext());
+  afterValue.setInsertionPointAfterValue(value);
+  for (auto [dimension, extent] : llvm::enumerate(shape)) {
+    if (extent.isConstant())
+      continue;
+    extent = empty ? extentOf(empty.getDynamicSize(dimension))
+                   : Extent(tensor::DimOp::create(afterValue, value.getLoc(),
+                                                  value, dimension));
+  }
+  record(value, shape);
+  return shape;
+}
+
+Extent ShapeResolver::extentOf(Value index) {
+  if (Extent constant = ShapeContext::extentOf(index); constant.isConstant())
+    return constant;
+  if (auto dim = index.getDefiningOp<tensor::DimOp>()) {
+    Shape shape = shapeOf(dim.getSource());
+    std::optional<int64_t> dimension = dim.getConstantIndex();
+    if (dimension && static_cast<uint64_t>(*dimension) < shape.size())
+      return shape[*dimension];
+  }
+  return getRepresentative(Extent(index));
+}
+
+Value ShapeResolver::materialize(OpBuilder &at, Location location,
+                                 Extent extent) {
+  if (extent.isConstant())
+    return arith::ConstantIndexOp::create(at, location, extent.getConstant());
+  return extent.getValue();
+}
+
+Extent ShapeResolver::getRepresentative(Extent extent) const {
+  while (extent.getValue() && equals.contains(extent.getValue()))
+    extent = equals.at(extent.getValue());
+  return extent;
+}
+
+Value ShapeResolver::getValue(Extent extent) {
+  if (!extent.isConstant())
+    return extent.getValue();
+  Value &constant = constants[extent.getConstant()];
+  if (!constant)
+    constant = materialize(builder, getOp()->getLoc(), extent);
+  return constant;
+}
+
+Extent ShapeResolver::compute(Arithmetic kind, Extent lhs, Extent rhs) {
+  Value left = getValue(getRepresentative(lhs));
+  Value right = getValue(getRepresentative(rhs));
+  Value &result = computed[{kind, left, right}];
+  if (!result && kind == Arithmetic::Add)
+    result = arith::AddIOp::create(builder, getOp()->getLoc(), left, right);
+  else if (!result)
+    result = arith::MulIOp::create(builder, getOp()->getLoc(), left, right);
+  return getRepresentative(Extent(result));
+}
+
+void ShapeResolver::check(Relation relation, Extent lhs, Extent rhs,
+                          const Twine &message) {
+  lhs = getRepresentative(lhs);
+  rhs = getRepresentative(rhs);
+  if (lhs.isSameAs(rhs))
+    return;
+  if (relation == Relation::Equal && rhs.getValue())
+    equals[rhs.getValue()] = lhs;
+  else if (relation == Relation::Equal && lhs.getValue())
+    equals[lhs.getValue()] = rhs;
+  if (checks == Checks::Omit)
+    return;
+
+  Value left = getValue(lhs), right = getValue(rhs);
+  if (relation == Relation::AtMost && !ordered.insert({left, right}).second)
+    return;
+  Location location = getOp()->getLoc();
+  auto predicate = relation == Relation::Equal ? arith::CmpIPredicate::eq
+                                               : arith::CmpIPredicate::sle;
+  cf::AssertOp::create(
+      builder, location,
+      arith::CmpIOp::create(builder, location, predicate, left, right),
+      ("'" + getOp()->getName().getStringRef() + "' " + message).str());
+}
