@@ -1,3 +1,4 @@
 halfulp_library(HalfulpCompiler
   Registration.cpp
-  LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpTransforms)
+  LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpOrderedDialect
+       HalfulpTrainDialect HalfulpTransforms)

@@ -4,6 +4,8 @@
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Codegen/NVVM/Passes.h"
 #include "halfulp/Conversion/Passes.h"
+#include "halfulp/Dialect/Ordered/Ops.h"
+#include "halfulp/Dialect/Train/Dialect.h"
 #include "halfulp/Numerics/Passes.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/IR/DialectRegistry.h"
@@ -13,6 +15,7 @@
 #include "mlir/Transforms/Passes.h"
 
 void halfulp::registerDialects(mlir::DialectRegistry &registry) {
+  registry.insert<ordered::OrderedDialect, train::TrainDialect>();
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::registerAllToLLVMIRTranslations(registry);

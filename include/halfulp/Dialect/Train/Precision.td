@@ -78,7 +78,7 @@ def Train_YieldOp : Train_Op<"yield", [
     Pure, ReturnLike, Terminator, ParentOneOf<["AutocastOp", "BackwardOp"]>]> {
   let summary = "Gives the results of a region";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), [{}]>];
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
