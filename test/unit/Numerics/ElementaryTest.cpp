@@ -1,0 +1,138 @@
+#include "halfulp/Numerics/Elementary.h"
+
+#include "Harness.h"
+#include "llvm/ADT/STLExtras.h"
+#include "gtest/gtest.h"
+
+#include <random>
+
+namespace halfulp::numerics::test {
+namespace {
+
+/// In units of f32's spacing at `exact`. A wrong sign, NaN, zero or infinity is
+/// infinitely wrong.
+double measureError(float computed, double exact) {
+  auto nearest = static_cast<float>(exact);
+  if (!std::isfinite(nearest) || !std::isfinite(computed) || exact == 0 ||
+      std::signbit(computed) != std::signbit(exact))
+    return isSame(computed, nearest) ? 0 : INFINITY;
+  constexpr uint64_t kExponentField = 0x7FF0000000000000;
+  auto binade =
+      std::bit_cast<double>(std::bit_cast<uint64_t>(exact) & kExponentField);
+  return std::fabs(computed - exact) / (std::max(binade, 0x1p-126) * 0x1p-23);
+}
+
+struct Function {
+  const char *name;
+  float (*definition)(float);
+  double (*exact)(double);
+  /// The bound that docs/numerics.md states.
+  double ulps;
+
+  std::string getOp() const {
+    return std::string("math.") + name + " %a : !in";
+  }
+};
+
+class Elementary : public testing::TestWithParam<Function> {};
+
+TEST_P(Elementary, IsAccurate) {
+  const Function &function = GetParam();
+  Kernel kernel(function.getOp(), "f32", "f32");
+  double worst = 0;
+  float worstInput = 0;
+  sweep([&](const std::vector<float> &inputs) {
+    std::vector<float> results = kernel.run<float>(inputs);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      double error = measureError(results[i], function.exact(inputs[i]));
+      if (error > worst)
+        std::tie(worst, worstInput) = std::pair(error, inputs[i]);
+    }
+  });
+  std::printf("%s: %.4f ulp at %a\n", function.name, worst, worstInput);
+  EXPECT_LE(worst, function.ulps);
+}
+
+TEST_P(Elementary, HasTheBitsOfItsDefinitionAtAnyWidth) {
+  std::vector<float> inputs = getSample();
+  for (int lanes : {0, 3, 16}) {
+    Kernel kernel(GetParam().getOp(), "f32", "f32", lanes);
+    std::vector<float> results = kernel.run<float>(inputs);
+    for (size_t i = 0; i < inputs.size(); ++i)
+      ASSERT_PRED2(isSame, results[i], GetParam().definition(inputs[i]))
+          << inputs[i] << " in " << lanes << " lanes";
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Numerics, Elementary,
+    testing::Values(Function{"exp", exp<float>, std::exp, 2},
+                    Function{"log", log<float>, std::log, 2},
+                    Function{"tanh", tanh<float>, std::tanh, 2},
+                    Function{"erf", erf<float>, std::erf, 2},
+                    Function{"sin", sin<float>, std::sin, 2},
+                    Function{"cos", cos<float>, std::cos, 2}),
+    [](const auto &test) { return test.param.name; });
+
+TEST(ElementaryLimits, AreExact) {
+  EXPECT_EQ(exp(0.0F), 1);
+  EXPECT_EQ(cos(0.0F), 1);
+  EXPECT_EQ(tanh(INFINITY), 1);
+  EXPECT_EQ(erf(-INFINITY), -1);
+}
+
+/// Checks compiled code against the definition, and both against f64.
+void checkPowers(const std::vector<float> &bases,
+                 const std::vector<float> &exponents) {
+  Kernel kernel("math.powf %a, %b : !in", "f32", "f32");
+  std::vector<float> results = kernel.run<float>(bases, exponents);
+  double worst = 0;
+  for (auto [x, y, result] : llvm::zip_equal(bases, exponents, results)) {
+    ASSERT_PRED2(isSame, result, pow(x, y)) << x << " ^ " << y;
+    double error = measureError(result, std::pow(double{x}, double{y}));
+    ASSERT_LE(error, y == 3 ? 1.5 : 0.52) << x << " ^ " << y;
+    worst = std::max(worst, error);
+  }
+  std::printf("pow: %.4f ulp\n", worst);
+}
+
+TEST(Pow, HasTheSpecialCasesOfC99) {
+  std::vector<float> edges = getEdgeCases(), bases, exponents;
+  for (float x : edges) {
+    bases.insert(bases.end(), edges.size(), x);
+    llvm::append_range(exponents, edges);
+  }
+  checkPowers(bases, exponents);
+}
+
+TEST(Pow, IsAccurateOverTheWholeRangeOfResults) {
+  std::mt19937 generator(1); // NOLINT: a test must repeat
+  std::uniform_real_distribution<float> logarithm(-152, 130), nearOne(0.5, 2);
+  std::vector<float> bases = getSample(), exponents;
+  // An error in the logarithm counts most where the exponent is largest.
+  std::generate_n(std::back_inserter(bases), 1 << 20,
+                  [&] { return nearOne(generator); });
+  for (float x : bases) {
+    float y = logarithm(generator) / std::log2(std::fabs(x));
+    exponents.push_back(x < 0 ? std::round(y) : y);
+  }
+  checkPowers(bases, exponents);
+}
+
+TEST(Pow, MultipliesForSmallWholeExponents) {
+  for (float x : getSample()) {
+    ASSERT_PRED2(isSame, pow(x, 1.0F), x);
+    ASSERT_PRED2(isSame, pow(x, 2.0F), x * x);
+    ASSERT_PRED2(isSame, pow(x, 3.0F), (x * x) * x);
+  }
+}
+
+TEST(Pow, IsExactWhereItsResultIsRepresentable) {
+  EXPECT_EQ(pow(10.0F, 10.0F), 1e10F);
+  EXPECT_EQ(pow(-3.0F, 15.0F), -14348907);
+  EXPECT_EQ(pow(6561.0F, 0.25F), 9);
+  EXPECT_EQ(pow(2.0F, -149.0F), 0x1p-149F);
+}
+
+} // namespace
+} // namespace halfulp::numerics::test
