@@ -1,0 +1,59 @@
+// Running a module's public functions on the caller's tensors.
+
+#ifndef HALFULP_RUNTIME_PROGRAM_H
+#define HALFULP_RUNTIME_PROGRAM_H
+
+#include "halfulp/Runtime/Abi.h"
+#include "halfulp/Runtime/Signature.h"
+#include "halfulp/Runtime/Tensor.h"
+
+namespace halfulp::runtime {
+
+/// More threads than this is a mistake, and OpenMP aborts if it runs out.
+inline constexpr int32_t kMaxThreads = 1024;
+
+/// A module that is ready to run. Several threads may run one at once.
+class Program {
+public:
+  virtual ~Program() = default;
+
+  const Signature &getSignature() const { return signature; }
+
+  /// The index of the public function `name`.
+  Result<size_t> findFunction(std::string_view name) const;
+
+  /// Checks the arguments and runs a function, as `halfulpProgramRun` does.
+  [[nodiscard]] MaybeError run(size_t function,
+                               std::span<const HalfulpTensor> arguments,
+                               const HalfulpCallOptions &options) const;
+
+  /// The same, for a caller with no allocator of its own.
+  Result<std::vector<Tensor>> run(size_t function,
+                                  std::span<const HalfulpTensor> arguments,
+                                  int32_t threads = 0) const;
+
+protected:
+  explicit Program(Signature signature) : signature(std::move(signature)) {}
+
+  /// Runs a function on dense arguments that fit its signature. If a service of
+  /// `context` fails it just returns, since `run` knows why.
+  virtual MaybeError execute(size_t function, abi::Context &context,
+                             const abi::Argument *arguments) const = 0;
+
+private:
+  Signature signature;
+};
+
+/// Loads a compiled library from memory. `name` stands for it in messages.
+Result<std::unique_ptr<Program>> loadLibrary(std::string_view bytes,
+                                             std::string_view name);
+
+/// Loads a compiled library, which does not depend on the file afterwards.
+Result<std::unique_ptr<Program>> loadLibraryFile(const std::string &path);
+
+/// Frees the working memory that finished calls have left for later ones.
+void releaseCachedMemory();
+
+} // namespace halfulp::runtime
+
+#endif // HALFULP_RUNTIME_PROGRAM_H

@@ -1,0 +1,135 @@
+#include "Call.h"
+
+#include "Copy.h"
+#include "Threads.h"
+
+#include <algorithm>
+
+namespace halfulp::runtime {
+
+/// Stands for the memory of an empty tensor, which the caller may leave null.
+alignas(abi::kAlignment) static char emptyTensor[abi::kAlignment];
+
+Error makeNoGpuRuntimeError(std::string_view target) {
+  return {HalfulpErrorUnavailable,
+          "this version of Halfulp compiles for " + std::string(target) +
+              " but cannot run GPU code; use the executor 'reference' for the "
+              "same bits, or the target 'cpu'"};
+}
+
+static Call &getCall(abi::Context *context) {
+  return *static_cast<Call *>(context);
+}
+
+Call::Call(const FunctionSignature &function, const HalfulpCallOptions &options)
+    : abi::Context(), function(function), options(options) {
+  allocateResult = [](abi::Context *context, int64_t index,
+                      const int64_t *sizes) {
+    return getCall(context).provideResult(index, sizes);
+  };
+  workspace = [](abi::Context *context, int64_t bytes) -> void * {
+    Call &call = getCall(context);
+    return call.reserve(call.arena->workspace, bytes, "intermediate values");
+  };
+  parallelFor = [](abi::Context *context, abi::CpuTask task,
+                   const void *arguments, int64_t items, int64_t scratchBytes) {
+    return getCall(context).runTasks(task, arguments, items, scratchBytes);
+  };
+  launch = [](abi::Context *context, const char *, int64_t, int64_t, int64_t,
+              void **) {
+    getCall(context).serviceError = makeNoGpuRuntimeError("GPUs");
+    return abi::kServiceFailed;
+  };
+  fault = &faultWord;
+  threads = options.threads ? options.threads
+                            : std::min(getDefaultThreads(), kMaxThreads);
+}
+
+Result<std::vector<abi::Argument>>
+Call::makeDense(std::span<const HalfulpTensor> arguments) {
+  auto getCopyBytes = [](const HalfulpTensor &tensor) -> size_t {
+    if (isDenseAndAligned(tensor))
+      return 0;
+    return roundUp(*getDenseBytes(tensor.elementType, getSizes(tensor)),
+                   abi::kAlignment);
+  };
+  size_t total = 0;
+  for (const HalfulpTensor &argument : arguments)
+    if (__builtin_add_overflow(total, getCopyBytes(argument), &total))
+      total = SIZE_MAX;
+  char *copy = nullptr;
+  if (total) {
+    copy = reserve(arena->argumentCopies, total, "dense copies of arguments");
+    if (!copy)
+      return *serviceError;
+  }
+
+  std::vector<abi::Argument> dense;
+  dense.reserve(arguments.size());
+  for (const HalfulpTensor &argument : arguments) {
+    const void *data = argument.data ? argument.data : emptyTensor;
+    if (size_t bytes = getCopyBytes(argument)) {
+      copyToDense(argument, copy, threads);
+      data = std::exchange(copy, copy + bytes);
+    }
+    dense.push_back({data, argument.sizes});
+  }
+  return dense;
+}
+
+MaybeError Call::getServiceError() const { return serviceError; }
+
+void *Call::provideResult(size_t index, const int64_t *sizes) {
+  const ValueSignature &result = function.results[index];
+  Sizes shape(sizes, result.sizes.size());
+  auto fail = [&](HalfulpErrorKind kind, const std::string &problem) {
+    serviceError = {kind, "the result '" + result.name + "' of '" +
+                              function.name + "' " + problem};
+    return nullptr;
+  };
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; }))
+    return fail(HalfulpErrorFailedCheck, "would have a negative size");
+
+  std::optional<size_t> bytes = getDenseBytes(result.elementType, shape);
+  void *memory =
+      bytes ? options.allocateResult(options.userData, index, sizes, *bytes)
+            : nullptr;
+  if (bytes == 0)
+    return emptyTensor;
+  if (!memory)
+    return fail(HalfulpErrorOutOfMemory,
+                "does not fit in memory: it is a " +
+                    formatTensorType(result.elementType, shape));
+  if (reinterpret_cast<uintptr_t>(memory) % getElementBytes(result.elementType))
+    return fail(HalfulpErrorInvalidArgument,
+                "was given memory that is not aligned to its element");
+  adviseHugePages(memory, *bytes);
+  return memory;
+}
+
+char *Call::reserve(Buffer &buffer, size_t bytes, const char *purpose) {
+  char *memory = buffer.reserve(bytes);
+  if (!memory)
+    serviceError = {HalfulpErrorOutOfMemory,
+                    "out of memory: '" + function.name + "' needs " +
+                        std::to_string(bytes) + " bytes for " + purpose};
+  return memory;
+}
+
+abi::Status Call::runTasks(abi::CpuTask task, const void *arguments,
+                           int64_t items, int64_t scratchBytes) {
+  // Whole pages, or one thread's prefetcher would pull in another's lines.
+  constexpr size_t kPage = 4096;
+  size_t stride = roundUp(scratchBytes, kPage), total = 0;
+  if (scratchBytes < 0 || __builtin_mul_overflow(stride, threads, &total))
+    total = SIZE_MAX;
+  char *scratch = reserve(arena->scratch, total, "its threads' scratch");
+  if (!scratch)
+    return abi::kServiceFailed;
+  forEachItem(threads, items, [&](int64_t item, int thread) {
+    task(arguments, item, scratch + thread * stride);
+  });
+  return abi::kSuccess;
+}
+
+} // namespace halfulp::runtime
