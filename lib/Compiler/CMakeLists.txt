@@ -1,4 +1,25 @@
+find_package(LLD REQUIRED CONFIG HINTS ${LLVM_DIR}/../lld)
+
 halfulp_library(HalfulpCompiler
+  Cache.cpp
+  Compilation.cpp
+  Compiler.cpp
+  Dump.cpp
+  Files.cpp
+  HostCode.cpp
+  Link.cpp
+  Options.cpp
+  Pipelines.cpp
+  ReferenceProgram.cpp
+  Reflection.cpp
   Registration.cpp
   LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpOrderedDialect
-       HalfulpTrainDialect HalfulpTransforms)
+       HalfulpRuntime HalfulpTrainDialect HalfulpTransforms)
+target_link_libraries(HalfulpCompiler PRIVATE lldELF)
+# The cache tells one build of the compiler from another by this hash.
+target_link_options(HalfulpCompiler INTERFACE LINKER:--build-id)
+
+if(TARGET HalfulpReference) # WIRE
+  target_link_libraries(HalfulpCompiler PUBLIC HalfulpReference)
+  set_source_files_properties(ReferenceProgram.cpp PROPERTIES COMPILE_DEFINITIONS HALFULP_HAS_REFERENCE)
+endif()

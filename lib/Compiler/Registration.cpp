@@ -3,6 +3,7 @@
 #include "halfulp/Codegen/CPU/Passes.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Codegen/NVVM/Passes.h"
+#include "halfulp/Compiler/Pipelines.h"
 #include "halfulp/Conversion/Passes.h"
 #include "halfulp/Dialect/Ordered/Ops.h"
 #include "halfulp/Dialect/Train/Dialect.h"
@@ -29,4 +30,5 @@ void halfulp::registerPasses() {
   codegen::registerCodegen();
   cpu::registerCPU();
   nvvm::registerNVVM();
+  registerPipelines();
 }

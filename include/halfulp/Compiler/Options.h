@@ -1,0 +1,35 @@
+// Everything that a caller can choose about a compilation.
+
+#ifndef HALFULP_COMPILER_OPTIONS_H
+#define HALFULP_COMPILER_OPTIONS_H
+
+#include "halfulp/Runtime/Error.h"
+#include "halfulp/Support/Target.h"
+
+namespace halfulp {
+
+enum class Executor { Native, Reference, Simulator };
+
+enum class Accumulator { F32, F64 };
+
+struct Options {
+  /// If absent: the module's target, else the CPU.
+  std::optional<Chip> target;
+  Executor executor = Executor::Native;
+  /// If absent: the module's accumulator, else the target's.
+  std::optional<Accumulator> accumulator;
+  bool fuse = true;
+  /// If absent: the host's width. 0 is scalar code.
+  std::optional<int> vectorBits;
+  /// If not empty, the folder that gets each stage's IR.
+  std::string dumpDirectory;
+
+  /// Sets an option from text, as `halfulpOptionsSet` describes.
+  [[nodiscard]] MaybeError set(llvm::StringRef name, llvm::StringRef value);
+
+  bool operator==(const Options &) const = default;
+};
+
+} // namespace halfulp
+
+#endif // HALFULP_COMPILER_OPTIONS_H

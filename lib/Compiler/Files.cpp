@@ -1,0 +1,92 @@
+#include "halfulp/Compiler/Files.h"
+
+#include "llvm/Support/Path.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace llvm;
+namespace fs = llvm::sys::fs;
+
+namespace halfulp {
+
+static Error makeFileError(StringRef verb, StringRef path,
+                           std::error_code code) {
+  return {HalfulpErrorFile,
+          ("cannot " + verb + " '" + path + "': " + code.message()).str()};
+}
+
+Result<std::unique_ptr<MemoryBuffer>> readFile(StringRef path) {
+  ErrorOr<std::unique_ptr<MemoryBuffer>> buffer =
+      MemoryBuffer::getFileOrSTDIN(path);
+  if (!buffer)
+    return makeFileError("read", path, buffer.getError());
+  return std::move(*buffer);
+}
+
+static std::error_code writePieces(raw_fd_ostream &stream,
+                                   ArrayRef<StringRef> pieces) {
+  for (StringRef piece : pieces)
+    stream << piece;
+  stream.flush();
+  std::error_code code = stream.error();
+  stream.clear_error();
+  return code;
+}
+
+// `llvm::writeToOutput` would replace links and devices, and would install
+// signal handlers in the process that embeds Halfulp.
+Result<OutputFile> OutputFile::write(StringRef path, ArrayRef<StringRef> pieces,
+                                     fs::perms mode) {
+  OutputFile file;
+  std::error_code code;
+  fs::file_status old;
+  bool exists = !fs::status(path, old);
+  if (path == "-" || (exists && !fs::is_regular_file(old))) {
+    raw_fd_ostream stream(path, code);
+    if (code || (code = writePieces(stream, pieces)))
+      return makeFileError("write", path, code);
+    return file;
+  }
+
+  SmallString<128> place(path);
+  if (exists) {
+    mode &= old.permissions();
+    if ((code = fs::access(path, fs::AccessMode::Write)) ||
+        (code = fs::real_path(path, place)))
+      return makeFileError("write", path, code);
+  }
+  // Not a model for `createUniqueFile`, which would replace a '%' in the path.
+  SmallString<128> name, temporary(sys::path::parent_path(place));
+  fs::createUniquePath(".halfulp-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+  sys::path::append(temporary, name);
+  int descriptor = -1;
+  if ((code = fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew,
+                                   fs::OF_None, mode)))
+    return makeFileError("write", path, code);
+  file.path = place.str();
+  file.temporary = temporary.str();
+  raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+  if ((code = writePieces(stream, pieces)))
+    return makeFileError("write", path, code);
+  return file;
+}
+
+OutputFile::~OutputFile() {
+  if (!temporary.empty())
+    std::ignore = fs::remove(temporary);
+}
+
+MaybeError OutputFile::commit() {
+  if (temporary.empty())
+    return std::nullopt;
+  if (std::error_code code = fs::rename(temporary, path))
+    return makeFileError("write", path, code);
+  temporary.clear();
+  return std::nullopt;
+}
+
+MaybeError writeFile(StringRef path, ArrayRef<StringRef> pieces) {
+  Result<OutputFile> file = OutputFile::write(path, pieces);
+  return file ? file->commit() : file.getError();
+}
+
+} // namespace halfulp
