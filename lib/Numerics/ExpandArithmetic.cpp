@@ -257,6 +257,9 @@ private:
           FloatAttr::get(getElementTypeOrSelf(root), 1.0));
       return emitter.create<arith::DivFOp>(one, root);
     }
+    if (isa<math::PowFOp>(op))
+      return resultType.isF64() ? expandPower<double>(operands)
+                                : expandPower<float>(operands);
     if (!hasExpansion(op) || resultType.isF64())
       return {};
 
@@ -267,13 +270,20 @@ private:
         .Case([&](math::TanhOp) { return tanh(x).getValue(); })
         .Case([&](math::ErfOp) { return erf(x).getValue(); })
         .Case([&](math::SinOp) { return sin(x).getValue(); })
-        .Case([&](math::CosOp) { return cos(x).getValue(); })
-        .Case([&](math::PowFOp power) {
-          if (std::optional<int> exponent =
-                  matchMultipliedPower(power.getRhs()))
-            return multipliedPower(x, *exponent).getValue();
-          return pow(x, emitter.wrap<float>(operands[1])).getValue();
-        });
+        .Case([&](math::CosOp) { return cos(x).getValue(); });
+  }
+
+  template <Plain T>
+  Value expandPower(ValueRange operands) {
+    auto x = emitter.wrap<T>(operands[0]), y = emitter.wrap<T>(operands[1]);
+    if (std::optional<int> exponent = matchMultipliedPower(op->getOperand(1)))
+      return multipliedPower(x, *exponent).getValue();
+    if constexpr (std::is_same_v<T, float>)
+      return pow(x, y).getValue();
+    else
+      return multiplyIfSmall(x, y,
+                             emitter.wrap<T>(builder.clone(*op)->getResult(0)))
+          .getValue();
   }
 
   Operation *op;

@@ -53,3 +53,11 @@ func.func @fast_math_is_dropped(%x: f32) -> f32 {
   %y = arith.mulf %x, %x fastmath<fast> : f32
   return %y : f32
 }
+
+// CHECK-LABEL: @f64_power_multiplies_too
+// CHECK: math.powf %arg0, %arg1 : f64
+// CHECK-COUNT-3: arith.select
+func.func @f64_power_multiplies_too(%x: f64, %y: f64) -> f64 {
+  %power = math.powf %x, %y : f64
+  return %power : f64
+}

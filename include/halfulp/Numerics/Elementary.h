@@ -220,12 +220,22 @@ Float cos(Float x) {
 /// `pow` multiplies for the whole exponents from 1 to this.
 inline constexpr int kLargestMultipliedPower = 3;
 
-template <typename Float>
-Float multipliedPower(Float x, int exponent) {
-  Float product = x;
+template <typename Number>
+Number multipliedPower(Number x, int exponent) {
+  Number product = x;
   for (int factors = 1; factors < exponent; ++factors)
     product = product * x;
   return product;
+}
+
+/// `power`, unless `y` is an exponent for which `pow` multiplies.
+template <typename Number>
+Number multiplyIfSmall(Number x, Number y, Number power) {
+  for (int exponent = 1; exponent <= kLargestMultipliedPower; ++exponent) {
+    Number product = multipliedPower(x, exponent);
+    power = select(y == static_cast<float>(exponent), product, power);
+  }
+  return power;
 }
 
 /// Has the special cases of C99.
@@ -251,12 +261,7 @@ Float pow(Float x, Float y) {
   auto isFinite = a < kInfinity;
   Float ofFraction = select(x < 0.0F && isFinite, kNan, result);
   result = select(rounded - kDoubleRounder == bounded, ofWhole, ofFraction);
-
-  for (int exponent = 1; exponent <= kLargestMultipliedPower; ++exponent) {
-    Float product = multipliedPower(x, exponent);
-    result = select(y == static_cast<float>(exponent), product, result);
-  }
-  return result;
+  return multiplyIfSmall(x, y, result);
 }
 
 } // namespace halfulp::numerics

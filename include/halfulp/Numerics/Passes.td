@@ -12,6 +12,8 @@ def ExpandArithmeticPass : Pass<"train-expand-arithmetic"> {
     - `math.exp`, `log`, `tanh`, `erf`, `sin`, `cos` and `powf` on f32 become
       Halfulp's own expansions. On f64 they are left to the platform. Any other
       f32 function that would call the platform's is an error.
+    - `math.powf` of any type multiplies for the exponents 1, 2 and 3, and does
+      nothing else if the exponent is such a constant.
     - `math.rsqrt` becomes a square root and a division.
     - A cast to or from bf16 or f16 becomes integer operations on its 16 bits,
       and rounds once. A narrow value that comes from `arith.bitcast` and goes
