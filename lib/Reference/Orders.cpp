@@ -1,0 +1,117 @@
+#include "Orders.h"
+
+#include "halfulp/Dialect/Train/Dialect.h"
+
+using namespace mlir;
+
+// x86's baseline has no FMA instruction, and a call for each term is slow.
+#if defined(__x86_64__) && defined(__GLIBC__)
+#define WITH_HARDWARE_FMA __attribute__((target_clones("fma", "default")))
+#else
+#define WITH_HARDWARE_FMA
+#endif
+
+namespace halfulp::reference {
+
+template <typename T>
+static T laneSum(ArrayRef<T> terms) {
+  std::array<decltype(wrapping(T())), kReductionLanes> lanes{};
+  for (auto [i, term] : llvm::enumerate(terms))
+    lanes[i % kReductionLanes] += term;
+  for (int64_t half = kReductionLanes / 2; half > 0; half /= 2)
+    for (int64_t lane = 0; lane < half; ++lane)
+      lanes[lane] += lanes[lane + half];
+  return lanes[0];
+}
+
+template <typename T>
+T sum(const std::vector<T> &terms) {
+  SmallVector<T> blockSums;
+  for (size_t start = 0; start < terms.size(); start += kReductionBlock)
+    blockSums.push_back(
+        laneSum(ArrayRef(terms).drop_front(start).take_front(kReductionBlock)));
+  return laneSum<T>(blockSums);
+}
+
+template <typename T>
+std::vector<T> scan(const std::vector<T> &terms) {
+  std::vector<T> results;
+  decltype(wrapping(T())) carry = 0, partial = 0;
+  for (auto [i, term] : llvm::enumerate(terms)) {
+    if (i > 0 && i % kScanBlock == 0) {
+      carry = results.back();
+      partial = 0;
+    }
+    partial += term;
+    results.push_back(carry + partial);
+  }
+  return results;
+}
+
+LogicalResult checkMatrixUnit(Operation *op) {
+  Chip chip = train::TargetAttr::lookup(op).getChip();
+  if (chip == Chip::Cpu)
+    return success();
+  return op->emitOpError("cannot be interpreted for ")
+         << getChipName(chip)
+         << ", whose matrix unit the reference interpreter does not model; "
+            "use the cpu target";
+}
+
+WITH_HARDWARE_FMA static void multiplyAdd(float factor, const float *row,
+                                          float *sums, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    sums[i] = std::fma(factor, row[i], sums[i]);
+}
+
+WITH_HARDWARE_FMA static void multiplyAdd(double factor, const double *row,
+                                          double *sums, int64_t count) {
+  for (int64_t i = 0; i < count; ++i)
+    sums[i] = std::fma(factor, row[i], sums[i]);
+}
+
+template <typename T>
+std::vector<T> chain(Matrix<T> a, Matrix<T> b, std::vector<T> sums) {
+  sums.resize(a.rows * b.columns);
+  std::vector<T> row(b.columns);
+  for (int64_t term = 0; term < b.rows; ++term) {
+    for (int64_t j = 0; j < b.columns; ++j)
+      row[j] = b(term, j);
+    for (int64_t i = 0; i < a.rows; ++i)
+      multiplyAdd(a(i, term), row.data(), sums.data() + i * b.columns,
+                  b.columns);
+  }
+  return sums;
+}
+
+template <typename T>
+std::vector<T> contract(Operation *op, ContractionRole role, Matrix<T> a,
+                        Matrix<T> b) {
+  int64_t length =
+      getSegmentLength(train::TargetAttr::lookup(op).getChip(), role);
+  std::vector<T> totals(a.rows * b.columns);
+  for (int64_t start = 0; start < b.rows; start += length) {
+    std::vector<T> segment =
+        chain(a.takeColumns(start, length), b.takeRows(start, length));
+    for (auto [total, part] : llvm::zip_equal(totals, segment))
+      total += part;
+  }
+  return totals;
+}
+
+template float sum(const std::vector<float> &);
+template double sum(const std::vector<double> &);
+template int64_t sum(const std::vector<int64_t> &);
+template std::vector<float> scan(const std::vector<float> &);
+template std::vector<double> scan(const std::vector<double> &);
+template std::vector<int64_t> scan(const std::vector<int64_t> &);
+template std::vector<float> chain(Matrix<float>, Matrix<float>,
+                                  std::vector<float>);
+template std::vector<double> chain(Matrix<double>, Matrix<double>,
+                                   std::vector<double>);
+template std::vector<float> contract(Operation *, ContractionRole,
+                                     Matrix<float>, Matrix<float>);
+template std::vector<double> contract(Operation *, ContractionRole,
+                                      Matrix<double>, Matrix<double>);
+
+} // namespace halfulp::reference
