@@ -3,7 +3,9 @@
 #include "halfulp/Compiler/Files.h"
 #include "lld/Common/Driver.h"
 #include "llvm/Support/Program.h"
+#include "llvm/Support/Signals.h"
 
+#include <csignal>
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>
@@ -62,6 +64,32 @@ static std::optional<std::string> findLoadedLibrary(const char *name) {
   return map->l_name;
 }
 
+static auto getInterruptHandler() {
+  struct sigaction action{};
+  sigaction(SIGINT, nullptr, &action);
+  return action.sa_handler;
+}
+
+static MaybeError runLld(ArrayRef<std::string> arguments) {
+  SmallVector<const char *> pointers = map_to_vector(
+      arguments, [](const std::string &text) { return text.c_str(); });
+  std::string messages;
+  raw_string_ostream stream(messages);
+  // lld keeps its state in globals.
+  static std::mutex mutex;
+  std::scoped_lock lock(mutex);
+  auto handler = getInterruptHandler();
+  lld::Result result =
+      lld::lldMain(pointers, stream, stream, {{lld::Gnu, &lld::elf::link}});
+  // To clean up its output, lld takes over the signals of the process that
+  // embeds Halfulp, and would keep them.
+  if (getInterruptHandler() != handler)
+    sys::unregisterHandlers();
+  if (result.retCode)
+    return Error{HalfulpErrorInternal, "cannot link the library: " + messages};
+  return std::nullopt;
+}
+
 Result<std::string> linkSharedLibrary(ArrayRef<std::string> objects) {
   TemporaryFolder folder;
   // lld's own threads would outlive the call, and hang the child of a fork.
@@ -86,16 +114,8 @@ Result<std::string> linkSharedLibrary(ArrayRef<std::string> objects) {
     arguments.push_back(*path);
   }
 
-  std::string messages;
-  raw_string_ostream stream(messages);
-  SmallVector<const char *> pointers = map_to_vector(
-      arguments, [](const std::string &text) { return text.c_str(); });
-  // lld keeps its state in globals.
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
-  if (lld::lldMain(pointers, stream, stream, {{lld::Gnu, &lld::elf::link}})
-          .retCode)
-    return Error{HalfulpErrorInternal, "cannot link the library: " + messages};
+  if (MaybeError error = runLld(arguments))
+    return *error;
   return folder.read("library.so");
 }
 
