@@ -1,4 +1,6 @@
 halfulp_library(HalfulpInterfaces
+  Interfaces.cpp
   ShapeResolver.cpp
   ShapeRule.cpp
+  TypeRule.cpp
   LINK HalfulpSupport)

@@ -3,4 +3,8 @@ function(halfulp_interface name)
   halfulp_tablegen(${name}.td ${name}.cpp.inc -gen-op-interface-defs)
 endfunction()
 
+halfulp_interface(Accumulation)
+halfulp_interface(Autocast)
+halfulp_interface(Gradient)
 halfulp_interface(ShapeRule)
+halfulp_interface(TypeRule)

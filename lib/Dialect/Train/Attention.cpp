@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/Attention.h"
 
 #include "Checks.h"
+#include "Gradients.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -63,4 +64,40 @@ AttentionBackwardOp::inferShapes(ShapeContext &shapes,
   for (Value value : {getQuery(), getKey(), getValue()})
     results.push_back(shapes.shapeOf(value));
   return success();
+}
+
+ResultRange AttentionOp::getStatistics() { return getResults().drop_front(); }
+
+OperandRange AttentionOp::getPromotedOperands() {
+  return getOperands().take_front(3);
+}
+
+bool AttentionOp::needsOneElementType() { return true; }
+
+LogicalResult AttentionOp::differentiate(GradientBuilder &builder) {
+  if (builder.isWanted(getMask()))
+    return emitOpError("has no gradient for its mask; pass the mask through "
+                       "train.stop_gradient");
+  OperandRange primals = getPromotedOperands();
+  auto backward = AttentionBackwardOp::create(
+      builder, getContributionTypes(builder, primals), builder.getGradient(),
+      getQuery(), getKey(), getValue(), getResult(), getLse(), getMask(),
+      getSeed(), getScaleAttr(), getCausalAttr(), getDropoutAttr(),
+      getStreamAttr());
+  return contributeResults(builder, backward);
+}
+
+OperandRange AttentionBackwardOp::getPromotedOperands() {
+  return getOperands().slice(1, 3);
+}
+
+bool AttentionBackwardOp::needsOneElementType() { return true; }
+
+Value AttentionBackwardOp::getPrimal(OpResult result) {
+  return getPromotedOperands()[result.getResultNumber()];
+}
+
+bool AttentionBackwardOp::readsElements(OpResult result, OpOperand &operand) {
+  // One kernel makes all three gradients.
+  return true;
 }

@@ -4,6 +4,7 @@ halfulp_library(HalfulpTrainDialect
   Contract.cpp
   Dialect.cpp
   Elementwise.cpp
+  Gradients.cpp
   Index.cpp
   Loss.cpp
   Norm.cpp

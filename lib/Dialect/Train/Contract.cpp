@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/Contract.h"
 
 #include "Checks.h"
+#include "Gradients.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -83,4 +84,47 @@ LogicalResult MatmulOp::inferShapes(ShapeContext &shapes,
 LogicalResult MatmulBackwardOp::inferShapes(ShapeContext &shapes,
                                             SmallVectorImpl<Shape> &results) {
   return appendGradients(*this, getMatmulShape(*this, shapes), shapes, results);
+}
+
+template <typename BackwardOp>
+static LogicalResult differentiateProduct(Operation *op, Value bias,
+                                          GradientBuilder &builder) {
+  OperandRange primals =
+      op->getOperands().take_front(builder.isWanted(bias) ? 3 : 2);
+  SmallVector<Value> operands = {builder.getGradient()};
+  llvm::append_range(operands, primals);
+  return contributeResults(
+      builder, BackwardOp::create(
+                   builder, getContributionTypes(builder, primals), operands));
+}
+
+LogicalResult LinearOp::differentiate(GradientBuilder &builder) {
+  return differentiateProduct<LinearBackwardOp>(*this, getBias(), builder);
+}
+
+LogicalResult MatmulOp::differentiate(GradientBuilder &builder) {
+  return differentiateProduct<MatmulBackwardOp>(*this, getBias(), builder);
+}
+
+/// Every result reads the gradient, and a factor's also reads the other factor.
+static bool productGradientReads(OpResult result, OpOperand &operand) {
+  unsigned primal = result.getResultNumber() + 1;
+  unsigned read = operand.getOperandNumber();
+  return read == 0 || (primal == 1 && read == 2) || (primal == 2 && read == 1);
+}
+
+Value LinearBackwardOp::getPrimal(OpResult result) {
+  return getOperand(result.getResultNumber() + 1);
+}
+
+bool LinearBackwardOp::readsElements(OpResult result, OpOperand &operand) {
+  return productGradientReads(result, operand);
+}
+
+Value MatmulBackwardOp::getPrimal(OpResult result) {
+  return getOperand(result.getResultNumber() + 1);
+}
+
+bool MatmulBackwardOp::readsElements(OpResult result, OpOperand &operand) {
+  return productGradientReads(result, operand);
 }

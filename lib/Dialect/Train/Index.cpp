@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/Index.h"
 
 #include "Checks.h"
+#include "Gradients.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -80,4 +81,30 @@ LogicalResult IndexBackwardOp::inferShapes(ShapeContext &shapes,
   requireGradientShape(shapes, getGradient(), *shape);
   results.push_back(shapes.shapeOf(getInput()));
   return success();
+}
+
+LogicalResult EmbeddingOp::differentiate(GradientBuilder &builder) {
+  auto backward = EmbeddingBackwardOp::create(
+      builder, withElementType(getWeight(), builder.getAccumulator()),
+      getIndices(), getWeight(), builder.getGradient(), getPaddingIndexAttr());
+  return contributeResults(builder, backward);
+}
+
+Value EmbeddingBackwardOp::getPrimal(OpResult) { return getWeight(); }
+
+bool EmbeddingBackwardOp::readsElements(OpResult, OpOperand &operand) {
+  return &operand != &getWeightMutable();
+}
+
+LogicalResult IndexOp::differentiate(GradientBuilder &builder) {
+  auto backward = IndexBackwardOp::create(
+      builder, withElementType(getInput(), builder.getAccumulator()),
+      builder.getGradient(), getInput(), getIndices());
+  return contributeResults(builder, backward);
+}
+
+Value IndexBackwardOp::getPrimal(OpResult) { return getInput(); }
+
+bool IndexBackwardOp::readsElements(OpResult, OpOperand &operand) {
+  return &operand != &getInputMutable();
 }

@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/Loss.h"
 
 #include "Checks.h"
+#include "Gradients.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -54,4 +55,22 @@ CrossEntropyBackwardOp::inferShapes(ShapeContext &shapes,
                         "sizes of the rows and their statistics");
   results.push_back(shapes.shapeOf(getLogits()));
   return success();
+}
+
+ResultRange CrossEntropyOp::getStatistics() {
+  return getResults().drop_front();
+}
+
+LogicalResult CrossEntropyOp::differentiate(GradientBuilder &builder) {
+  auto backward = CrossEntropyBackwardOp::create(
+      builder, withElementType(getLogits(), builder.getAccumulator()),
+      builder.getGradient(), getLogits(), getTarget(), getMaximum(), getTotal(),
+      getReductionAttr(), getIgnoreIndexAttr());
+  return contributeResults(builder, backward);
+}
+
+Value CrossEntropyBackwardOp::getPrimal(OpResult) { return getLogits(); }
+
+bool CrossEntropyBackwardOp::readsElements(OpResult, OpOperand &) {
+  return true;
 }

@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/Norm.h"
 
 #include "Checks.h"
+#include "Gradients.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -69,4 +70,47 @@ LogicalResult SoftmaxBackwardOp::inferShapes(ShapeContext &shapes,
                       "sizes of the input and the output");
   requireGradientShape(shapes, getGradient(), results.back());
   return checkDimension(shapes, getDimension(), results.back().size());
+}
+
+ResultRange LayerNormOp::getStatistics() { return getResults().drop_front(); }
+
+OperandRange LayerNormOp::getPromotedOperands() {
+  return getOperands().take_front();
+}
+
+LogicalResult LayerNormOp::differentiate(GradientBuilder &builder) {
+  Value bias = builder.isWanted(getBias()) ? getBias() : Value();
+  OperandRange primals = getOperands().drop_back(bias == getBias() ? 0 : 1);
+  auto backward = LayerNormBackwardOp::create(
+      builder, getContributionTypes(builder, primals), builder.getGradient(),
+      getInput(), getMean(), getRstd(), getWeight(), bias, getAxisAttr());
+  return contributeResults(builder, backward);
+}
+
+Value LayerNormBackwardOp::getPrimal(OpResult result) {
+  if (result == getInputGradient())
+    return getInput();
+  return result == getWeightGradient() ? getWeight() : getBias();
+}
+
+bool LayerNormBackwardOp::readsElements(OpResult result, OpOperand &operand) {
+  if (result == getBiasGradient())
+    return &operand == &getGradientMutable();
+  // The parameters come last, and only dx reads one: the weight.
+  unsigned firstParameter = getRstdMutable().getOperandNumber() + 1;
+  bool readsWeight = getWeight() && result == getInputGradient();
+  return operand.getOperandNumber() < firstParameter + readsWeight;
+}
+
+LogicalResult SoftmaxOp::differentiate(GradientBuilder &builder) {
+  auto backward = SoftmaxBackwardOp::create(
+      builder, withElementType(getInput(), builder.getAccumulator()),
+      builder.getGradient(), getInput(), getResult(), getDimensionAttr());
+  return contributeResults(builder, backward);
+}
+
+Value SoftmaxBackwardOp::getPrimal(OpResult) { return getInput(); }
+
+bool SoftmaxBackwardOp::readsElements(OpResult, OpOperand &operand) {
+  return &operand != &getInputMutable();
 }

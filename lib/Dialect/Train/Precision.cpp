@@ -59,3 +59,26 @@ LogicalResult GradientSumOp::inferShapes(ShapeContext &shapes,
                         "sizes of the value and each contribution");
   return success();
 }
+
+Value GradientOp::getPrimal(OpResult result) {
+  return getInputs()[result.getResultNumber()];
+}
+
+bool GradientOp::readsElements(OpResult, OpOperand &) { return true; }
+
+Value GradientSumOp::getPrimal(OpResult) { return getValue(); }
+
+bool GradientSumOp::readsElements(OpResult, OpOperand &operand) {
+  return &operand != &getValueMutable();
+}
+
+LogicalResult GradientSumOp::differentiate(GradientBuilder &builder) {
+  for (Value contribution : getContributions())
+    builder.contribute(contribution, builder.getGradient());
+  return success();
+}
+
+LogicalResult CastOp::differentiate(GradientBuilder &builder) {
+  builder.contribute(getInput(), builder.getGradient());
+  return success();
+}

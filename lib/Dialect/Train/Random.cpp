@@ -21,3 +21,12 @@ LogicalResult DropoutOp::inferShapes(ShapeContext &shapes,
   results.push_back(shapes.shapeOf(getInput()));
   return checkProbability(shapes, getProbability());
 }
+
+LogicalResult DropoutOp::differentiate(GradientBuilder &builder) {
+  Value dy = builder.getGradient();
+  builder.contribute(
+      getInput(),
+      DropoutOp::create(builder, withElementType(dy, builder.getWorkingType()),
+                        dy, getSeed(), getProbabilityAttr(), getStreamAttr()));
+  return success();
+}

@@ -1,6 +1,8 @@
 #include "halfulp/Dialect/Train/Reduce.h"
 
 #include "Checks.h"
+#include "Gradients.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -62,4 +64,64 @@ LogicalResult CumsumOp::inferShapes(ShapeContext &shapes,
   if (failed(checkDimension(shapes, getDimension(), results.back().size())))
     return failure();
   return checkNoTruncation(shapes, *this);
+}
+
+/// `value`, which has the shape of the result of `op`, repeated over the
+/// dimensions that `op` reduces.
+template <typename Op>
+static Value spread(GradientBuilder &builder, Op op, Value value) {
+  SmallVector<OpFoldResult> sizes = getSizes(builder, op.getInput());
+  SmallVector<OpFoldResult> kept = sizes;
+  for (int64_t dimension : op.getDimensions())
+    kept[dimension] = builder.getIndexAttr(1);
+  return broadcast(builder, reshape(builder, value, kept), sizes);
+}
+
+LogicalResult SumOp::differentiate(GradientBuilder &builder) {
+  builder.contribute(getInput(), spread(builder, *this, builder.getGradient()));
+  return success();
+}
+
+LogicalResult MeanOp::differentiate(GradientBuilder &builder) {
+  SmallVector<OpFoldResult> sizes = getSizes(builder, getInput());
+  Value count = arith::ConstantIndexOp::create(builder, 1);
+  for (int64_t dimension : getDimensions())
+    count = builder.createOrFold<arith::MulIOp>(
+        count,
+        getValueOrCreateConstantIndexOp(builder, getLoc(), sizes[dimension]));
+  Wide n(builder,
+         builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), count));
+  Wide dy(builder, builder.getGradient());
+  builder.contribute(getInput(), spread(builder, *this, dy / n));
+  return success();
+}
+
+template <typename Op>
+static LogicalResult differentiateExtremum(Op op, GradientBuilder &builder) {
+  Wide x(builder, op.getInput()), dy(builder, builder.getGradient());
+  Wide y(builder, spread(builder, op, op.getResult()));
+  Value equal = compare(Predicate::Equal, x, y);
+  Wide k(builder,
+         SumOp::create(builder, withElementType(dy, builder.getI64Type()),
+                       equal, op.getDimensions()));
+  Wide share(builder, spread(builder, op, dy / k));
+  builder.contribute(op.getInput(), select(equal, share, x.constant(0)));
+  return success();
+}
+
+LogicalResult MaxOp::differentiate(GradientBuilder &builder) {
+  return differentiateExtremum(*this, builder);
+}
+
+LogicalResult MinOp::differentiate(GradientBuilder &builder) {
+  return differentiateExtremum(*this, builder);
+}
+
+LogicalResult CumsumOp::differentiate(GradientBuilder &builder) {
+  Value dy = builder.getGradient();
+  builder.contribute(
+      getInput(),
+      CumsumOp::create(builder, withElementType(dy, builder.getAccumulator()),
+                       dy, getDimension(), !getReverse()));
+  return success();
 }

@@ -1,6 +1,8 @@
 #include "halfulp/Dialect/Train/Shape.h"
 
 #include "Checks.h"
+#include "Gradients.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
@@ -140,5 +142,69 @@ LogicalResult ConcatOp::inferShapes(ShapeContext &shapes,
   }
   shape[getDimension()] = length;
   results.push_back(shape);
+  return success();
+}
+
+LogicalResult ReshapeOp::differentiate(GradientBuilder &builder) {
+  builder.contribute(getInput(), reshape(builder, builder.getGradient(),
+                                         train::getSizes(builder, getInput())));
+  return success();
+}
+
+LogicalResult BroadcastOp::differentiate(GradientBuilder &builder) {
+  contributeBroadcast(builder, getInput(), builder.getGradient());
+  return success();
+}
+
+LogicalResult TransposeOp::differentiate(GradientBuilder &builder) {
+  builder.contribute(
+      getInput(),
+      TransposeOp::create(builder, getInput().getType(), builder.getGradient(),
+                          invertPermutationVector(getPermutation())));
+  return success();
+}
+
+LogicalResult SliceOp::differentiate(GradientBuilder &builder) {
+  auto backward = SliceBackwardOp::create(
+      builder, getInput().getType(), builder.getGradient(), getInput(),
+      getDimension(), getRange(), getDynamicRange());
+  return contributeResults(builder, backward);
+}
+
+Value SliceBackwardOp::getPrimal(OpResult) { return getInput(); }
+
+bool SliceBackwardOp::readsElements(OpResult, OpOperand &operand) {
+  return &operand != &getInputMutable();
+}
+
+/// Gives `input` the part of the gradient that lies from `offset` on, and
+/// returns that part's length.
+static OpFoldResult contributePart(GradientBuilder &builder, Value input,
+                                   int64_t dimension, OpFoldResult offset) {
+  OpFoldResult length = getSizes(builder, input)[dimension];
+  auto [range, dynamicRange] =
+      decomposeMixedValues({offset, length, builder.getIndexAttr(1)});
+  builder.contribute(input, SliceOp::create(builder, input.getType(),
+                                            builder.getGradient(), dimension,
+                                            range, dynamicRange));
+  return length;
+}
+
+LogicalResult PadOp::differentiate(GradientBuilder &builder) {
+  contributePart(builder, getInput(), getDimension(),
+                 getMixedValues(getPadding(), getDynamicPadding(), builder)[0]);
+  return success();
+}
+
+bool ConcatOp::needsOneElementType() { return true; }
+
+LogicalResult ConcatOp::differentiate(GradientBuilder &builder) {
+  Value offset = arith::ConstantIndexOp::create(builder, 0);
+  for (Value input : getInputs()) {
+    OpFoldResult length = contributePart(builder, input, getDimension(),
+                                         getAsOpFoldResult(offset));
+    offset = builder.createOrFold<arith::AddIOp>(
+        offset, getValueOrCreateConstantIndexOp(builder, getLoc(), length));
+  }
   return success();
 }

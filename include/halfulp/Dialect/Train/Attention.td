@@ -3,8 +3,8 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-class Train_AttentionBaseOp<string mnemonic>
-    : Train_TensorOp<mnemonic, [
+class Train_AttentionBaseOp<string mnemonic, list<Trait> traits>
+    : Train_TensorOp<mnemonic, traits # [
         AttrSizedOperandSegments,
         AllElementTypesMatch<["query", "key", "value"]>]> {
   dag options = (ins
@@ -18,7 +18,10 @@ class Train_AttentionBaseOp<string mnemonic>
       " (`mask` $mask^)? (`seed` $seed^)? (`causal` $causal^)?";
 }
 
-def Train_AttentionOp : Train_AttentionBaseOp<"attention"> {
+def Train_AttentionOp : Train_AttentionBaseOp<"attention", [
+    Autocast<"Low", "Low">, Train_AccumulatesWithStatistics, Train_Differentiable,
+    DeclareOpInterfaceMethods<TypeRuleOpInterface,
+        ["getPromotedOperands", "needsOneElementType"]>]> {
   let summary = "Scaled dot-product attention";
   let description = [{
     `query` is `[batch, heads, queries, depth]`, `key` is
@@ -53,7 +56,10 @@ def Train_AttentionOp : Train_AttentionBaseOp<"attention"> {
   let syntax = "$query `,` $key `,` $value" # optionsSyntax;
 }
 
-def Train_AttentionBackwardOp : Train_AttentionBaseOp<"attention_backward"> {
+def Train_AttentionBackwardOp : Train_AttentionBaseOp<"attention_backward", [
+    AccumulatingOpInterface, Train_Backward,
+    DeclareOpInterfaceMethods<TypeRuleOpInterface,
+        ["getPromotedOperands", "needsOneElementType"]>]> {
   let summary = "The gradients of attention";
   let description = [{
     `s`, `keep` and `round` are as in `train.attention`, and `O` is its rounded

@@ -1,7 +1,12 @@
 #ifndef HALFULP_DIALECT_TRAIN_BASE_TD
 #define HALFULP_DIALECT_TRAIN_BASE_TD
 
+include "halfulp/Interfaces/Accumulation.td"
+include "halfulp/Interfaces/Autocast.td"
+include "halfulp/Interfaces/Gradient.td"
 include "halfulp/Interfaces/ShapeRule.td"
+include "halfulp/Interfaces/Traits.td"
+include "halfulp/Interfaces/TypeRule.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Train_Dialect : Dialect {
@@ -14,9 +19,9 @@ def Train_Dialect : Dialect {
 
     An op converts its operands to its *working type*, carries out the
     operations that its description lists, each rounded to nearest even in that
-    type, and rounds once to its result type (N3). The working type is f64 for
-    an f64 result, f32 for any other floating result, and an integer result's
-    own type. Integers are signed and wrap, and an `i1` is 0 or 1.
+    type, and rounds once to its result type (N3). For a floating result the
+    working type is f64 if that result or a tensor operand is f64, and else f32.
+    For an integer result it is that result's type. Integers are signed and wrap, and an `i1` is 0 or 1.
 
     In the descriptions, `Σ` is a reduction and `⊙` a contraction, each in its
     one order (N10). `max` returns NaN if a term is NaN, and takes +0 over −0.
@@ -55,6 +60,11 @@ def Train_IndexTensor : RankedTensorOf<[I32, I64]>;
 def Train_BoolTensor : RankedTensorOf<[I1]>;
 def Train_Seed : 0DTensorOf<[I64]>;
 def Train_TensorOrScalar : AnyTypeOf<[Train_Tensor, Train_Scalar]>;
+
+defvar Train_Differentiable = DeclareOpInterfaceMethods<DifferentiableOpInterface>;
+defvar Train_Backward = DeclareOpInterfaceMethods<BackwardOpInterface>;
+defvar Train_AccumulatesWithStatistics =
+    DeclareOpInterfaceMethods<AccumulatingOpInterface, ["getStatistics"]>;
 
 class Train_Op<string mnemonic, list<Trait> traits = []>
     : Op<Train_Dialect, mnemonic, traits>;

@@ -3,11 +3,15 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-class Train_ContractionOp<string mnemonic> : Train_TensorOp<mnemonic> {
+class Train_ContractionOp<string mnemonic>
+    : Train_TensorOp<mnemonic, [
+        AccumulatingOpInterface, Autocast<"Low", "Low">, RecastsOutput,
+        Train_Differentiable, TypeRuleOpInterface]> {
   let results = (outs Train_FloatTensor:$result);
 }
 
-class Train_ContractionBackwardOp<string mnemonic> : Train_TensorOp<mnemonic>;
+class Train_ContractionBackwardOp<string mnemonic>
+    : Train_TensorOp<mnemonic, [AccumulatingOpInterface, Train_Backward]>;
 
 def Train_LinearOp : Train_ContractionOp<"linear"> {
   let summary = "A linear layer";

@@ -3,7 +3,12 @@
 #ifndef HALFULP_DIALECT_TRAIN_DIALECT_H
 #define HALFULP_DIALECT_TRAIN_DIALECT_H
 
+#include "halfulp/Interfaces/Accumulation.h"
+#include "halfulp/Interfaces/Autocast.h"
+#include "halfulp/Interfaces/Gradient.h"
 #include "halfulp/Interfaces/ShapeRule.h"
+#include "halfulp/Interfaces/Traits.h"
+#include "halfulp/Interfaces/TypeRule.h"
 #include "halfulp/Support/Target.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

@@ -6,7 +6,7 @@ include "halfulp/Dialect/Train/Attributes.td"
 // Operands broadcast as in NumPy, but only a missing dimension or a static 1
 // does: dynamic sizes must be equal.
 class Train_ElementwiseOp<string mnemonic, list<Trait> traits = []>
-    : Train_TensorOp<mnemonic, traits> {
+    : Train_TensorOp<mnemonic, traits # [CheapToRecompute, TypeRuleOpInterface]> {
   let extraClassDefinition = [{
     ::llvm::LogicalResult $cppClass::inferShapes(
         ShapeContext &shapes, ::llvm::SmallVectorImpl<Shape> &results) {
@@ -15,17 +15,21 @@ class Train_ElementwiseOp<string mnemonic, list<Trait> traits = []>
   }];
 }
 
-class Train_UnaryOp<string mnemonic, Type resultType = Train_FloatTensor>
-    : Train_ElementwiseOp<mnemonic> {
+class Train_UnaryOp<string mnemonic, Type resultType = Train_FloatTensor,
+                    list<Trait> traits = [Train_Differentiable]>
+    : Train_ElementwiseOp<mnemonic, traits> {
   let arguments = (ins Train_Tensor:$input);
   let results = (outs resultType:$result);
 }
 
-class Train_BinaryOp<string mnemonic, Type resultType = Train_Tensor>
-    : Train_ElementwiseOp<mnemonic> {
+class Train_BinaryOp<string mnemonic, Type resultType = Train_Tensor,
+                     list<Trait> traits = [Train_Differentiable]>
+    : Train_ElementwiseOp<mnemonic, traits> {
   let arguments = (ins Train_TensorOrScalar:$lhs, Train_TensorOrScalar:$rhs);
   let results = (outs resultType:$result);
 }
+
+defvar Train_F32OnCuda = [Autocast<"Follow", "F32">, Train_Differentiable];
 
 def Train_NegOp : Train_UnaryOp<"neg", Train_Tensor> {
   let summary = "Negation";
@@ -44,12 +48,12 @@ def Train_ReluOp : Train_UnaryOp<"relu", Train_Tensor> {
   let description = "`y = max(x, 0)`. Backward: 0 where `y ≤ 0`, else `dy`.";
 }
 
-def Train_ExpOp : Train_UnaryOp<"exp"> {
+def Train_ExpOp : Train_UnaryOp<"exp", Train_FloatTensor, Train_F32OnCuda> {
   let summary = "Exponential";
   let description = "`y = exp(x)`. Backward: `dy · y`.";
 }
 
-def Train_LogOp : Train_UnaryOp<"log"> {
+def Train_LogOp : Train_UnaryOp<"log", Train_FloatTensor, Train_F32OnCuda> {
   let summary = "Natural logarithm";
   let description = "`y = log(x)`. Backward: `dy / x`.";
 }
@@ -59,7 +63,7 @@ def Train_SqrtOp : Train_UnaryOp<"sqrt"> {
   let description = "`y = √x`. Backward: `dy / (2 · y)`.";
 }
 
-def Train_RsqrtOp : Train_UnaryOp<"rsqrt"> {
+def Train_RsqrtOp : Train_UnaryOp<"rsqrt", Train_FloatTensor, Train_F32OnCuda> {
   let summary = "Reciprocal square root";
   let description = "`y = 1 / √x`. Backward: `(−0.5 · dy) · ((y · y) · y)`.";
 }
@@ -114,7 +118,7 @@ def Train_GeluOp : Train_UnaryOp<"gelu"> {
   let syntax = "$input (`approximate` $approximate^)?";
 }
 
-def Train_NotOp : Train_UnaryOp<"not", Train_IntegerTensor> {
+def Train_NotOp : Train_UnaryOp<"not", Train_IntegerTensor, []> {
   let summary = "Bitwise complement";
 }
 
@@ -142,7 +146,7 @@ def Train_DivOp : Train_BinaryOp<"div", Train_FloatTensor> {
   }];
 }
 
-def Train_PowOp : Train_BinaryOp<"pow", Train_FloatTensor> {
+def Train_PowOp : Train_BinaryOp<"pow", Train_FloatTensor, Train_F32OnCuda> {
   let summary = "Power";
   let description = [{
     `y = pow(a, b)`, which is `a` for `b = 1`, `a · a` for 2 and `(a · a) · a`
@@ -169,15 +173,15 @@ def Train_MinimumOp : Train_BinaryOp<"minimum"> {
   }];
 }
 
-def Train_AndOp : Train_BinaryOp<"and", Train_IntegerTensor> {
+def Train_AndOp : Train_BinaryOp<"and", Train_IntegerTensor, []> {
   let summary = "Bitwise conjunction";
 }
 
-def Train_OrOp : Train_BinaryOp<"or", Train_IntegerTensor> {
+def Train_OrOp : Train_BinaryOp<"or", Train_IntegerTensor, []> {
   let summary = "Bitwise disjunction";
 }
 
-def Train_XorOp : Train_BinaryOp<"xor", Train_IntegerTensor> {
+def Train_XorOp : Train_BinaryOp<"xor", Train_IntegerTensor, []> {
   let summary = "Bitwise exclusive disjunction";
 }
 
@@ -197,7 +201,7 @@ def Train_CompareOp : Train_ElementwiseOp<"compare"> {
   }];
 }
 
-def Train_SelectOp : Train_ElementwiseOp<"select"> {
+def Train_SelectOp : Train_ElementwiseOp<"select", [Train_Differentiable]> {
   let summary = "Chooses by a condition";
   let description = "Backward: `dy` to the operand chosen, and 0 to the other.";
   let arguments = (ins Train_BoolTensor:$condition,

@@ -3,8 +3,16 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-def Train_EmbeddingOp : Train_TensorOp<"embedding",
-    [AllElementTypesMatch<["weight", "result"]>]> {
+// An op that picks elements of the operand named `table`.
+class Train_GatherOp<string mnemonic, string table>
+    : Train_TensorOp<mnemonic, [
+        AllElementTypesMatch<[table, "result"]>, MovesElements,
+        Train_Differentiable, TypeRuleOpInterface]>;
+
+class Train_GatherBackwardOp<string mnemonic>
+    : Train_TensorOp<mnemonic, [AccumulatingOpInterface, Train_Backward]>;
+
+def Train_EmbeddingOp : Train_GatherOp<"embedding", "weight"> {
   let summary = "Looks up rows of a table";
   let description = [{
     `y[…, :] = weight[indices[…], :]`. An index outside `[0, rows)` is an error
@@ -15,7 +23,7 @@ def Train_EmbeddingOp : Train_TensorOp<"embedding",
   let results = (outs Train_FloatTensor:$result);
 }
 
-def Train_EmbeddingBackwardOp : Train_TensorOp<"embedding_backward"> {
+def Train_EmbeddingBackwardOp : Train_GatherBackwardOp<"embedding_backward"> {
   let summary = "The gradient of an embedding table";
   let description = [{
     Each row is +0 plus the rows of `gradient` that looked it up, by ascending
@@ -28,8 +36,7 @@ def Train_EmbeddingBackwardOp : Train_TensorOp<"embedding_backward"> {
   let results = (outs Train_FloatTensor:$result);
 }
 
-def Train_IndexOp : Train_TensorOp<"index",
-    [AllElementTypesMatch<["input", "result"]>]> {
+def Train_IndexOp : Train_GatherOp<"index", "input"> {
   let summary = "Indexes leading dimensions by tensors";
   let description = [{
     `y[p…, r…] = input[indices₀[p…], indices₁[p…], …, r…]`, where the index
@@ -41,7 +48,7 @@ def Train_IndexOp : Train_TensorOp<"index",
   let syntax = "$input `[` $indices `]`";
 }
 
-def Train_IndexBackwardOp : Train_TensorOp<"index_backward"> {
+def Train_IndexBackwardOp : Train_GatherBackwardOp<"index_backward"> {
   let summary = "The gradient of indexing";
   let description = [{
     Each element is +0 plus the elements of `gradient` that read it, by

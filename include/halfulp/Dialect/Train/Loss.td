@@ -3,13 +3,16 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-class Train_LossOp<string mnemonic> : Train_TensorOp<mnemonic> {
+class Train_LossOp<string mnemonic, list<Trait> traits>
+    : Train_TensorOp<mnemonic, traits> {
   dag options = (ins Train_LossReduction:$reduction,
                      DefaultValuedAttr<I64Attr, "-100">:$ignore_index);
   let syntax = "$reduction operands";
 }
 
-def Train_CrossEntropyOp : Train_LossOp<"cross_entropy"> {
+def Train_CrossEntropyOp : Train_LossOp<"cross_entropy", [
+    Autocast<"F32", "F32">, Train_AccumulatesWithStatistics, Train_Differentiable,
+    TypeRuleOpInterface]> {
   let summary = "Cross entropy of logits and class indices";
   let description = [{
     For `logits` of `[rows, classes]` and a target `t` for each row:
@@ -31,7 +34,8 @@ def Train_CrossEntropyOp : Train_LossOp<"cross_entropy"> {
                       Train_WideTensor:$total);
 }
 
-def Train_CrossEntropyBackwardOp : Train_LossOp<"cross_entropy_backward"> {
+def Train_CrossEntropyBackwardOp : Train_LossOp<"cross_entropy_backward", [
+    AccumulatingOpInterface, Train_Backward]> {
   let summary = "The gradient of cross entropy";
   let description = [{
     `dx = (exp(x − maximum) / total − h) · g`, where `h` is 1 at the target and

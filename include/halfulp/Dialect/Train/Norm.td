@@ -3,7 +3,10 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-def Train_LayerNormOp : Train_TensorOp<"layer_norm", [AttrSizedOperandSegments]> {
+def Train_LayerNormOp : Train_TensorOp<"layer_norm", [
+    AttrSizedOperandSegments, Autocast<"Follow", "F32">,
+    Train_AccumulatesWithStatistics, Train_Differentiable,
+    DeclareOpInterfaceMethods<TypeRuleOpInterface, ["getPromotedOperands"]>]> {
   let summary = "Layer normalization";
   let description = [{
     Normalizes the `n` elements of the dimensions from `axis` on, which are the
@@ -28,8 +31,8 @@ def Train_LayerNormOp : Train_TensorOp<"layer_norm", [AttrSizedOperandSegments]>
   let syntax = "$input (`weight` $weight^)? (`bias` $bias^)? `from` $axis";
 }
 
-def Train_LayerNormBackwardOp
-    : Train_TensorOp<"layer_norm_backward", [AttrSizedOperandSegments]> {
+def Train_LayerNormBackwardOp : Train_TensorOp<"layer_norm_backward", [
+    AccumulatingOpInterface, AttrSizedOperandSegments, Train_Backward]> {
   let summary = "The gradients of layer normalization";
   let description = [{
     Gives `dx`, then `dweight` if there is a weight, then `dbias` if there is a
@@ -64,7 +67,9 @@ def Train_LayerNormBackwardOp
   }];
 }
 
-def Train_SoftmaxOp : Train_TensorOp<"softmax"> {
+def Train_SoftmaxOp : Train_TensorOp<"softmax", [
+    AccumulatingOpInterface, Autocast<"Follow", "F32">, Train_Differentiable,
+    TypeRuleOpInterface]> {
   let summary = "Softmax along a dimension";
   let description = "`e = exp(x − max x)` and `y = e / Σ e`.";
   let arguments = (ins Train_FloatTensor:$input, I64Attr:$dimension);
@@ -72,7 +77,8 @@ def Train_SoftmaxOp : Train_TensorOp<"softmax"> {
   let syntax = "$input `along` $dimension";
 }
 
-def Train_SoftmaxBackwardOp : Train_TensorOp<"softmax_backward"> {
+def Train_SoftmaxBackwardOp : Train_TensorOp<"softmax_backward", [
+    AccumulatingOpInterface, Train_Backward]> {
   let summary = "The gradient of softmax";
   let description = [{
     `dx = y · (dy − Σ dy · y)`, where `y` is the rounded result. Only the shape

@@ -82,7 +82,8 @@ def Train_YieldOp : Train_Op<"yield", [
   let assemblyFormat = "attr-dict ($values^ `:` type($values))?";
 }
 
-def Train_GradientOp : Train_TensorOp<"gradient", [AttrSizedOperandSegments]> {
+def Train_GradientOp : Train_TensorOp<"gradient", [
+    AttrSizedOperandSegments, RoundsExplicitly, Train_Backward]> {
   let summary = "Asks for gradients";
   let description = [{
     Gives the gradient of `outputs` for each of `inputs`, with `seeds` as the
@@ -100,7 +101,8 @@ def Train_GradientOp : Train_TensorOp<"gradient", [AttrSizedOperandSegments]> {
   }];
 }
 
-def Train_GradientSumOp : Train_TensorOp<"gradient_sum"> {
+def Train_GradientSumOp : Train_TensorOp<"gradient_sum", [
+    RoundsExplicitly, Train_Backward, Train_Differentiable]> {
   let summary = "The gradient of a value, from its unrounded contributions";
   let description = [{
     Adds the contributions from left to right, then adds +0, in f64 if any of
@@ -115,8 +117,8 @@ def Train_GradientSumOp : Train_TensorOp<"gradient_sum"> {
 }
 
 // An op that gives its operand's elements, perhaps in another type.
-class Train_ConversionOp<string mnemonic, Type type, list<Trait> traits = []>
-    : Train_TensorOp<mnemonic, traits> {
+class Train_ConversionOp<string mnemonic, Type type, list<Trait> traits>
+    : Train_TensorOp<mnemonic, traits # [CheapToRecompute]> {
   let arguments = (ins type:$input);
   let results = (outs type:$result);
   let assemblyFormat = "$input attr-dict `:` type($input) `to` type($result)";
@@ -129,7 +131,8 @@ class Train_ConversionOp<string mnemonic, Type type, list<Trait> traits = []>
   }];
 }
 
-def Train_CastOp : Train_ConversionOp<"cast", Train_Tensor> {
+def Train_CastOp : Train_ConversionOp<"cast", Train_Tensor,
+    [RoundsExplicitly, Train_Differentiable]> {
   let summary = "Converts to another element type";
   let description = [{
     To a floating type it rounds once, to nearest even (N1). From a floating
@@ -141,7 +144,7 @@ def Train_CastOp : Train_ConversionOp<"cast", Train_Tensor> {
 }
 
 def Train_AutocastOperandOp
-    : Train_ConversionOp<"autocast_operand", Train_FloatTensor> {
+    : Train_ConversionOp<"autocast_operand", Train_FloatTensor, [RoundsExplicitly]> {
   let summary = "A cast that autocast put on an op's operand";
   let description = [{
     Converts as `train.cast` does, but belongs to the op that uses it: a
@@ -150,7 +153,7 @@ def Train_AutocastOperandOp
 }
 
 def Train_StopGradientOp : Train_ConversionOp<"stop_gradient", Train_Tensor,
-    [AllTypesMatch<["input", "result"]>]> {
+    [AllTypesMatch<["input", "result"]>, MovesElements, TypeRuleOpInterface]> {
   let summary = "Gives its operand, and lets no gradient through";
   let assemblyFormat = "$input attr-dict `:` type($input)";
 }

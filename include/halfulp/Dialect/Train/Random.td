@@ -3,7 +3,8 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-def Train_DropoutOp : Train_TensorOp<"dropout"> {
+def Train_DropoutOp : Train_TensorOp<"dropout", [
+    CheapToRecompute, Train_Differentiable, TypeRuleOpInterface]> {
   let summary = "Zeroes elements at random";
   let description = [{
     `y = x · keep`. `keep` is 0 where the Philox word for the seed, `stream` and

@@ -4,19 +4,22 @@
 include "halfulp/Dialect/Train/Attributes.td"
 
 // `dimensions` ascend, flatten in row-major order, and leave the result.
-class Train_ReductionOp<string mnemonic, Type resultType = Train_Tensor>
-    : Train_TensorOp<mnemonic> {
+class Train_ReductionOp<string mnemonic, list<Trait> traits = [],
+                        Type resultType = Train_Tensor>
+    : Train_TensorOp<mnemonic, traits # [Train_Differentiable, TypeRuleOpInterface]> {
   let arguments = (ins Train_Tensor:$input, DenseI64ArrayAttr:$dimensions);
   let results = (outs resultType:$result);
   let syntax = "$input `over` $dimensions";
 }
 
-def Train_SumOp : Train_ReductionOp<"sum"> {
+def Train_SumOp : Train_ReductionOp<"sum", [
+    AccumulatingOpInterface, Autocast<"Follow", "F32">]> {
   let summary = "Sum over dimensions";
   let description = "`y = Σ x`. Backward: `dy`, broadcast.";
 }
 
-def Train_MeanOp : Train_ReductionOp<"mean", Train_FloatTensor> {
+def Train_MeanOp
+    : Train_ReductionOp<"mean", [AccumulatingOpInterface], Train_FloatTensor> {
   let summary = "Mean over dimensions";
   let description = "`y = (Σ x) / n`. Backward: `dy / n`, broadcast.";
 }
@@ -36,7 +39,9 @@ def Train_MinOp : Train_ExtremumOp<"min"> {
   let summary = "Least element over dimensions";
 }
 
-def Train_CumsumOp : Train_TensorOp<"cumsum"> {
+def Train_CumsumOp : Train_TensorOp<"cumsum", [
+    AccumulatingOpInterface, Autocast<"Follow", "F32">, Train_Differentiable,
+    TypeRuleOpInterface]> {
   let summary = "Running sum along a dimension";
   let description = [{
     An inclusive scan in the blocked order of N10. With `reverse`, terms and

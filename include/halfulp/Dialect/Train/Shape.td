@@ -6,7 +6,8 @@ include "halfulp/Dialect/Train/Attributes.td"
 // An op that moves elements and changes none.
 class Train_LayoutOp<string mnemonic, list<Trait> traits = []>
     : Train_TensorOp<mnemonic, traits # [
-        AllElementTypesMatch<["input", "result"]>]> {
+        AllElementTypesMatch<["input", "result"]>, CheapToRecompute, MovesElements,
+        Train_Differentiable, TypeRuleOpInterface]> {
   let results = (outs Train_Tensor:$result);
   // `sizes` has a value for each dynamic size of the result.
   string sizesSyntax = " (`sizes` `` `(` $sizes^ `)`)?";
@@ -14,7 +15,7 @@ class Train_LayoutOp<string mnemonic, list<Trait> traits = []>
       syntax # " attr-dict `:` type($input) `to` type($result)";
 }
 
-def Train_FullOp : Train_TensorOp<"full"> {
+def Train_FullOp : Train_TensorOp<"full", [CheapToRecompute, MovesElements]> {
   let summary = "A tensor of one value";
   let description = "Converts `value` to the element type as `train.cast` does.";
   let arguments = (ins Train_Scalar:$value, Variadic<Index>:$sizes);
@@ -24,34 +25,34 @@ def Train_FullOp : Train_TensorOp<"full"> {
   }];
 }
 
-def Train_IotaOp : Train_TensorOp<"iota"> {
+def Train_IotaOp : Train_TensorOp<"iota", [CheapToRecompute]> {
   let summary = "The integers from 0";
   let arguments = (ins Variadic<Index>:$sizes);
   let results = (outs 1DTensorOf<[I64]>:$result);
   let assemblyFormat = "(`sizes` `` `(` $sizes^ `)`)? attr-dict `:` type($result)";
 }
 
-def Train_ReshapeOp : Train_LayoutOp<"reshape"> {
+def Train_ReshapeOp : Train_LayoutOp<"reshape", [ViewsOperand]> {
   let summary = "The same elements, in row-major order, in another shape";
   let arguments = (ins Train_Tensor:$input, Variadic<Index>:$sizes);
   let syntax = "$input" # sizesSyntax;
 }
 
-def Train_BroadcastOp : Train_LayoutOp<"broadcast"> {
+def Train_BroadcastOp : Train_LayoutOp<"broadcast", [ViewsOperand]> {
   let summary = "Repeats along missing leading dimensions and static 1s";
   let description = "Backward: `Σ dy` over the dimensions that repeat.";
   let arguments = (ins Train_Tensor:$input, Variadic<Index>:$sizes);
   let syntax = "$input" # sizesSyntax;
 }
 
-def Train_TransposeOp : Train_LayoutOp<"transpose"> {
+def Train_TransposeOp : Train_LayoutOp<"transpose", [ViewsOperand]> {
   let summary = "Permutes dimensions";
   let description = "The result's dimension `i` is the input's `permutation[i]`.";
   let arguments = (ins Train_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let syntax = "$input $permutation";
 }
 
-def Train_SliceOp : Train_LayoutOp<"slice"> {
+def Train_SliceOp : Train_LayoutOp<"slice", [ViewsOperand]> {
   let summary = "Evenly spaced elements along one dimension";
   let description = [{
     `range` is `[offset, size, step]`, and lies within the input. The step is a
@@ -70,7 +71,8 @@ def Train_SliceOp : Train_LayoutOp<"slice"> {
       "$input `along` $dimension custom<DynamicIndexList>($dynamic_range, $range)";
 }
 
-def Train_SliceBackwardOp : Train_TensorOp<"slice_backward"> {
+def Train_SliceBackwardOp : Train_TensorOp<"slice_backward", [
+    MovesElements, Train_Backward]> {
   let summary = "The gradient of a slice";
   let description = [{
     Zeros in the shape of `input`, with `gradient` where the slice lay.
@@ -102,7 +104,10 @@ def Train_PadOp : Train_LayoutOp<"pad"> {
   }];
 }
 
-def Train_ConcatOp : Train_TensorOp<"concat", [SameOperandsAndResultElementType]> {
+def Train_ConcatOp : Train_TensorOp<"concat", [
+    Autocast<"Promote", "Follow">, CheapToRecompute, MovesElements,
+    SameOperandsAndResultElementType, Train_Differentiable,
+    DeclareOpInterfaceMethods<TypeRuleOpInterface, ["needsOneElementType"]>]> {
   let summary = "Joins tensors along one dimension";
   let arguments = (ins Variadic<Train_Tensor>:$inputs, I64Attr:$dimension);
   let results = (outs Train_Tensor:$result);

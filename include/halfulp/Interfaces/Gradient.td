@@ -1,0 +1,39 @@
+#ifndef HALFULP_INTERFACES_GRADIENT_TD
+#define HALFULP_INTERFACES_GRADIENT_TD
+
+include "mlir/IR/OpBase.td"
+
+def DifferentiableOpInterface : OpInterface<"DifferentiableOpInterface"> {
+  let cppNamespace = "::halfulp";
+  let description = [{
+    An op with a gradient rule. Only its first result has a gradient.
+  }];
+  let methods = [
+    InterfaceMethod<[{
+        Makes each operand's contribution from the result's gradient, and rounds
+        none of them (N8). What it makes for an operand whose gradient is not
+        wanted is erased afterwards.
+      }],
+      "::llvm::LogicalResult", "differentiate",
+      (ins "::halfulp::GradientBuilder &":$builder)>
+  ];
+}
+
+def BackwardOpInterface : OpInterface<"BackwardOpInterface"> {
+  let cppNamespace = "::halfulp";
+  let description = [{
+    An op whose results are gradients, or contributions to gradients.
+  }];
+  let methods = [
+    InterfaceMethod<"The operand that `result` is the gradient of (N7).",
+      "::mlir::Value", "getPrimal", (ins "::mlir::OpResult":$result)>,
+    InterfaceMethod<[{
+        Whether `result` depends on the elements of `operand`, and not just on
+        its shape and its type (N9).
+      }],
+      "bool", "readsElements",
+      (ins "::mlir::OpResult":$result, "::mlir::OpOperand &":$operand)>
+  ];
+}
+
+#endif // HALFULP_INTERFACES_GRADIENT_TD

@@ -1,0 +1,32 @@
+// How element types follow from one another.
+
+#ifndef HALFULP_INTERFACES_TYPERULE_H
+#define HALFULP_INTERFACES_TYPERULE_H
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/OpDefinition.h"
+
+namespace halfulp {
+
+/// The element type of a floating tensor, and null for any other value.
+mlir::FloatType getFloatElementType(mlir::Value value);
+
+/// The narrowest type that holds both. A null type takes no part.
+mlir::FloatType promote(mlir::FloatType lhs, mlir::FloatType rhs);
+
+/// PyTorch's promotion, for the floating tensors among `operands`: those of
+/// rank 0 yield to any that has dimensions. Null if there are none.
+mlir::FloatType promoteOperands(mlir::ValueRange operands);
+
+/// The narrowest type that holds every floating tensor that `op` takes or
+/// gives. Null if there are none.
+mlir::FloatType getCommonFloatType(mlir::Operation *op);
+
+/// The type of the tensor `value`, with another element type.
+mlir::RankedTensorType withElementType(mlir::Value value, mlir::Type element);
+
+} // namespace halfulp
+
+#include "halfulp/Interfaces/TypeRule.h.inc"
+
+#endif // HALFULP_INTERFACES_TYPERULE_H
