@@ -1,3 +1,18 @@
 halfulp_library(HalfulpTransforms
+  Autocast/LowerAutocast.cpp
+  Autodiff/Differentiate.cpp
+  Autodiff/MinimumCut.cpp
+  Autodiff/SavePlan.cpp
+  Autodiff/SelectSavedOperands.cpp
+  InlineCalls.cpp
   Passes.cpp
-  LINK HalfulpSupport)
+  Precision/FixOutputTypes.cpp
+  Precision/InsertDowncasts.cpp
+  Precision/UpcastAccumulators.cpp
+  Precision/VerifyPrecision.cpp
+  Report.cpp
+  Retyper.cpp
+  Rules.cpp
+  SetTarget.cpp
+  LINK HalfulpTrainDialect)
+target_include_directories(HalfulpTransforms PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -10,6 +10,10 @@ namespace halfulp::train {
 #define GEN_PASS_DECL
 #include "halfulp/Transforms/Passes.h.inc"
 
+/// Adds the passes that bring a module into legal form, where every sum is wide
+/// and every rounding is an op of its own. Legal IR passes through unchanged.
+void buildLegalizePrecisionPipeline(mlir::OpPassManager &manager);
+
 /// Makes this folder's passes and pipelines known to the command line.
 void registerTransforms();
 

@@ -3,4 +3,114 @@
 
 include "mlir/Pass/PassBase.td"
 
+class TrainPass<string name> : Pass<"train-" # name, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::halfulp::train::TrainDialect"];
+}
+
+def SetTargetPass : TrainPass<"set-target"> {
+  let summary = "Says which chip a module is for, and how wide it sums";
+  let description = [{
+    Writes the module's `train.target`. An empty option keeps what the module
+    has. Run it before legalization, which reads the default autocast policy and
+    the accumulator from the target.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "", "cpu, sm_80, sm_89 or sm_90a">,
+    Option<"accumulator", "accumulator", "std::string", "",
+           "f64, for an accumulator wider than the chip's own">
+  ];
+}
+
+def InlineCallsPass : TrainPass<"inline-calls"> {
+  let summary = "Makes each function one straight line of ops";
+  let description = [{
+    Replaces calls by their callees' bodies, so that an autocast region or a
+    gradient reaches through a call, and erases the private functions that this
+    leaves unused. Unlike upstream's inliner it folds nothing (N4).
+
+    Recursion is an error, and so is a `train` op under control flow.
+  }];
+}
+
+def LowerAutocastPass : TrainPass<"lower-autocast"> {
+  let summary = "Turns autocast regions into casts on operands (N5, N6)";
+  let description = [{
+    Puts a `train.autocast_operand` on each operand that the region's policy
+    converts, and a `train.cast` after each result that it recasts.
+
+    The new element types travel downstream, as far as the function's signature.
+    A result follows its operands if it was written with the type that they
+    promote to. One written with another type keeps it, unless the policy
+    converts the op's operands. An op of another dialect gets its operands back
+    in the types that it was written with.
+  }];
+}
+
+def DifferentiatePass : TrainPass<"differentiate"> {
+  let summary = "Expands train.gradient by the ops' gradient rules (N8)";
+  let description = [{
+    Goes through the ops from last to first, and applies the rule of each one
+    that lies between an input and an output. Contributions stay unrounded, also
+    through `train.autocast_operand`, and meet in one `train.gradient_sum` for
+    each value, in the order in which they were made. A sum that would neither
+    add nor round is left out.
+  }];
+}
+
+def FixOutputTypesPass : TrainPass<"fix-output-types"> {
+  let summary = "Gives each gradient the type of its value (N7)";
+  let description = [{
+    Mends the results of backward ops, and what follows from them as far as the
+    function's signature. A result that only `train.gradient_sum` adds up is a
+    contribution, not a gradient, and keeps its type.
+  }];
+}
+
+def UpcastAccumulatorsPass : TrainPass<"upcast-accumulators"> {
+  let summary = "Makes every sum as wide as the target's accumulator (N2)";
+  let description = [{
+    Gives each op that sums results of the accumulator's type, and rounds them
+    to the types that they had: a gradient by `train.gradient_sum`, anything
+    else by `train.cast`. Contributions to a gradient, and statistics on their
+    way to a backward op, stay wide.
+  }];
+}
+
+def InsertDowncastsPass : TrainPass<"insert-downcasts"> {
+  let summary = "Makes every rounding an op of its own (N3, N4)";
+  let description = [{
+    Gives each arithmetic op a result of its working type, followed by a
+    `train.cast`. Turns `train.autocast_operand` into `train.cast`, lets equal
+    casts of a value share one op, and removes `train.stop_gradient` and casts
+    that change no type.
+  }];
+}
+
+def SelectSavedOperandsPass : TrainPass<"select-saved-operands"> {
+  let summary = "Outlines train.backward, and decides what it is given (N9)";
+  let description = [{
+    The new function takes the saved values and then the results' gradients.
+    Each saved value has a `train.saved` attribute that says which argument or
+    result of the forward function it is, and why it is saved. Those that were
+    neither are appended to the forward function's results.
+
+    The forward function's own arguments and results cost nothing to save. Of
+    the rest, the pass saves the fewest bytes from which backward can get what
+    it reads by running cheap ops again: casts, elementwise and layout ops, and
+    dropout. Between equal choices it recomputes least. No value is recomputed
+    from more than three saved ones, so that a residual stream is never replayed
+    from its start.
+
+    An operand that is needed only for its shape becomes a `tensor.empty`, and a
+    dynamic size is saved as an `index`.
+  }];
+}
+
+def VerifyPrecisionPass : TrainPass<"verify-precision"> {
+  let summary = "Reports all that keeps a module from being legal";
+  let description = [{
+    Each error names the rule that is broken and the pass that mends it.
+  }];
+}
+
 #endif // HALFULP_TRANSFORMS_PASSES_TD

@@ -1,0 +1,23 @@
+// Decides what backward is given and what it makes again (N9).
+
+#ifndef HALFULP_LIB_TRANSFORMS_AUTODIFF_SAVEPLAN_H
+#define HALFULP_LIB_TRANSFORMS_AUTODIFF_SAVEPLAN_H
+
+#include "halfulp/Dialect/Train/Precision.h"
+#include "halfulp/Interfaces/ShapeResolver.h"
+
+namespace halfulp::train {
+
+/// The reason for saving a value that the forward function returns anyway.
+inline constexpr llvm::StringLiteral kOwnResultReason =
+    "a result of the forward call, which exists anyway";
+
+/// The values to save for `backward`, in program order, each with its reason.
+/// Whatever else it reads of its function can be made again from these, by the
+/// ops that made it. `shapes` must have resolved the function's ops.
+llvm::MapVector<mlir::Value, std::string> planSaves(BackwardOp backward,
+                                                    ShapeResolver &shapes);
+
+} // namespace halfulp::train
+
+#endif // HALFULP_LIB_TRANSFORMS_AUTODIFF_SAVEPLAN_H

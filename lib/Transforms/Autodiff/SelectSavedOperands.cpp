@@ -1,0 +1,189 @@
+#include "Autodiff/SavePlan.h"
+#include "Rules.h"
+#include "halfulp/Transforms/Passes.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace halfulp::train {
+#define GEN_PASS_DEF_SELECTSAVEDOPERANDSPASS
+#include "halfulp/Transforms/Passes.h.inc"
+} // namespace halfulp::train
+
+using namespace mlir;
+using namespace halfulp;
+using namespace halfulp::train;
+
+static void eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+/// Replaces a `tensor.dim` by a size that needs no intermediate tensor.
+static void resolveDim(tensor::DimOp dim, ShapeResolver &shapes) {
+  if (!isa<RankedTensorType>(dim.getSource().getType()))
+    return;
+  OpBuilder builder(dim);
+  dim.replaceAllUsesWith(
+      ShapeResolver::materialize(builder, dim.getLoc(), shapes.extentOf(dim)));
+}
+
+static LogicalResult resolveSizes(Block &forward, ShapeResolver &shapes) {
+  // The resolver adds ops of its own on the way.
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(forward))) {
+    if (auto dim = dyn_cast<tensor::DimOp>(op))
+      resolveDim(dim, shapes);
+    else if (isa<ShapeRuleOpInterface>(op) && failed(shapes.resolve(op)))
+      return failure();
+  }
+  return success();
+}
+
+/// Leaves `body` reading only those tensors of the forward function whose
+/// elements matter to its results.
+static void dropNeedlessReads(Block &body, ShapeResolver &shapes) {
+  auto isForward = [&](Value value) { return value.getParentBlock() != &body; };
+  for (Operation *op :
+       llvm::to_vector(llvm::make_pointer_range(llvm::reverse(body)))) {
+    if (auto dim = dyn_cast<tensor::DimOp>(op);
+        dim && isForward(dim.getSource()))
+      resolveDim(dim, shapes);
+    if (isOpTriviallyDead(op)) {
+      op->erase();
+      continue;
+    }
+    auto backward = dyn_cast<BackwardOpInterface>(op);
+    if (!backward)
+      continue;
+    OpBuilder builder(op);
+    for (OpOperand &operand : op->getOpOperands()) {
+      auto type = dyn_cast<RankedTensorType>(operand.get().getType());
+      if (!type || !isForward(operand.get()) ||
+          llvm::any_of(op->getResults(), [&](OpResult result) {
+            return !result.use_empty() &&
+                   backward.readsElements(result, operand);
+          }))
+        continue;
+      SmallVector<Value> sizes;
+      for (auto [size, extent] :
+           llvm::zip_equal(type.getShape(), shapes.shapeOf(operand.get())))
+        if (ShapedType::isDynamic(size))
+          sizes.push_back(
+              ShapeResolver::materialize(builder, op->getLoc(), extent));
+      operand.set(tensor::EmptyOp::create(builder, op->getLoc(), type, sizes));
+    }
+  }
+}
+
+/// Copies `op` to the builder's place. Before it go the forward ops that make
+/// what it reads and `mapping` lacks: as late as possible, to be short-lived.
+static void copyWithInputs(Operation *op, OpBuilder &builder,
+                           IRMapping &mapping) {
+  SetVector<Value> inputs(llvm::from_range, op->getOperands());
+  getUsedValuesDefinedAbove(op->getRegions(), inputs);
+  SetVector<Operation *> missing;
+  for (size_t next = 0; next < inputs.size(); ++next) {
+    Operation *maker = inputs[next].getDefiningOp();
+    if (!mapping.contains(inputs[next]) && missing.insert(maker))
+      inputs.insert_range(maker->getOperands());
+  }
+  SmallVector<Operation *> ordered = missing.takeVector();
+  llvm::sort(ordered, [](Operation *lhs, Operation *rhs) {
+    return lhs->isBeforeInBlock(rhs);
+  });
+  for (Operation *maker : ordered)
+    builder.clone(*maker, mapping);
+  builder.clone(*op, mapping);
+}
+
+/// Says where the caller finds `value`, and returns it from `forward` if it is
+/// not to be found yet.
+static SavedAttr expose(func::FuncOp forward, Value value, StringRef reason,
+                        SmallVectorImpl<Value> &results) {
+  MLIRContext *context = forward.getContext();
+  if (auto argument = dyn_cast<BlockArgument>(value))
+    return SavedAttr::get(context, SavedFrom::Argument, argument.getArgNumber(),
+                          reason);
+  size_t index = llvm::find(results, value) - results.begin();
+  if (index == results.size())
+    results.push_back(value);
+  return SavedAttr::get(context, SavedFrom::Result, index, reason);
+}
+
+static void outline(BackwardOp backward,
+                    const llvm::MapVector<Value, std::string> &saved) {
+  func::FuncOp forward = backward.getParentOp();
+  Block &body = *backward.getBody();
+  OpBuilder builder(forward.getContext());
+  builder.setInsertionPointAfter(forward);
+  auto function =
+      func::FuncOp::create(builder, backward.getLoc(), backward.getFunction(),
+                           builder.getFunctionType({}, {}));
+  Block *entry = builder.createBlock(&function.getBody());
+
+  Operation *exit = forward.front().getTerminator();
+  SmallVector<Value> results = exit->getOperands();
+  SmallVector<DictionaryAttr> attributes;
+  IRMapping mapping;
+  for (const auto &[value, reason] : saved) {
+    mapping.map(value, entry->addArgument(value.getType(), value.getLoc()));
+    attributes.push_back(builder.getDictionaryAttr(NamedAttribute(
+        SavedAttr::kName, expose(forward, value, reason, results))));
+  }
+  for (Value gradient : body.getArguments()) {
+    mapping.map(gradient,
+                entry->addArgument(gradient.getType(), gradient.getLoc()));
+    attributes.emplace_back();
+  }
+  for (Operation &op : body)
+    copyWithInputs(&op, builder, mapping);
+  Operation *yield = entry->getTerminator();
+  function.setType(builder.getFunctionType(entry->getArgumentTypes(),
+                                           yield->getOperandTypes()));
+  function.setAllArgAttrs(attributes);
+  func::ReturnOp::create(builder, yield->getLoc(), yield->getOperands());
+  yield->erase();
+
+  backward.erase();
+  SmallVector<DictionaryAttr> resultAttributes;
+  forward.getAllResultAttrs(resultAttributes);
+  resultAttributes.resize(results.size());
+  exit->setOperands(results);
+  forward.setType(builder.getFunctionType(forward.getArgumentTypes(),
+                                          exit->getOperandTypes()));
+  forward.setAllResultAttrs(resultAttributes);
+}
+
+static LogicalResult selectSavedOperands(func::FuncOp forward) {
+  auto regions = forward.getOps<BackwardOp>();
+  if (regions.empty())
+    return success();
+  BackwardOp backward = *regions.begin();
+  Operation *module = forward->getParentOp();
+  if (!forward.getBody().hasOneBlock() || !forward.symbolKnownUseEmpty(module))
+    return backward.emitOpError(
+        "needs a function of one block that nothing calls");
+  if (SymbolTable::lookupSymbolIn(module, backward.getFunction()))
+    return backward.emitOpError("cannot become @")
+           << backward.getFunction() << ", which exists; choose another name";
+
+  ShapeResolver shapes(forward.getContext(), ShapeResolver::Checks::Omit);
+  if (failed(resolveSizes(forward.front(), shapes)))
+    return failure();
+  dropNeedlessReads(*backward.getBody(), shapes);
+  outline(backward, planSaves(backward, shapes));
+  eraseDeadOps(forward.front());
+  return success();
+}
+
+namespace {
+struct SelectSavedOperandsPass
+    : train::impl::SelectSavedOperandsPassBase<SelectSavedOperandsPass> {
+  void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::Gradient)) ||
+        failed(forEachFunction(getOperation(), selectSavedOperands)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,44 @@
+// The rules of legal form, as the passes and their verifier share them.
+
+#ifndef HALFULP_LIB_TRANSFORMS_RULES_H
+#define HALFULP_LIB_TRANSFORMS_RULES_H
+
+#include "halfulp/Dialect/Train/Precision.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace halfulp::train {
+
+/// Runs `transform` on each function that has a body, up to a failure.
+llvm::LogicalResult forEachFunction(
+    mlir::ModuleOp module,
+    llvm::function_ref<llvm::LogicalResult(mlir::func::FuncOp)> transform);
+
+/// The kinds of op that legalization removes, in the order in which it does.
+enum class Stage { Autocast, Gradient, Downcasts, Backward };
+
+/// Reports `op` if it should be gone by the end of `stage`.
+llvm::LogicalResult checkLowered(mlir::Operation *op, Stage stage);
+/// The same for all ops in `module`, up to the first failure.
+llvm::LogicalResult requireStage(mlir::ModuleOp module, Stage stage);
+
+/// Whether `result` is a backward op's that is only ever added into gradients,
+/// and so is not rounded itself (N8).
+bool isContribution(mlir::OpResult result);
+
+/// The element type that N7 asks of `result`, or null if it is no gradient.
+mlir::Type getGradientType(mlir::OpResult result);
+
+/// The element type in which `op` must sum (N2), or null if it does not sum.
+mlir::Type getAccumulator(mlir::Operation *op, TargetAttr target);
+
+/// The element type that N3 asks of the results of `op`, or null if it does no
+/// floating arithmetic.
+mlir::Type getArithmeticType(mlir::Operation *op);
+
+/// Gives the results of `op` the element type `wide`, and rounds each back to
+/// its old type for the users that must not see the difference.
+void widenResults(mlir::Operation *op, mlir::Type wide);
+
+} // namespace halfulp::train
+
+#endif // HALFULP_LIB_TRANSFORMS_RULES_H
