@@ -1,0 +1,1 @@
+"""Halfulp for PyTorch: `torch.compile(model, backend="halfulp")`."""

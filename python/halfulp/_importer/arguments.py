@@ -1,0 +1,121 @@
+"""The function's arguments, and the scalars that are computed from them. Each is made when it is first needed."""
+
+import functools
+import itertools
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+import torch
+
+from .._capture import evaluator, expression
+from .._trace import FromInputs, Location, Number, Size, Tensor, Trace, UnsupportedError
+from .ir import Operation, Value, float_literal, tensor_type
+
+_SCALAR_DTYPES = {"i1": torch.bool, "i64": torch.int64, "index": torch.int64, "f64": torch.float64}
+
+
+@dataclass(frozen=True)
+class Argument:
+    value: Value
+    name: str
+    from_inputs: FromInputs
+
+
+def _draw_seed(inputs: Sequence[Any]) -> torch.Tensor:
+    return torch.empty((), dtype=torch.int64, device="cpu").random_()
+
+
+class Arguments:
+    def __init__(self, trace: Trace) -> None:
+        self.all: list[Argument] = []
+        # Scalars depend on arguments alone, so they stand first, outside every region.
+        self.prologue: list[Operation] = []
+        self.location: Location = trace.location
+        self.tensors: dict[Tensor, Value] = {}
+        self.streams = itertools.count()
+        self._trace = trace
+        self._scalars: dict[tuple[object, str], Value] = {}
+        self._dimensions = {
+            expression(size): (tensor, axis)
+            for tensor in reversed(trace.inputs)
+            for axis, size in enumerate(tensor.shape)
+            if not isinstance(size, int)
+        }
+        self._is_differentiated = any(call.grad_enabled and not call.is_view for call in trace.calls)
+
+    def _add(self, name: str, type: str, dtype: torch.dtype, from_inputs: FromInputs) -> Value:
+        value = Value(f"%arg{len(self.all)}", type, dtype)
+        self.all.append(Argument(value, name, from_inputs))
+        return value
+
+    def tensor(self, tensor: Tensor) -> Value:
+        if tensor not in self.tensors:
+            given = self._trace.inputs[tensor]
+            sources = frozenset([len(self.all)] if given.requires_grad and self._is_differentiated else [])
+            type = tensor_type(tensor.dtype, tensor.shape)
+            value = self.tensors[tensor] = self._add(
+                given.name, type, tensor.dtype, operator.itemgetter(given.position)
+            )
+            value.shape, value.sources = tensor.shape, sources
+        return self.tensors[tensor]
+
+    @functools.cached_property
+    def seed(self) -> Value:
+        """Drawn from torch's generator for each call. Each op that uses it takes the next of `streams` (N12)."""
+        return self._add("seed", "tensor<i64>", torch.int64, _draw_seed)
+
+    def scalar(self, number: Number) -> Value:
+        """A Python number as an operand. It enters wide (N3)."""
+        if isinstance(number, bool | torch.SymBool):
+            return self._operation("arith.constant", "i1", tail=f" {str(bool(number)).lower()}")
+        if isinstance(number, complex):
+            raise UnsupportedError("complex numbers are not supported")
+        formula = expression(number)
+        if isinstance(number, float | torch.SymFloat):
+            if formula.free_symbols:
+                return self._computed(formula, "f64")
+            return self._operation("arith.constant", "f64", tail=f" {float_literal(float(number))} : f64")
+        if formula.free_symbols:
+            return self._operation("arith.index_cast {}", "i64", self._index(formula), tail=" : index to i64")
+        return self._integer(int(formula), "i64")
+
+    def index(self, size: Size) -> Value:
+        return self._index(expression(size))
+
+    def _index(self, formula: sympy.Expr) -> Value:
+        if formula.is_Integer:
+            return self._integer(int(formula), "index")
+        if formula in self._dimensions:
+            tensor, axis = self._dimensions[formula]
+            source = self.tensor(tensor)
+            return self._operation("tensor.dim {}, {}", "index", source, self.index(axis), tail=f" : {source.type}")
+        if formula.is_Pow and formula.exp.is_Integer and formula.exp > 0:
+            name, terms = "muli", [formula.base] * int(formula.exp)
+        elif (formula.is_Add or formula.is_Mul) and all(term.is_integer for term in formula.args):
+            name, terms = "addi" if formula.is_Add else "muli", formula.args
+        else:
+            return self._computed(formula, "index")
+        combine = functools.partial(self._operation, f"arith.{name} {{}}, {{}}", "index", tail=" : index")
+        return functools.reduce(combine, map(self._index, terms))
+
+    def _integer(self, value: int, type: str) -> Value:
+        if not -(2**63) <= value < 2**63:
+            raise UnsupportedError(f"the integer {value} does not fit in 64 bits")
+        return self._operation("arith.constant", type, tail=f" {value} : {type}")
+
+    def _computed(self, formula: sympy.Expr, type: str) -> Value:
+        """Any other formula is left to Python, whose rules for division and powers are its own."""
+        if (formula, type) not in self._scalars:
+            compute = evaluator(formula, float if type == "f64" else int, self._trace.symbols)
+            self._scalars[formula, type] = self._add(f"scalar{len(self.all)}", type, _SCALAR_DTYPES[type], compute)
+        return self._scalars[formula, type]
+
+    def _operation(self, head: str, type: str, *operands: Value, tail: str) -> Value:
+        key = (head, operands, tail), type
+        if key not in self._scalars:
+            value = self._scalars[key] = Value(f"%s{len(self.prologue)}", type, _SCALAR_DTYPES[type])
+            self.prologue.append(Operation([value], head, operands, tail, self.location))
+        return self._scalars[key]

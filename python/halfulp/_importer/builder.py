@@ -1,0 +1,230 @@
+"""Emits ops of the train dialect for the call that is being imported."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import torch
+
+from .._trace import Number, Size, Tensor, UnsupportedError
+from .arguments import Arguments
+from .ir import Autocast, Operation, Shape, Value, float_literal, same, static, tensor_type, types
+
+Operand: TypeAlias = Value | Number
+ResultType: TypeAlias = tuple[torch.dtype, Sequence[Size]]
+Rule: TypeAlias = Callable[..., Value | Sequence[Value]]
+AnyRule = TypeVar("AnyRule", bound=Rule)
+
+RULES: dict[str, Rule] = {}
+
+
+def rule(*names: str) -> Callable[[AnyRule], AnyRule]:
+    """Registers how to import ATen ops, and their in-place forms. A name with an overload wins over one without.
+
+    A rule takes the builder and then the op's arguments in the order of its schema, with a Value for each tensor.
+    """
+
+    def register(function: AnyRule) -> AnyRule:
+        RULES.update((f"aten.{name}", function) for name in names)
+        return function
+
+    return register
+
+
+def axis_of(x: Value | Tensor, dim: Size) -> int:
+    if not x.shape:
+        raise UnsupportedError("a dimension of a tensor of rank 0 is not supported")
+    return int(dim) % len(x.shape)
+
+
+def wide_type(dtype: torch.dtype) -> torch.dtype:
+    """The type that an op with this result computes in (N3)."""
+    return torch.float32 if dtype in (torch.bfloat16, torch.float16) else dtype
+
+
+def broadcast_shape(*shapes: Sequence[Size]) -> Shape:
+    columns = itertools.zip_longest(*map(reversed, shapes), fillvalue=1)
+    # Of sizes that must be equal, a static one says most.
+    candidates = ([size for size in column if static(size) != 1] or [1] for column in columns)
+    return tuple(reversed([min(sizes, key=lambda size: static(size) is None) for sizes in candidates]))
+
+
+def _attribute(value: float | int | str) -> str:
+    return f"{float_literal(value)} : f64" if isinstance(value, float) else str(value)
+
+
+class Builder:
+    def __init__(self, arguments: Arguments) -> None:
+        self.arguments = arguments
+        self.operations: list[Operation] = []
+        # These two describe the call that is being imported.
+        self.autocast: Autocast | None = None
+        self.results: Sequence[Tensor] = ()
+        self._numbers = itertools.count()
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return self.results[0].dtype
+
+    @property
+    def shape(self) -> Shape:
+        return self.results[0].shape
+
+    @contextlib.contextmanager
+    def under(self, autocast: Autocast | None) -> Iterator[None]:
+        outer, self.autocast = self.autocast, autocast
+        try:
+            yield
+        finally:
+            self.autocast = outer
+
+    def emit(
+        self,
+        head: str,
+        operands: Sequence[Operand],
+        results: Sequence[ResultType],
+        attributes: Mapping[str, float | int | str] | None = None,
+        signature: str = "({operands}) -> ({results})",
+    ) -> list[Value]:
+        """`head` is the op's custom form up to its attributes, with a {} for each operand."""
+        values = [each if isinstance(each, Value) else self.arguments.scalar(each) for each in operands]
+        sources = frozenset[int]().union(*(value.sources for value in values))
+        retyped = any(value.may_be_retyped for value in values) or not self._is_as_traced()
+        made = [
+            Value(f"%{next(self._numbers)}", tensor_type(dtype, shape), dtype, tuple(shape)) for dtype, shape in results
+        ]
+        for value in made:
+            if value.dtype.is_floating_point:
+                value.sources, value.may_be_retyped = sources, retyped
+        listed = ", ".join(f"{name} = {_attribute(value)}" for name, value in (attributes or {}).items())
+        if len(made) == 1:
+            signature = signature.replace("({results})", "{results}")
+        typed = signature.format(*(value.type for value in values), operands=types(values), results=types(made))
+        tail = f"{f' {{{listed}}}' if listed else ''} : {typed}"
+        self.operations.append(Operation(made, head, values, tail, self.arguments.location, self.autocast))
+        return made
+
+    def op(
+        self, name: str, operands: Sequence[Operand], result: ResultType, syntax: str = "", **attributes: Any
+    ) -> Value:
+        """An op with one result and the usual signature. By default its operands are simply listed."""
+        syntax = syntax or ", ".join(["{}"] * len(operands))
+        return self.emit(f"train.{name} {syntax}", operands, [result], attributes)[0]
+
+    def elementwise(self, name: str, *operands: Operand, dtype: torch.dtype | None = None, syntax: str = "") -> Value:
+        """By default, with the type of the call's result."""
+        shape = broadcast_shape(*(operand.shape for operand in operands if isinstance(operand, Value)))
+        return self.op(name, operands, (dtype or self.dtype, shape), syntax)
+
+    def compare(self, predicate: str, lhs: Operand, rhs: Operand) -> Value:
+        return self.elementwise("compare", lhs, rhs, dtype=torch.bool, syntax=f"{predicate} {{}}, {{}}")
+
+    def reduce(self, name: str, x: Value, axes: Sequence[int], dtype: torch.dtype, keep: bool = False) -> Value:
+        shape = [size for axis, size in enumerate(x.shape) if axis not in axes]
+        y = self.op(name, [x], (dtype, shape), f"{{}} over {sorted(axes)}")
+        return self.reshape(y, [1 if axis in axes else size for axis, size in enumerate(x.shape)]) if keep else y
+
+    # Types.
+
+    def cast(self, x: Value, dtype: torch.dtype) -> Value:
+        """A value of its own (N8), even if the type seems to be the same: autocast may yet change x's."""
+        (y,) = self.emit("train.cast {}", [x], [(dtype, x.shape)], signature="{0} to {results}")
+        y.may_be_retyped = False
+        if dtype == x.dtype:
+            y.viewed = x, lambda new: new
+        return y
+
+    def convert(self, x: Value, dtype: torch.dtype) -> Value:
+        return x if x.dtype == dtype and not x.may_be_retyped else self.cast(x, dtype)
+
+    def stop_gradient(self, x: Value) -> Value:
+        (y,) = self.emit("train.stop_gradient {}", [x], [(x.dtype, x.shape)], signature="{0}")
+        y.sources = frozenset()
+        return y
+
+    def in_wide_type(self, compute: Callable[..., Value], *operands: Operand | None) -> Value:
+        """Makes one op of several (N3): widens the tensors, computes, and rounds once to the call's result type.
+
+        The gradients inside are wide too, so backward also rounds only where the one op would.
+        """
+        dtype = wide_type(self.dtype)
+        self.require_traced_types(*operands)
+        with self.under(None):
+            wide = [self.convert(each, dtype) if isinstance(each, Value) else each for each in operands]
+            result = self.results[0]
+            outer, self.results = self.results, [Tensor(dtype, result.shape, result.memory_order)]
+            y = compute(*wide)
+            self.results = outer
+            return self.convert(y, self.dtype)
+
+    def require_traced_types(self, *operands: Operand | None) -> None:
+        """For a decomposition that names an element type, which must then be the true one."""
+        if not self._is_as_traced() or any(isinstance(each, Value) and each.may_be_retyped for each in operands):
+            raise UnsupportedError("this use of it is supported only with the default policy and no recast_outputs")
+
+    def _is_as_traced(self) -> bool:
+        return self.autocast is None or self.autocast.is_pytorchs
+
+    # Shapes.
+
+    def _sized(self, head: str, operands: Sequence[Operand], result: ResultType) -> Value:
+        sizes = [self.arguments.index(size) for size in result[1] if static(size) is None]
+        head += f" sizes({', '.join(['{}'] * len(sizes))})" if sizes else ""
+        signature = "{0} to {results}" if operands else "{results}"
+        return self.emit(head, [*operands, *sizes], [result], signature=signature)[0]
+
+    def mixed(self, sizes: Sequence[Size]) -> tuple[str, list[Value]]:
+        """A list of constants and values: its syntax, and the values."""
+        entries = ("{}" if size is None else str(size) for size in map(static, sizes))
+        return f"[{', '.join(entries)}]", [self.arguments.index(size) for size in sizes if static(size) is None]
+
+    def full(self, value: Number, dtype: torch.dtype, shape: Sequence[Size]) -> Value:
+        y = self._sized("train.full {}", [value], (dtype, shape))
+        y.may_be_retyped = False
+        return y
+
+    def iota(self, size: Size, axis: int = 0, rank: int = 1) -> Value:
+        """The positions along one axis of a tensor of that rank, ready to broadcast."""
+        return self.reshape(self._sized("train.iota", [], (torch.int64, [size])), [size, *[1] * (rank - axis - 1)])
+
+    def reshape(self, x: Value, shape: Sequence[Size], distinct: bool = False) -> Value:
+        """With `distinct` the result is a value of its own, so that where gradients round hangs on no size (N10)."""
+        if same(x.shape, shape) and not (distinct and x.sources):
+            return x
+        y = self._sized("train.reshape {}", [x], (x.dtype, shape))
+        y.viewed = x, lambda new: self.reshape(new, x.shape)
+        return y
+
+    def broadcast(self, x: Value, shape: Sequence[Size]) -> Value:
+        return x if same(x.shape, shape) else self._sized("train.broadcast {}", [x], (x.dtype, shape))
+
+    def transpose(self, x: Value, order: Sequence[int]) -> Value:
+        if list(order) == sorted(order):
+            return x
+        result = x.dtype, [x.shape[axis] for axis in order]
+        (y,) = self.emit(f"train.transpose {{}} {list(order)}", [x], [result], signature="{0} to {results}")
+        y.viewed = x, lambda new: self.transpose(new, sorted(range(x.rank), key=order.__getitem__))
+        return y
+
+    def slice(self, x: Value, axis: int, offset: Size, size: Size, step: int = 1) -> Value:
+        if same([offset, size], [0, x.shape[axis]]):
+            return x
+        syntax, values = self.mixed([offset, size, step])
+        result = x.dtype, [*x.shape[:axis], size, *x.shape[axis + 1 :]]
+        (y,) = self.emit(
+            f"train.slice {{}} along {axis} {syntax}", [x, *values], [result], signature="{0} to {results}"
+        )
+
+        def put_back(new: Value) -> Value:
+            after = self.slice(x, axis, offset + size, x.shape[axis] - offset - size)
+            return self.concat([self.slice(x, axis, 0, offset), new, after], axis, x.shape)
+
+        if step == 1:
+            y.viewed = x, put_back
+        return y
+
+    def concat(self, pieces: Sequence[Value], axis: int, shape: Sequence[Size]) -> Value:
+        pieces = [piece for piece in pieces if piece.sources or static(piece.shape[axis]) != 0] or pieces[:1]
+        syntax = f"{', '.join(['{}'] * len(pieces))} along {axis}"
+        return self.op("concat", pieces, (pieces[0].dtype, shape), syntax)

@@ -1,0 +1,126 @@
+"""Matrix products and attention."""
+
+import contextlib
+import math
+from collections.abc import Iterator, Sequence
+
+import torch
+
+from .._trace import Number, Size, UnsupportedError
+from .builder import Builder, broadcast_shape, rule, wide_type
+from .elementwise import is_number
+from .ir import Autocast, Value, same
+
+
+@contextlib.contextmanager
+def _rearranging(b: Builder, *operands: Value) -> Iterator[Sequence[Value]]:
+    """Operands that may be reshaped on their way into a product, with no rounding of their gradients on the way back.
+
+    Narrow ones are widened, and autocast narrows them again. Both steps are exact, and autocast's casts pass a
+    gradient unrounded (N8).
+    """
+    if not any(each.sources and each.dtype != wide_type(each.dtype) for each in operands):
+        yield operands
+        return
+    b.require_traced_types(*operands)
+    with b.under(b.autocast or Autocast(b.dtype)):
+        yield [b.convert(each, wide_type(each.dtype)) for each in operands]
+
+
+def _product(b: Builder, name: str, operands: Sequence[Value | None], shape: Sequence[Size]) -> Value:
+    if not b.dtype.is_floating_point:
+        raise UnsupportedError("products of integers are not supported")
+    return b.op(name, [each for each in operands if each is not None], (b.dtype, shape))
+
+
+@rule("linear")
+def linear(b: Builder, x: Value, weight: Value, bias: Value | None) -> Value:
+    if weight.rank == 2:
+        return _product(b, "linear", [x, weight, bias], b.shape)
+    if bias is not None:
+        raise UnsupportedError("a weight of rank 1 with a bias is not supported")
+    return matmul(b, x, weight)
+
+
+@rule("matmul", "linalg_matmul", "mm", "bmm", "mv", "dot")
+def matmul(b: Builder, lhs: Value, rhs: Value) -> Value:
+    if lhs.rank > 1 and rhs.rank > 1:
+        return _product(b, "matmul", [lhs, rhs], b.shape)
+    with _rearranging(b, lhs, rhs) as (lhs, rhs):
+        lhs = b.reshape(lhs, [1, *lhs.shape]) if lhs.rank == 1 else lhs
+        rhs = b.reshape(rhs, [*rhs.shape, 1]) if rhs.rank == 1 else rhs
+        shape = [*broadcast_shape(lhs.shape[:-2], rhs.shape[:-2]), lhs.shape[-2], rhs.shape[-1]]
+        return b.reshape(_product(b, "matmul", [lhs, rhs], shape), b.shape)
+
+
+@rule("addmm", "baddbmm")
+def addmm(b: Builder, bias: Value, lhs: Value, rhs: Value, *, beta: Number, alpha: Number) -> Value:
+    if not is_number(alpha, 1) or not is_number(beta, 1):
+        raise UnsupportedError("alpha and beta other than 1 are not supported")
+    return _product(b, "matmul", [lhs, rhs, bias], b.shape)
+
+
+@rule("outer")
+def outer(b: Builder, column: Value, row: Value) -> Value:
+    def compute(column: Value, row: Value) -> Value:
+        return b.elementwise("mul", b.reshape(column, [*column.shape, 1]), row)
+
+    return b.in_wide_type(compute, column, row) if column.sources else compute(column, row)
+
+
+def _with_heads(b: Builder, x: Value, leading: Sequence[Size], grouped: bool = False) -> Value:
+    """Broadcasts to `leading` dimensions, and makes two of them: the batch and the heads."""
+    *batch, heads = leading or [1]
+    rows = x.shape[-2:]
+    if grouped and not same([x.shape[-3]], [heads]):
+        x = b.reshape(x, [*x.shape[:-2], 1, *rows])
+        leading = [*batch, x.shape[-4], heads // x.shape[-4]]
+    return b.reshape(b.broadcast(x, [*leading, *rows]), [math.prod(batch), heads, *rows])
+
+
+def _mask_with_heads(b: Builder, mask: Value, leading: Sequence[Size]) -> Value:
+    if mask.rank <= 3 or len(leading) <= 2:
+        return mask
+    return _with_heads(b, mask, [*leading[:-1], mask.shape[-3]])
+
+
+@rule("scaled_dot_product_attention")
+def attention(
+    b: Builder,
+    query: Value,
+    key: Value,
+    value: Value,
+    mask: Value | None,
+    dropout: Number,
+    causal: bool,
+    *,
+    scale: Number | None,
+    enable_gqa: bool,
+) -> Value:
+    if mask is not None and mask.sources:
+        raise UnsupportedError("a mask that needs a gradient is not supported")
+    if scale is None:
+        scale = 1 / math.sqrt(int(query.shape[-1]) or 1)
+    leading = b.shape[:-2]
+    attributes: dict[str, float | str] = {"scale": float(scale)}
+    optional = {} if mask is None else {"mask": _mask_with_heads(b, mask, leading)}
+    if dropout != 0:
+        optional["seed"] = b.arguments.seed
+        attributes |= {"dropout": float(dropout), "stream": f"{next(b.arguments.streams)} : i32"}
+    head = "train.attention {}, {}, {}" + "".join(f" {name} {{}}" for name in optional) + " causal" * causal
+
+    def attend(operands: Sequence[Value]) -> Value:
+        if len({each.dtype for each in operands}) > 1:
+            # Autocast allows a mix, and the op does not. Widening is exact.
+            operands = [b.convert(each, torch.float32) for each in operands]
+        rows = operands[0].shape[:-1]
+        results = [(b.dtype, [*rows, value.shape[-1]]), (wide_type(b.dtype), rows)]
+        return b.reshape(b.emit(head, [*operands, *optional.values()], results, attributes)[0], b.shape)
+
+    def fits(x: Value) -> bool:
+        return x.rank == 4 and all(size == wanted for size, wanted in zip(x.shape, leading, strict=False))
+
+    if len(leading) == 2 and all(map(fits, (query, key, value))):
+        return attend([query, key, value])
+    with _rearranging(b, query, key, value) as operands:
+        return attend([_with_heads(b, each, leading, enable_gqa) for each in operands])

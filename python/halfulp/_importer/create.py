@@ -1,0 +1,69 @@
+"""Ops that make a tensor, or overwrite all of one."""
+
+import functools
+from typing import Any
+
+import torch
+
+from .._trace import Number
+from .builder import Builder, Operand, rule
+from .elementwise import is_number
+from .ir import Value
+
+
+def _constant(value: int, b: Builder, *like: Any, dtype: torch.dtype | None = None) -> Value:
+    return b.full(value, b.dtype, b.shape)
+
+
+rule("zeros", "zeros_like", "new_zeros", "empty", "empty_like", "new_empty")(functools.partial(_constant, 0))
+rule("ones", "ones_like", "new_ones")(functools.partial(_constant, 1))
+
+
+@rule("full", "full_like", "new_full", "scalar_tensor")
+def full(b: Builder, *like_then_value: Any, dtype: torch.dtype | None) -> Value:
+    return b.full(like_then_value[-1], b.dtype, b.shape)
+
+
+@rule("fill", "copy", "zero")
+def fill(b: Builder, x: Value, value: Operand = 0) -> Value:
+    if isinstance(value, Value):
+        filled = b.broadcast(value, x.shape)  # Before any cast, so that a gradient is summed before it is rounded.
+        filled = filled if value.dtype == x.dtype else b.cast(filled, x.dtype)
+    else:
+        filled = b.full(value, x.dtype, x.shape)
+    if not x.sources:
+        return filled
+    # As in eager PyTorch, what was overwritten still gets a gradient, of zeros.
+    return b.elementwise("select", b.full(True, torch.bool, ()), filled, x, dtype=x.dtype)
+
+
+@rule("arange")
+def arange(b: Builder, *bounds: Number, dtype: torch.dtype | None) -> Value:
+    start, step = bounds[0] if len(bounds) > 1 else 0, bounds[2] if len(bounds) > 2 else 1
+    y = b.iota(b.shape[0])
+    if b.dtype.is_floating_point and any(isinstance(each, float | torch.SymFloat) for each in (start, step)):
+        y = b.cast(y, torch.float64)
+    else:
+        start, step = torch.sym_int(start), torch.sym_int(step)  # type: ignore[no-untyped-call]
+    if not is_number(step, 1):
+        y = b.elementwise("mul", y, step, dtype=y.dtype)
+    if not is_number(start, 0):
+        y = b.elementwise("add", y, start, dtype=y.dtype)
+    return b.convert(y, b.dtype)
+
+
+@rule("eye")
+def eye(b: Builder, *sizes: Number, dtype: torch.dtype | None) -> Value:
+    return b.convert(b.compare("eq", b.iota(b.shape[0], 0, 2), b.iota(b.shape[1])), b.dtype)
+
+
+@rule("lift_fresh")
+def literal(b: Builder, data: torch.Tensor) -> Value:
+    """The data of torch.tensor()."""
+    if data.numel() <= 1:
+        return b.full(data.item() if data.numel() else 0, b.dtype, b.shape)
+    if data.dtype == torch.bool:
+        elements = str(data.tolist()).lower()
+    else:
+        elements = f'"0x{bytes(data.flatten().view(torch.uint8).tolist()).hex()}"'
+    return b.emit(f"arith.constant dense<{elements}>", [], [(b.dtype, b.shape)], signature="{results}")[0]

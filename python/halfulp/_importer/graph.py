@@ -1,0 +1,169 @@
+"""Imports a trace call by call, turning its in-place ops into new values."""
+
+import functools
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from .._options import Options
+from .._trace import Call, FromInputs, Location, Tensor, Trace, UnsupportedError
+from .arguments import Argument, Arguments
+from .builder import RULES, Builder, Rule
+from .ir import Autocast, Printer, Value, element_type, string_literal, types
+from .outputs import Outputs, Views
+
+
+@dataclass(frozen=True)
+class Module:
+    """The text of @forward, and how to call it. Results are counted without those that the compiler appends."""
+
+    text: str
+    location: Location
+    arguments: list[FromInputs]
+    result_count: int
+    # The results that @backward takes a gradient for, each with the arguments that its gradient reaches.
+    seeds: dict[int, frozenset[int]]
+    # The arguments whose gradients @backward gives.
+    gradients: list[int]
+    outputs: Outputs
+
+
+def _find_rule(call: Call) -> Rule:
+    name = call.name
+    if call.writes_operand:
+        name = re.sub(r"__i(\w+__)$", r"__\1", name) if name.endswith("__") else name.removesuffix("_")
+    found = RULES.get(f"{name}.{call.overload}") or RULES.get(name)
+    if found is None:
+        raise UnsupportedError("this op is not supported")
+    try:
+        inspect.signature(found).bind(None, *call.args, **call.kwargs)
+    except TypeError:
+        raise UnsupportedError(f"its overload '{call.overload}' is not supported") from None
+    return found
+
+
+def _unrounded_result(call: Call) -> Tensor:
+    """What an in-place op computes, before that is converted to its operand's type."""
+    target = call.results[0]
+    dtypes = (each.dtype for each in call.args if isinstance(each, Tensor) and (each.shape or not target.shape))
+    return Tensor(functools.reduce(torch.promote_types, dtypes), target.shape, target.memory_order)
+
+
+class _Importer:
+    def __init__(self, trace: Trace, options: Options) -> None:
+        self.trace = trace
+        self.options = options
+        self.arguments = Arguments(trace)
+        self.builder = Builder(self.arguments)
+        self.views = Views(trace)
+        # What each tensor holds now. A view is dropped when its base is written to, and made again when it is read.
+        self.values: dict[Tensor, Value] = {}
+
+    def read(self, tensor: Tensor) -> Value:
+        if tensor in self.trace.inputs and tensor not in self.values:
+            return self.arguments.tensor(tensor)
+        if tensor not in self.values:
+            self.run(self.views.made_by[tensor])
+        return self.values[tensor]
+
+    def _operands(self, argument: Any) -> Any:
+        if isinstance(argument, list | tuple):
+            return [self._operands(each) for each in argument]
+        return self.read(argument) if isinstance(argument, Tensor) else argument
+
+    def _autocast(self, call: Call) -> Autocast | None:
+        if call.autocast is None:
+            return None
+        policy = self.options.policy
+        edits = tuple(sorted(policy.items())) if isinstance(policy, Mapping) else ()
+        return Autocast(call.autocast, policy if isinstance(policy, str) else "cpu", edits, self.options.recast_outputs)
+
+    def run(self, call: Call) -> None:
+        try:
+            self._run(call)
+        except UnsupportedError as error:
+            raise error.at(call.name, call.location) from None
+
+    def _run(self, call: Call) -> None:
+        found = _find_rule(call)
+        for result in call.results:
+            element_type(result.dtype)
+        args, kwargs = self._operands(call.args), {name: self._operands(each) for name, each in call.kwargs.items()}
+        builder = self.builder
+        self.arguments.location, builder.autocast = call.location, self._autocast(call)
+        builder.results = [_unrounded_result(call)] if call.writes_operand else call.results
+        made = found(builder, *args, **kwargs)
+        for result, value in zip(call.results, [made] if isinstance(made, Value) else made, strict=True):
+            if call.writes_operand and value.dtype != result.dtype:
+                value = builder.cast(value, result.dtype)
+            if (value.dtype, value.rank) != (result.dtype, len(result.shape)):
+                raise UnsupportedError(f"its overload '{call.overload}' is not supported for these operands")
+            if value.sources and not call.grad_enabled:
+                value = builder.stop_gradient(value)
+            if call.writes_operand:
+                self._write(result, value, call.grad_enabled)
+            else:
+                self.values[result] = value
+
+    def _write(self, tensor: Tensor, new: Value, grad_enabled: bool) -> None:
+        base = self.views.base(tensor)
+        old, whole = self.read(tensor), self.read(base)
+        if whole.sources and not grad_enabled:
+            raise UnsupportedError("under no_grad it changes a tensor that needs a gradient")
+        while old is not whole:
+            if old.viewed is None:
+                raise UnsupportedError("it writes through a view that is detached, expanded or has a step")
+            old, put_back = old.viewed
+            new = put_back(new)
+        for view in self.views.of[base]:
+            self.values.pop(view, None)
+        self.values[base] = new
+
+
+def _signature(arguments: Sequence[Argument], results: Sequence[Value]) -> list[str]:
+    lines = [
+        f"    {each.value.name}: {each.value.type} {{halfulp.name = {string_literal(each.name)}}}" for each in arguments
+    ]
+    return ["func.func @forward(", ",\n".join(lines), f") -> ({types(results)}) {{"]
+
+
+def _backward(printer: Printer, outputs: Sequence[Value], inputs: Sequence[Value], location: Location) -> list[str]:
+    seeds = [Value(f"%seed{index}", output.type, output.dtype) for index, output in enumerate(outputs)]
+    gradients = [Value(f"%d{each.name[1:]}", each.type, each.dtype) for each in inputs]
+    of, where = f"of({printer.typed(outputs)})", printer.locate(location)
+    return [
+        f"train.backward @backward {of} {{",
+        f"^bb0({', '.join(f'{seed.name}: {seed.type}' for seed in seeds)}):",
+        f"  {', '.join(printer.names(gradients))} = train.gradient {of} seeds({printer.typed(seeds)})",
+        f"      for({printer.typed(inputs)}) -> {types(gradients)} {where}",
+        f"  train.yield {printer.typed(gradients)} {where}",
+        f"}} {where}",
+    ]
+
+
+def import_trace(trace: Trace, options: Options) -> Module:
+    importer = _Importer(trace, options)
+    for call in trace.calls:
+        importer.run(call)
+    outputs = Outputs(trace, importer.views)
+    results = [importer.read(tensor) for tensor in outputs.computed]
+    arguments = importer.arguments.all
+    seeds = {index: result.sources for index, result in enumerate(results) if result.sources}
+    gradients = sorted(frozenset[int]().union(*seeds.values()))
+
+    printer = Printer()
+    body = list(printer.body([*importer.arguments.prologue, *importer.builder.operations], results))
+    if gradients:
+        differentiated = [results[index] for index in seeds]
+        body += _backward(printer, differentiated, [arguments[index].value for index in gradients], trace.location)
+    where = printer.locate(trace.location)
+    body.append(f"return {printer.typed(results)} {where}")
+    lines = [*_signature(arguments, results), *(f"  {line}" for line in body), f"}} {where}"]
+    text = "\n".join([*lines, *printer.location_aliases(), ""])
+    return Module(
+        text, trace.location, [each.from_inputs for each in arguments], len(results), seeds, gradients, outputs
+    )

@@ -1,0 +1,163 @@
+"""Values and operations of the train dialect, and their text."""
+
+import itertools
+import math
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+
+from .._capture import expression
+from .._trace import Location, Size, UnsupportedError
+
+_ELEMENT_TYPES = {
+    torch.bool: "i1",
+    torch.int8: "i8",
+    torch.int16: "i16",
+    torch.int32: "i32",
+    torch.int64: "i64",
+    torch.bfloat16: "bf16",
+    torch.float16: "f16",
+    torch.float32: "f32",
+    torch.float64: "f64",
+}
+Shape = tuple[Size, ...]
+
+
+def static(size: Size) -> int | None:
+    """The size if it is the same in every call. Unlike int(), this adds no guard."""
+    if isinstance(size, int):
+        return size
+    formula = expression(size)
+    return int(formula) if formula.is_Integer else None
+
+
+def same(first: Sequence[Size], second: Sequence[Size]) -> bool:
+    """Whether two shapes are equal in every call. Unlike ==, this adds no guard."""
+    return list(map(expression, first)) == list(map(expression, second))
+
+
+def element_type(dtype: torch.dtype) -> str:
+    if dtype not in _ELEMENT_TYPES:
+        raise UnsupportedError(f"the dtype {dtype} is not supported")
+    return _ELEMENT_TYPES[dtype]
+
+
+def tensor_type(dtype: torch.dtype, shape: Sequence[Size]) -> str:
+    sizes = "".join("?x" if size is None else f"{size}x" for size in map(static, shape))
+    return f"tensor<{sizes}{element_type(dtype)}>"
+
+
+def float_literal(value: float) -> str:
+    if not math.isfinite(value):
+        return f"0x{struct.pack('>d', value).hex().upper()}"
+    digits, e, exponent = repr(value).partition("e")
+    return f"{digits}{'' if '.' in digits else '.0'}{e}{exponent}"
+
+
+def string_literal(text: str) -> str:
+    """Any text, as one token."""
+    encoded = text.encode(errors="backslashreplace")
+    return '"' + "".join(chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:02X}" for c in encoded) + '"'
+
+
+@dataclass(eq=False)
+class Value:
+    name: str
+    type: str
+    dtype: torch.dtype
+    shape: Shape = ()
+    # The arguments, by position, that its gradient reaches.
+    sources: frozenset[int] = frozenset()
+    # The user's policy or recast_outputs may give it another element type than PyTorch traced.
+    may_be_retyped: bool = False
+    # If it is a view that can be written to: of what, and what that becomes once this holds a new value.
+    viewed: "tuple[Value, Callable[[Value], Value]] | None" = None
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+
+@dataclass(frozen=True)
+class Autocast:
+    dtype: torch.dtype
+    policy: str = "cpu"
+    edits: tuple[tuple[str, str], ...] = ()
+    recast_outputs: bool = False
+
+    @property
+    def is_pytorchs(self) -> bool:
+        """Whether it gives the types that PyTorch traced."""
+        return self == Autocast(self.dtype)
+
+    def edited(self, name: str, autocast_class: str) -> "Autocast":
+        return replace(self, edits=tuple((dict(self.edits) | {name: autocast_class}).items()))
+
+    def __str__(self) -> str:
+        edits = ", ".join(f"{string_literal(name)} = {string_literal(value)}" for name, value in self.edits)
+        clauses = [f"edits {{{edits}}}"] * bool(edits) + ["recast_outputs"] * self.recast_outputs
+        return " ".join([f"to {element_type(self.dtype)} policy {self.policy}", *clauses])
+
+
+@dataclass(frozen=True)
+class Operation:
+    results: Sequence[Value]
+    head: str  # With a {} for each operand.
+    operands: Sequence[Value]
+    tail: str
+    location: Location
+    autocast: Autocast | None = None
+
+
+def types(values: Iterable[Value]) -> str:
+    return ", ".join(value.type for value in values)
+
+
+class Printer:
+    """Prints operations, and gathers each run of them under one autocast into a region."""
+
+    def __init__(self) -> None:
+        self._outer_names: dict[Value, str] = {}
+        self._locations: dict[Location, str] = {}
+
+    def names(self, values: Iterable[Value]) -> list[str]:
+        return [self._outer_names.get(value, value.name) for value in values]
+
+    def typed(self, values: Sequence[Value]) -> str:
+        return f"{', '.join(self.names(values))} : {types(values)}" if values else ""
+
+    def locate(self, location: Location) -> str:
+        return f"loc({self._locations.setdefault(location, f'#loc{len(self._locations)}')})"
+
+    def location_aliases(self) -> Iterator[str]:
+        for location, alias in self._locations.items():
+            yield f"{alias} = loc({string_literal(location.file)}:{location.line}:0)"
+
+    def body(self, operations: Sequence[Operation], returned: Sequence[Value]) -> Iterator[str]:
+        last_use = {operand: place for place, operation in enumerate(operations) for operand in operation.operands}
+        last_use |= dict.fromkeys(returned, len(operations))
+        end = 0
+        for autocast, group in itertools.groupby(operations, lambda operation: operation.autocast):
+            run = list(group)
+            end += len(run)
+            if autocast is None:
+                yield from map(self._line, run)
+            else:
+                escaping = [value for each in run for value in each.results if last_use.get(value, -1) >= end]
+                yield from self._region(autocast, run, escaping)
+
+    def _line(self, operation: Operation) -> str:
+        head = operation.head.format(*self.names(operation.operands))
+        return f"{', '.join(self.names(operation.results))} = {head}{operation.tail} {self.locate(operation.location)}"
+
+    def _region(self, autocast: Autocast, run: Sequence[Operation], escaping: Sequence[Value]) -> Iterator[str]:
+        if not escaping:
+            return
+        outer = [f"%out{value.name[1:]}" for value in escaping]
+        yield f"{', '.join(outer)} = train.autocast {autocast} -> {types(escaping)} {{"
+        yield from (f"  {self._line(operation)}" for operation in run)
+        yield f"  train.yield {self.typed(escaping)} {self.locate(run[-1].location)}"
+        yield f"}} {self.locate(run[0].location)}"
+        self._outer_names.update(zip(escaping, outer, strict=True))

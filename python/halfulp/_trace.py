@@ -1,0 +1,87 @@
+"""A captured graph as plain data: what capture gives and the importer takes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import torch
+
+# Comparing a symbolic size, or converting it to an int, makes Dynamo guard on the answer.
+Size: TypeAlias = int | torch.SymInt
+Symbolic: TypeAlias = torch.SymInt | torch.SymFloat | torch.SymBool
+Number: TypeAlias = bool | int | float | Symbolic
+# Computes something from the inputs of one call of the graph.
+FromInputs: TypeAlias = Callable[[Sequence[Any]], Any]
+
+
+@dataclass(frozen=True)
+class Location:
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class UnsupportedError(Exception):
+    """Something that Halfulp cannot compile. Whoever knows the op and its line fills them in."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.subject = "this graph"
+        self.location: Location | None = None
+
+    def at(self, subject: str, location: Location) -> "UnsupportedError":
+        if self.location is None:
+            self.subject, self.location = subject, location
+        return self
+
+    def __str__(self) -> str:
+        where = f"{self.location}: " if self.location else ""
+        return f"{where}Halfulp cannot compile {self.subject}: {self.args[0]}"
+
+
+@dataclass(frozen=True, eq=False)
+class Tensor:
+    """One of the program's tensor objects, as PyTorch traced it."""
+
+    dtype: torch.dtype
+    shape: tuple[Size, ...]
+    memory_order: tuple[int, ...]  # Its dimensions, from the longest stride to the shortest.
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """One call of an ATen op, before autocast, autograd and any decomposition."""
+
+    op: Callable[..., Any]
+    name: str  # "aten.add_"
+    overload: str  # "Tensor"
+    # Every argument of the schema, defaults included.
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    results: tuple[Tensor, ...]
+    writes_operand: bool  # It changes its first argument in place.
+    is_view: bool  # Its results share its first argument's memory.
+    autocast: torch.dtype | None
+    grad_enabled: bool
+    location: Location
+
+
+@dataclass(frozen=True)
+class Input:
+    position: int
+    name: str
+    requires_grad: bool
+
+
+@dataclass(frozen=True)
+class Trace:
+    inputs: dict[Tensor, Input]
+    # Where each symbol's value is found, by the symbol's name.
+    symbols: dict[str, FromInputs]
+    calls: list[Call]
+    outputs: list[Tensor | Number | None]
+    # The grad mode that the graph leaves behind, if it changes it.
+    final_grad_mode: bool | None
+    location: Location

@@ -1,0 +1,96 @@
+"""The backend that `torch.compile(backend="halfulp")` finds by its entry point."""
+
+import itertools
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from . import _native
+from ._autograd import CompiledGraph
+from ._capture import capture
+from ._importer import import_trace
+from ._options import Options
+from ._trace import Location, UnsupportedError
+
+__all__ = ["compile_graph"]
+
+
+def compile_graph(
+    graph: torch.fx.GraphModule,
+    example_inputs: Sequence[Any],
+    *,
+    options: Mapping[str, Any] | None = None,
+    mode: str | None = None,
+) -> Callable[..., Any]:
+    """Compiles one of Dynamo's graphs. docs/pytorch.md describes the options."""
+    if mode not in (None, "default"):
+        raise ValueError(f"Halfulp has no mode {mode!r}; its settings go in options={{...}}")
+    parsed = Options.parse(options or {})
+    fall_back = _Fallback(graph.forward, parsed.strict)
+    try:
+        compiled = _compile(graph, example_inputs, parsed)
+    except UnsupportedError as error:
+        return fall_back(error)
+    if not compiled.module.outputs.writes_inputs:
+        return compiled
+
+    def checked(*inputs: Any) -> Any:
+        run: Callable[..., Any] = compiled
+        try:
+            compiled.module.outputs.check_inputs(inputs)
+        except UnsupportedError as error:
+            run = fall_back(error)
+        return run(*inputs)
+
+    return checked
+
+
+@dataclass
+class _Fallback:
+    """Gives a graph's eager form after one warning, or refuses to."""
+
+    eager: Callable[..., Any]
+    strict: bool
+    has_warned: bool = False
+
+    def __call__(self, error: UnsupportedError) -> Callable[..., Any]:
+        if self.strict:
+            advice = "Keep it out of the graph with torch.compiler.disable, or set strict=False to run it eagerly"
+            raise NotImplementedError(f"{error}. {advice}.") from error.__cause__
+        if not self.has_warned:
+            where = error.location or Location(__file__, 0)
+            message = f"{error}. This graph runs eagerly, with PyTorch's own numerics."
+            warnings.warn_explicit(message, UserWarning, where.file, where.line)
+            self.has_warned = True
+        return self.eager
+
+
+def _compile(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], options: Options) -> CompiledGraph:
+    trace = capture(graph, example_inputs)
+    module = import_trace(trace, options)
+    settings = options.for_compiler()
+    if options.dump_dir is not None:
+        settings["dump_dir"] = str(_new_graph_folder(options.dump_dir))
+    try:
+        functions = _native.compile(module.text, "<torch.compile>", settings, torch.Tensor)
+    except _native.CompileError as error:
+        raise UnsupportedError(str(error).strip()).at("this graph", trace.location) from None
+    return CompiledGraph(module, functions, trace.final_grad_mode)
+
+
+def _new_graph_folder(parent: str | os.PathLike[str]) -> Path:
+    """Never one that exists, so that neither an earlier run's files nor another process's are overwritten."""
+    Path(parent).mkdir(parents=True, exist_ok=True)
+    for number in itertools.count():
+        folder = Path(parent, f"graph{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        return folder
+    raise AssertionError("unreachable")

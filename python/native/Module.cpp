@@ -1,0 +1,63 @@
+// The module halfulp._native: the C API for Python. _native.pyi documents it.
+
+#include "Function.h"
+#include "halfulp-c/Compiler.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+
+#include <span>
+
+namespace nb = nanobind;
+using namespace halfulp::python;
+
+static std::shared_ptr<HalfulpProgram>
+compileProgram(const std::string &source, const std::string &name,
+               const std::map<std::string, std::string> &settings) {
+  nb::gil_scoped_release release;
+  const std::unique_ptr<HalfulpOptions, decltype(&halfulpOptionsDestroy)>
+      options(halfulpOptionsCreate(), halfulpOptionsDestroy);
+  if (!options)
+    throw std::bad_alloc();
+  for (const auto &[option, value] : settings)
+    check(halfulpOptionsSet(options.get(), option.c_str(), value.c_str()));
+  HalfulpProgram *program = nullptr;
+  check(halfulpCompile(source.data(), source.size(), name.c_str(),
+                       options.get(), &program));
+  return {program, halfulpProgramDestroy};
+}
+
+static nb::dict compile(const std::string &source, const std::string &name,
+                        const std::map<std::string, std::string> &settings,
+                        nb::handle tensorType) {
+  const auto program = compileProgram(source, name, settings);
+  nb::dict functions;
+  for (size_t i = 0; i < halfulpProgramGetFunctionCount(program.get()); ++i) {
+    const Function function(program, i, tensorType);
+    functions[function.getInfo().name] = function;
+  }
+  return functions;
+}
+
+/// For each saved argument: whether the forward function took or gave it, at
+/// which position, and whether it is a scalar.
+static nb::list getSavedArguments(const Function &function) {
+  const HalfulpFunctionInfo &info = function.getInfo();
+  nb::list saved;
+  for (const auto &argument : std::span(info.arguments, info.argumentCount))
+    if (argument.savedFrom != HalfulpNotSaved)
+      saved.append(nb::make_tuple(argument.savedFrom == HalfulpSavedResult,
+                                  argument.savedIndex, argument.isScalar));
+  return saved;
+}
+
+NB_MODULE(_native, module) {
+  const nb::exception<CompileError> compileError(module, "CompileError",
+                                                 PyExc_RuntimeError);
+  nb::class_<Function>(module, "Function")
+      .def_prop_ro("saved_arguments", getSavedArguments)
+      .def("__call__", &Function::call);
+  module.def("compile", compile);
+  // Dynamo's caches hold compiled functions until the interpreter is gone.
+  nb::set_leak_warnings(false);
+}
