@@ -66,12 +66,12 @@ TEST_P(Elementary, HasTheBitsOfItsDefinitionAtAnyWidth) {
 
 INSTANTIATE_TEST_SUITE_P(
     Numerics, Elementary,
-    testing::Values(Function{"exp", exp<float>, std::exp, 2},
-                    Function{"log", log<float>, std::log, 2},
-                    Function{"tanh", tanh<float>, std::tanh, 2},
-                    Function{"erf", erf<float>, std::erf, 2},
-                    Function{"sin", sin<float>, std::sin, 2},
-                    Function{"cos", cos<float>, std::cos, 2}),
+    testing::Values(Function{"exp", exp<float>, std::exp, 0.9},
+                    Function{"log", log<float>, std::log, 1.07},
+                    Function{"tanh", tanh<float>, std::tanh, 1.37},
+                    Function{"erf", erf<float>, std::erf, 1.05},
+                    Function{"sin", sin<float>, std::sin, 0.501},
+                    Function{"cos", cos<float>, std::cos, 0.501}),
     [](const auto &test) { return test.param.name; });
 
 TEST(ElementaryLimits, AreExact) {
