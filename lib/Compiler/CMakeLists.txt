@@ -14,12 +14,7 @@ halfulp_library(HalfulpCompiler
   Reflection.cpp
   Registration.cpp
   LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpOrderedDialect
-       HalfulpRuntime HalfulpTrainDialect HalfulpTransforms)
+       HalfulpReference HalfulpRuntime HalfulpTrainDialect HalfulpTransforms)
 target_link_libraries(HalfulpCompiler PRIVATE lldELF)
 # The cache tells one build of the compiler from another by this hash.
 target_link_options(HalfulpCompiler INTERFACE LINKER:--build-id)
-
-if(TARGET HalfulpReference) # WIRE
-  target_link_libraries(HalfulpCompiler PUBLIC HalfulpReference)
-  set_source_files_properties(ReferenceProgram.cpp PROPERTIES COMPILE_DEFINITIONS HALFULP_HAS_REFERENCE)
-endif()

@@ -4,6 +4,7 @@
 #include "Compilation.h"
 #include "Link.h"
 #include "ReferenceProgram.h"
+#include "halfulp/Transforms/Report.h"
 
 namespace halfulp {
 
@@ -20,7 +21,7 @@ static Result<std::string> build(Source source, const Options &options,
   if (output == Output::Report) {
     std::string report;
     llvm::raw_string_ostream stream(report);
-    // WIRE report
+    train::printPrecisionReport(compilation.getModule(), stream);
     return report;
   }
   if (output == Output::Legal)

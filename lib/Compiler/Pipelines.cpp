@@ -13,7 +13,14 @@ using namespace mlir;
 namespace halfulp {
 
 void buildLegalPipeline(OpPassManager &manager, const Options &options) {
-  // WIRE: createSetTargetPass, buildLegalizePrecisionPipeline
+  train::SetTargetPassOptions target;
+  if (options.target)
+    target.chip = getChipName(*options.target);
+  if (options.accumulator)
+    target.accumulator =
+        options.accumulator == Accumulator::F64 ? "f64" : "f32";
+  manager.addPass(train::createSetTargetPass(target));
+  train::buildLegalizePrecisionPipeline(manager);
 }
 
 void buildLinalgPipeline(OpPassManager &manager) {

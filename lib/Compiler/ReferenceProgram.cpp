@@ -36,11 +36,7 @@ private:
 
     llvm::Expected<std::vector<reference::Tensor>> results =
 
-#ifdef HALFULP_HAS_REFERENCE // WIRE
         reference::interpret(function, inputs);
-#else
-        llvm::createStringError("the interpreter is not built");
-#endif
     if (!results)
       return Error{HalfulpErrorFailedCheck,
                    llvm::toString(results.takeError())};
