@@ -183,13 +183,8 @@ static void evaluate(AttentionBackwardOp op, Working<T> working) {
 }
 
 void addAttentionOps(Semantics &semantics) {
-  semantics.addFloating<AttentionOp, AttentionBackwardOp>(
-      [](auto op, auto working) {
-        if (failed(checkMatrixUnit(op)))
-          return failure();
-        evaluate(op, working);
-        return success();
-      });
+  semantics.addContracting<AttentionOp, AttentionBackwardOp>(
+      [](auto op, auto working) { evaluate(op, working); });
 }
 
 } // namespace halfulp::reference

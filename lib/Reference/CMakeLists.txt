@@ -13,6 +13,7 @@ halfulp_library(HalfulpReference
   Precision.cpp
   Random.cpp
   Reduce.cpp
+  Semantics.cpp
   Shape.cpp
   Upstream.cpp
   LINK HalfulpSupport HalfulpTrainDialect)

@@ -143,13 +143,9 @@ static void evaluate(MatmulBackwardOp op, Working<T> working) {
 }
 
 void addContractOps(Semantics &semantics) {
-  semantics.addFloating<LinearOp, LinearBackwardOp, MatmulOp, MatmulBackwardOp>(
-      [](auto op, auto working) {
-        if (failed(checkMatrixUnit(op)))
-          return failure();
-        evaluate(op, working);
-        return success();
-      });
+  semantics
+      .addContracting<LinearOp, LinearBackwardOp, MatmulOp, MatmulBackwardOp>(
+          [](auto op, auto working) { evaluate(op, working); });
 }
 
 } // namespace halfulp::reference

@@ -11,19 +11,6 @@ using namespace mlir;
 
 namespace halfulp::reference {
 
-static const Semantics &getSemantics() {
-  static const Semantics semantics = [] {
-    Semantics all;
-    for (auto addOps :
-         {addAttentionOps, addContractOps, addElementwiseOps, addIndexOps,
-          addLossOps, addNormOps, addPrecisionOps, addRandomOps, addReduceOps,
-          addShapeOps, addUpstreamOps})
-      addOps(all);
-    return all;
-  }();
-  return semantics;
-}
-
 static LogicalResult allocateResults(Operation *op, Frame &frame) {
   FailureOr<SmallVector<Shape>> shapes = frame.infer(op);
   if (failed(shapes))
@@ -107,7 +94,7 @@ private:
       return bindAll(op->getResults(), std::move(*results), frame);
     }
 
-    const Semantics::Evaluator *evaluator = getSemantics().lookup(op);
+    const Semantics::Evaluator *evaluator = Semantics::lookup(op);
     if (!evaluator)
       return op->emitOpError(
           isa_and_present<train::TrainDialect>(op->getDialect())

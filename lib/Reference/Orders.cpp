@@ -48,16 +48,6 @@ std::vector<T> scan(const std::vector<T> &terms) {
   return results;
 }
 
-LogicalResult checkMatrixUnit(Operation *op) {
-  Chip chip = train::TargetAttr::lookup(op).getChip();
-  if (chip == Chip::Cpu)
-    return success();
-  return op->emitOpError("cannot be interpreted for ")
-         << getChipName(chip)
-         << ", whose matrix unit the reference interpreter does not model; "
-            "use the cpu target";
-}
-
 WITH_HARDWARE_FMA static void multiplyAdd(float factor, const float *row,
                                           float *sums, int64_t count) {
   for (int64_t i = 0; i < count; ++i)

@@ -73,11 +73,8 @@ private:
   int64_t first, rowStride, columnStride = 1;
 };
 
-/// Fails unless `chain` is what the matrix unit of the op's target does.
-mlir::LogicalResult checkMatrixUnit(mlir::Operation *op);
-
-/// `a ⊙ b` as unbroken chains of multiply-adds, which go on from `sums`, or
-/// start from +0 if there are none.
+/// `a ⊙ b` as unbroken chains of the CPU's multiply-adds, which go on from
+/// `sums`, or start from +0 if there are none.
 template <typename T>
 std::vector<T> chain(Matrix<T> a, Matrix<T> b, std::vector<T> sums = {});
 

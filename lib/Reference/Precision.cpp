@@ -27,14 +27,8 @@ void addPrecisionOps(Semantics &semantics) {
   semantics.add<CastOp, StopGradientOp>([](auto op, Frame &frame) {
     frame[op] = convert(frame[op.getInput()], op.getType().getElementType());
   });
-  semantics.add<GradientSumOp>([](GradientSumOp op, Frame &frame) {
-    Type type = getWorkingType(op.getType());
-    for (Type contribution : op.getContributions().getTypes())
-      if (getWorkingType(contribution).isF64())
-        type = getWorkingType(contribution);
-    return Semantics::workInFloats(
-        type, [](auto op, auto working) { evaluate(op, working); }, op, frame);
-  });
+  semantics.addFloating<GradientSumOp>(
+      [](auto op, auto working) { evaluate(op, working); });
 }
 
 } // namespace halfulp::reference

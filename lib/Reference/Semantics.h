@@ -18,10 +18,7 @@ public:
       std::function<mlir::LogicalResult(mlir::Operation *, Frame &)>;
 
   /// The evaluator of `op`, or null.
-  const Evaluator *lookup(mlir::Operation *op) const {
-    auto found = evaluators.find(op->getName().getTypeID());
-    return found == evaluators.end() ? nullptr : &found->second;
-  }
+  static const Evaluator *lookup(mlir::Operation *op);
 
   /// `evaluate` takes the op and the `Frame`.
   template <typename... Ops, typename Evaluate>
@@ -41,6 +38,15 @@ public:
     });
   }
 
+  /// The same, for ops whose bits depend on the target's matrix unit.
+  template <typename... Ops, typename Evaluate>
+  void addContracting(Evaluate evaluate) {
+    addFloating<Ops...>([=](auto op, auto working) {
+      return failed(checkMatrixUnit(op)) ? mlir::failure()
+                                         : call(evaluate, op, working);
+    });
+  }
+
   /// `evaluate` takes a `Working<int64_t>` too.
   template <typename... Ops, typename Evaluate>
   void addNumeric(Evaluate evaluate) {
@@ -49,7 +55,7 @@ public:
     });
   }
 
-  /// For an op whose working type is not its result's.
+  /// For an op with a rule of its own for the working type.
   template <typename Evaluate, typename Op>
   static mlir::LogicalResult workIn(mlir::Type type, Evaluate evaluate, Op op,
                                     Frame &frame) {
@@ -57,16 +63,15 @@ public:
                             : workInFloats(type, evaluate, op, frame);
   }
 
+private:
+  static mlir::Type getWorkingType(mlir::Operation *op);
+  static mlir::LogicalResult checkMatrixUnit(mlir::Operation *op);
+
   template <typename Evaluate, typename Op>
   static mlir::LogicalResult workInFloats(mlir::Type type, Evaluate evaluate,
                                           Op op, Frame &frame) {
     return type.isF64() ? call(evaluate, op, Working<double>(frame, type))
                         : call(evaluate, op, Working<float>(frame, type));
-  }
-
-private:
-  static mlir::Type getWorkingType(mlir::Operation *op) {
-    return train::getWorkingType(op->getResult(0).getType());
   }
 
   template <typename Evaluate, typename Op, typename View>
@@ -99,13 +104,8 @@ void addUpstreamOps(Semantics &semantics);
 inline bool isUsed(mlir::Value result) { return result && !result.use_empty(); }
 
 /// Fails, naming `op`, unless `index` is in [`first`, `end`) (N13).
-inline mlir::LogicalResult checkIndex(mlir::Operation *op, int64_t index,
-                                      int64_t first, int64_t end) {
-  if (index >= first && index < end)
-    return mlir::success();
-  return op->emitOpError("has an index out of range: ")
-         << index << " is not in [" << first << ", " << end << ") (N13)";
-}
+mlir::LogicalResult checkIndex(mlir::Operation *op, int64_t index,
+                               int64_t first, int64_t end);
 
 } // namespace halfulp::reference
 

@@ -45,6 +45,13 @@ TEST(ReferenceElementwise, BroadcastsAndTakesScalarsWide) {
            {{"2xf32", {0.25, kInf}}});
 }
 
+TEST(ReferenceElementwise, WorksInF64ForATensorButNotForAScalar) {
+  expectOp("train.sub %0, %1", {{"1xf64", {1 + 0x1p-30}}, {"1xf32", {1}}},
+           {{"1xf32", {0x1p-30}}});
+  expectOp("train.sub %0, %1", {{"f64", {1 + 0x1p-30}}, {"1xf32", {1}}},
+           {{"1xf32", {0}}});
+}
+
 TEST(ReferenceElementwise, KeepsNanAndOrdersZeros) {
   Literals operands = {{"4xf32", {kNan, 1, 0.0, -0.0}},
                        {"4xf32", {1, kNan, -0.0, 0.0}}};
