@@ -1,3 +1,21 @@
 halfulp_library(HalfulpConversion
   Passes.cpp
-  LINK HalfulpSupport)
+  ReplaceOp.cpp
+  Reshape.cpp
+  Scalar.cpp
+  TensorBuilder.cpp
+  LinalgToOrdered/Contraction.cpp
+  LinalgToOrdered/FixReductionOrder.cpp
+  LinalgToOrdered/Reduction.cpp
+  TrainToLinalg/Attention.cpp
+  TrainToLinalg/Contract.cpp
+  TrainToLinalg/ConvertToLinalg.cpp
+  TrainToLinalg/Elementwise.cpp
+  TrainToLinalg/Index.cpp
+  TrainToLinalg/Loss.cpp
+  TrainToLinalg/Norm.cpp
+  TrainToLinalg/Precision.cpp
+  TrainToLinalg/Random.cpp
+  TrainToLinalg/Reduce.cpp
+  TrainToLinalg/Shape.cpp
+  LINK HalfulpNumerics HalfulpOrderedDialect HalfulpTrainDialect)

@@ -3,6 +3,7 @@
 #ifndef HALFULP_CONVERSION_PASSES_H
 #define HALFULP_CONVERSION_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace halfulp {

@@ -3,4 +3,57 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertToLinalgPass : Pass<"train-convert-to-linalg", "mlir::ModuleOp"> {
+  let summary = "Lowers the legal train dialect to linalg and its companion";
+  let description = [{
+    Replaces each op by the operations that its description lists, and changes
+    no bit (N4). The input must have been through `--train-legalize-precision`.
+
+    | what an op does | what it becomes |
+    |---|---|
+    | computes, converts, transposes, broadcasts or gathers | an all-parallel `linalg.generic` |
+    | reshapes, slices, pads or joins | the `tensor` op for that |
+    | `Σ`, `max`, `min` | `linalg.reduce` |
+    | `⊙`, a scan, a scatter, attention | an op of the `ordered` dialect |
+    | requires something of sizes or indices | `cf.assert` |
+
+    Every size is computed from the sizes of the function's arguments. Casts and
+    elementary functions stay whole, for `--train-expand-arithmetic`. The
+    dialect's attributes are dropped.
+  }];
+  let dependentDialects = [
+    "halfulp::ordered::OrderedDialect",
+    "mlir::arith::ArithDialect",
+    "mlir::cf::ControlFlowDialect",
+    "mlir::linalg::LinalgDialect",
+    "mlir::math::MathDialect",
+    "mlir::tensor::TensorDialect",
+  ];
+}
+
+def FixReductionOrderPass : Pass<"train-fix-reduction-order", "mlir::ModuleOp"> {
+  let summary = "Gives each linalg reduction its one order";
+  let description = [{
+    Linalg leaves the order of a reduction open, and N10 does not. A sum of
+    products of two floating inputs, which may be widened first, becomes an
+    `ordered.contract` with the chip's forward segments. Any other sum, maximum
+    or minimum becomes a generic for its terms and an `ordered.reduce`, with
+    several loops flattened in row-major order. A destination that is not filled
+    with the identity joins the result last.
+
+    A sum in a type narrower than f32 is an error (N2), and so is a reduction of
+    any other kind.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", [{"cpu"}],
+           "The chip whose segments contractions take">,
+  ];
+  let dependentDialects = [
+    "halfulp::ordered::OrderedDialect",
+    "mlir::arith::ArithDialect",
+    "mlir::linalg::LinalgDialect",
+    "mlir::tensor::TensorDialect",
+  ];
+}
+
 #endif // HALFULP_CONVERSION_PASSES_TD

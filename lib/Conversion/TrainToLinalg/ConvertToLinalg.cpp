@@ -1,0 +1,127 @@
+// The pass walks each block in order instead of applying patterns: a size is
+// known only once the ops before it are resolved, and the drivers fold (N4).
+
+#include "Lowerings.h"
+#include "halfulp/Conversion/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+
+namespace halfulp {
+#define GEN_PASS_DEF_CONVERTTOLINALGPASS
+#include "halfulp/Conversion/Passes.h.inc"
+} // namespace halfulp
+
+using namespace halfulp;
+using namespace halfulp::conversion;
+
+static Lowerings collectLowerings() {
+  Lowerings lowerings;
+  addAttentionLowerings(lowerings);
+  addContractLowerings(lowerings);
+  addElementwiseLowerings(lowerings);
+  addIndexLowerings(lowerings);
+  addLossLowerings(lowerings);
+  addNormLowerings(lowerings);
+  addPrecisionLowerings(lowerings);
+  addRandomLowerings(lowerings);
+  addReduceLowerings(lowerings);
+  addShapeLowerings(lowerings);
+  return lowerings;
+}
+
+static LogicalResult checkLegal(Operation *op, const Lowerings &lowerings) {
+  if (!isa_and_present<train::TrainDialect>(op->getDialect()))
+    return success();
+  constexpr StringLiteral kAdvice = "; run --train-legalize-precision";
+  const Lowering *lowering = lowerings.lookup(op);
+  if (!lowering)
+    return op->emitOpError("has no lowering to linalg") << kAdvice;
+  for (Value result : op->getResults()) {
+    Type element = getElementTypeOrSelf(result);
+    if (lowering->needsWideResults && element != getWorkingType(result))
+      return op->emitOpError("hides a rounding to ")
+             << element << " (N4)" << kAdvice;
+  }
+  return success();
+}
+
+static void lower(Operation *op, const Lowering &lowering,
+                  ShapeResolver &shapes) {
+  TensorBuilder builder(op, shapes);
+  Values tensors = lowering.build(builder, op);
+  for (auto [result, tensor] : llvm::zip_equal(op->getResults(), tensors)) {
+    Value converted = builder.convert(tensor, getElementTypeOrSelf(result));
+    result.replaceAllUsesWith(builder.castTo(converted, result.getType()));
+  }
+}
+
+/// Answers `dim` from the sizes of the block's arguments, so that its tensor
+/// need not exist.
+static void resolve(tensor::DimOp dim, ShapeResolver &shapes) {
+  Extent extent = shapes.extentOf(dim);
+  if (extent.getValue() == dim)
+    return;
+  OpBuilder builder(dim);
+  dim.replaceAllUsesWith(
+      ShapeResolver::materialize(builder, dim.getLoc(), extent));
+}
+
+static LogicalResult lowerBlock(Block &block, const Lowerings &lowerings,
+                                MLIRContext *context) {
+  ShapeResolver shapes(context, ShapeResolver::Checks::Emit);
+  SmallVector<Operation *> lowered;
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (auto dim = dyn_cast<tensor::DimOp>(op))
+      resolve(dim, shapes);
+    const Lowering *lowering = lowerings.lookup(op);
+    if (!lowering)
+      continue;
+    if (failed(shapes.resolve(op)))
+      return failure();
+    if (!op->use_empty())
+      lower(op, *lowering, shapes);
+    lowered.push_back(op);
+  }
+  // The resolver knows values by their address, so none is freed before now.
+  for (Operation *op : lowered)
+    op->erase();
+  return success();
+}
+
+static void dropAttributes(Operation *op) {
+  op->removeDiscardableAttr(train::TargetAttr::kName);
+  if (auto function = dyn_cast<FunctionOpInterface>(op))
+    for (unsigned index : llvm::seq(function.getNumArguments()))
+      function.removeArgAttr(index, train::SavedAttr::kName);
+}
+
+namespace {
+struct ConvertToLinalgPass
+    : halfulp::impl::ConvertToLinalgPassBase<ConvertToLinalgPass> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    Lowerings lowerings = collectLowerings();
+    if (module
+            .walk<WalkOrder::PreOrder>([&](Operation *op) {
+              return WalkResult(checkLegal(op, lowerings));
+            })
+            .wasInterrupted())
+      return signalPassFailure();
+
+    // Inner blocks go first, since they ask outer tensors for their sizes.
+    if (module
+            .walk([&](Block *block) {
+              return WalkResult(lowerBlock(*block, lowerings, &getContext()));
+            })
+            .wasInterrupted())
+      return signalPassFailure();
+    eraseDeadOps(module);
+    module.walk(dropAttributes);
+  }
+};
+} // namespace

@@ -1,0 +1,88 @@
+// How each op of the train dialect becomes linalg.
+
+#ifndef HALFULP_LIB_CONVERSION_TRAINTOLINALG_LOWERINGS_H
+#define HALFULP_LIB_CONVERSION_TRAINTOLINALG_LOWERINGS_H
+
+#include "../TensorBuilder.h"
+#include "halfulp/Dialect/Train/Dialect.h"
+
+namespace halfulp::conversion {
+
+using Values = llvm::SmallVector<mlir::Value>;
+
+/// A lowering follows its op's description step by step, and gives a tensor for
+/// each result. The pass converts those to the results' types, and erases what
+/// only an unused result needs.
+struct Lowering {
+  std::function<Values(TensorBuilder &, mlir::Operation *)> build;
+  /// Whether the op computes, so that a narrow result would hide a rounding.
+  bool needsWideResults;
+};
+
+class Lowerings {
+public:
+  /// `build` takes a builder and an `Op`, and gives a `Value` or `Values`.
+  template <typename Op, typename Build>
+  void add(Build build) {
+    insert<Op>(build, /*needsWideResults=*/true);
+  }
+  /// For an op that only moves or rounds its elements.
+  template <typename Op, typename Build>
+  void addForAnyType(Build build) {
+    insert<Op>(build, /*needsWideResults=*/false);
+  }
+
+  /// Null if the op has no lowering.
+  const Lowering *lookup(mlir::Operation *op) const {
+    auto found = lowerings.find(op->getName().getTypeID());
+    return found == lowerings.end() ? nullptr : &found->second;
+  }
+
+private:
+  template <typename Op, typename Build>
+  void insert(Build build, bool needsWideResults) {
+    lowerings[mlir::TypeID::get<Op>()] = {
+        [build](TensorBuilder &builder, mlir::Operation *op) {
+          return Values{build(builder, llvm::cast<Op>(op))};
+        },
+        needsWideResults};
+  }
+
+  llvm::DenseMap<mlir::TypeID, Lowering> lowerings;
+};
+
+void addAttentionLowerings(Lowerings &lowerings);
+void addContractLowerings(Lowerings &lowerings);
+void addElementwiseLowerings(Lowerings &lowerings);
+void addIndexLowerings(Lowerings &lowerings);
+void addLossLowerings(Lowerings &lowerings);
+void addNormLowerings(Lowerings &lowerings);
+void addPrecisionLowerings(Lowerings &lowerings);
+void addRandomLowerings(Lowerings &lowerings);
+void addReduceLowerings(Lowerings &lowerings);
+void addShapeLowerings(Lowerings &lowerings);
+
+// Steps that several families share.
+
+/// The type in which `result` is computed.
+inline mlir::Type getWorkingType(mlir::Value result) {
+  return train::getWorkingType(result.getType());
+}
+
+/// `factor` for a product in `working`. It stays narrow if widening is exact,
+/// so that a matrix unit can take it.
+mlir::Value getFactor(TensorBuilder &builder, mlir::Value factor,
+                      mlir::Type working);
+
+/// The `keep` of `train.dropout` at a point.
+Scalar buildKeep(TensorBuilder &builder, Point &at, mlir::Value seed,
+                 uint32_t stream, double probability);
+
+/// Checks that the i64 `index` is in `[0, extent)` (N13) unless it is
+/// `ignored`, and gives it, or 0 where it is not in range.
+Scalar checkIndex(TensorBuilder &builder, Scalar index, Extent extent,
+                  std::optional<Scalar> ignored = std::nullopt);
+
+} // namespace halfulp::conversion
+
+#endif // HALFULP_LIB_CONVERSION_TRAINTOLINALG_LOWERINGS_H

@@ -1,0 +1,51 @@
+// RUN: halfulp-opt --train-convert-to-linalg --mlir-print-local-scope %s | FileCheck %s
+
+// CHECK-LABEL: @merges_only_the_middle
+// CHECK: tensor.collapse_shape %arg0 {{\[}}[0], [1, 2], [3]] : tensor<?x?x3x8xf32> into tensor<?x?x8xf32>
+// CHECK-NEXT: return
+func.func @merges_only_the_middle(%x: tensor<?x?x3x8xf32>, %rows: index) -> tensor<?x?x8xf32> {
+  %c0 = arith.constant 0 : index
+  %batch = tensor.dim %x, %c0 : tensor<?x?x3x8xf32>
+  %y = train.reshape %x sizes(%batch, %rows) : tensor<?x?x3x8xf32> to tensor<?x?x8xf32>
+  return %y : tensor<?x?x8xf32>
+}
+
+// CHECK-LABEL: @never_merges_what_it_splits
+// CHECK: tensor.collapse_shape %arg0 {{\[}}[0, 1], [2]]
+// CHECK: tensor.expand_shape %{{.*}} {{\[}}[0], [1, 2]] output_shape [%arg1, 12, 64]
+func.func @never_merges_what_it_splits(%x: tensor<?x?x768xf32>, %rows: index) -> tensor<?x12x64xf32> {
+  %y = train.reshape %x sizes(%rows) : tensor<?x?x768xf32> to tensor<?x12x64xf32>
+  return %y : tensor<?x12x64xf32>
+}
+
+// CHECK-LABEL: @ones_join_an_outer_dimension
+// CHECK: tensor.collapse_shape %arg0 {{\[}}[0, 1], [2]]
+// CHECK-NEXT: return
+func.func @ones_join_an_outer_dimension(%x: tensor<4x1x8xf32>) -> tensor<4x8xf32> {
+  %y = train.reshape %x : tensor<4x1x8xf32> to tensor<4x8xf32>
+  return %y : tensor<4x8xf32>
+}
+
+// CHECK-LABEL: @slice
+// CHECK: tensor.extract_slice %arg0[0, 1] [4, 3] [1, 2]
+func.func @slice(%x: tensor<4x8xf32>) -> tensor<4x3xf32> {
+  %y = train.slice %x along 1 [1, 3, 2] : tensor<4x8xf32> to tensor<4x3xf32>
+  return %y : tensor<4x3xf32>
+}
+
+// CHECK-LABEL: @dense_slice_backward_pads
+// CHECK: tensor.pad %arg0 low[0, 1] high[0, 4]
+func.func @dense_slice_backward_pads(%dy: tensor<4x3xf32>, %x: tensor<4x8xf32>) -> tensor<4x8xf32> {
+  %dx = train.slice_backward %dy, %x along 1 [1, 3, 1] : (tensor<4x3xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+  return %dx : tensor<4x8xf32>
+}
+
+// CHECK-LABEL: @strided_slice_backward_gathers
+// CHECK: %[[ROW:.*]] = linalg.index 0
+// CHECK: %[[COLUMN:.*]] = arith.select %[[SLICED:[^,]*]],
+// CHECK: %[[ELEMENT:.*]] = tensor.extract %arg0[%[[ROW]], %[[COLUMN]]]
+// CHECK: arith.select %[[SLICED]], %[[ELEMENT]]
+func.func @strided_slice_backward_gathers(%dy: tensor<4x3xf32>, %x: tensor<4x8xf32>) -> tensor<4x8xf32> {
+  %dx = train.slice_backward %dy, %x along 1 [1, 3, 2] : (tensor<4x3xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
+  return %dx : tensor<4x8xf32>
+}
