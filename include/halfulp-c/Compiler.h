@@ -23,7 +23,7 @@ HALFULP_API void halfulpOptionsDestroy(HalfulpOptions *options);
 ///
 ///   target       cpu, sm_80, sm_89, sm_90a; by default the module's, else cpu
 ///   executor     native (default), reference, simulator
-///   accumulator  f32, f64; by default the module's, else the target's
+///   accumulator  default (the module's, else the target's), f64
 ///   fuse         true (default), false
 ///   vector_bits  host (default), 0, 128, 256, 512
 ///   dump_dir     a folder for each stage's IR; empty (default) for none. The

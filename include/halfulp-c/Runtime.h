@@ -57,6 +57,7 @@ HALFULP_API void halfulpErrorDestroy(HalfulpError *error);
 // Signatures
 //===----------------------------------------------------------------------===//
 
+/// No function takes or returns U8 or the F8 types yet.
 typedef enum HalfulpElementType {
   /// MLIR's i1: one byte that holds 0 or 1.
   HalfulpBool = 0,

@@ -97,8 +97,8 @@ CacheEntry::CacheEntry(Source source, const Options &options) {
              getBuildId(&mlir::registerMLIRContextCLOptions),
              getBuildId(&sys::getHostCPUName), sys::getHostCPUName(),
              join(runtime::getHostFeatures(), ","), number(options.target),
-             number(options.accumulator), options.fuse,
-             number(options.vectorBits), source.name, source.text);
+             options.accumulator, options.fuse, number(options.vectorBits),
+             source.name, source.text);
   directory = findDirectory();
   // `pruneCache` considers only files with this prefix.
   path = directory + "/llvmcache-" + key;

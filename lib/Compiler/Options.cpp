@@ -42,8 +42,9 @@ MaybeError Options::set(StringRef name, StringRef value) {
                    {"reference", Executor::Reference},
                    {"simulator", Executor::Simulator}});
   if (name == "accumulator")
-    return choose(accumulator, name, value,
-                  {{"f32", Accumulator::F32}, {"f64", Accumulator::F64}});
+    return choose(
+        accumulator, name, value,
+        {{"default", Accumulator::Default}, {"f64", Accumulator::F64}});
   if (name == "fuse")
     return choose(fuse, name, value, {{"true", true}, {"false", false}});
   if (name == "vector_bits")

@@ -16,9 +16,8 @@ void buildLegalPipeline(OpPassManager &manager, const Options &options) {
   train::SetTargetPassOptions target;
   if (options.target)
     target.chip = getChipName(*options.target);
-  if (options.accumulator)
-    target.accumulator =
-        options.accumulator == Accumulator::F64 ? "f64" : "f32";
+  if (options.accumulator == Accumulator::F64)
+    target.accumulator = "f64";
   manager.addPass(train::createSetTargetPass(target));
   train::buildLegalizePrecisionPipeline(manager);
 }

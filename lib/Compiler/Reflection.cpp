@@ -15,15 +15,14 @@ using runtime::ValueSignature;
 /// Names an argument or a result.
 static constexpr StringLiteral kNameAttribute = "halfulp.name";
 
-static auto getElementTypes() {
-  return llvm::map_range(llvm::seq(runtime::kElementTypeCount), [](int type) {
-    return static_cast<HalfulpElementType>(type);
-  });
-}
+/// The element types that ops compute on.
+static constexpr HalfulpElementType kElementTypes[] = {
+    HalfulpBool, HalfulpI8,  HalfulpI16, HalfulpI32, HalfulpI64,
+    HalfulpBF16, HalfulpF16, HalfulpF32, HalfulpF64};
 
 static std::optional<HalfulpElementType> convertElementType(Type type) {
   std::string name = type.isIndex() ? "i64" : debugString(type);
-  for (HalfulpElementType candidate : getElementTypes())
+  for (HalfulpElementType candidate : kElementTypes)
     if (name == runtime::getElementTypeName(candidate))
       return candidate;
   return std::nullopt;
@@ -73,7 +72,7 @@ static LogicalResult reflectValues(func::FuncOp function, StringRef prefix,
       InFlightDiagnostic error =
           fail() << "has the type " << type
                  << "; a caller can pass scalars and ranked tensors of index";
-      for (HalfulpElementType known : getElementTypes())
+      for (HalfulpElementType known : kElementTypes)
         error << ", " << StringRef(runtime::getElementTypeName(known));
       return error;
     }

@@ -55,7 +55,7 @@ void CommandLine::addCompilerFlags(Options &options) {
                 "cpu, sm_80, sm_89 or sm_90a (the module's, else cpu)",
                 options);
   addOptionFlag("--accumulator", "TYPE",
-                "f32 or f64 (the module's, else the target's)", options);
+                "default (the module's, else the target's) or f64", options);
   addOptionFlag("--fuse", "[BOOL]", "true or false (true)", options);
   addOptionFlag("--vector-bits", "BITS", "host, 0, 128, 256 or 512 (host)",
                 options);

@@ -10,14 +10,17 @@ namespace halfulp {
 
 enum class Executor { Native, Reference, Simulator };
 
-enum class Accumulator { F32, F64 };
+enum class Accumulator {
+  /// The module's, else the target's.
+  Default,
+  F64,
+};
 
 struct Options {
   /// If absent: the module's target, else the CPU.
   std::optional<Chip> target;
   Executor executor = Executor::Native;
-  /// If absent: the module's accumulator, else the target's.
-  std::optional<Accumulator> accumulator;
+  Accumulator accumulator = Accumulator::Default;
   bool fuse = true;
   /// If absent: the host's width. 0 is scalar code.
   std::optional<int> vectorBits;
