@@ -12,3 +12,4 @@ halfulp_executable(halfulp-run
   halfulp-run/TensorFiles.cpp
   halfulp-run/Text.cpp
   LINK HalfulpCommandLine)
+halfulp_executable(halfulp-demo halfulp-demo/Main.cpp halfulp-demo/Trainer.cpp LINK HalfulpCommandLine)
