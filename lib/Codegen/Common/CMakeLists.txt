@@ -1,3 +1,20 @@
 halfulp_library(HalfulpCodegen
+  Coordinate.cpp
+  Elements.cpp
+  Entry.cpp
+  FuseKernels.cpp
+  FusionPlan.cpp
+  Integer.cpp
+  Kernel.cpp
+  KernelBuilder.cpp
+  KernelScope.cpp
+  Library.cpp
   Passes.cpp
-  LINK HalfulpSupport)
+  PlanBuffers.cpp
+  PrepareLinalg.cpp
+  Reads.cpp
+  Services.cpp
+  ShareKernels.cpp
+  Sizes.cpp
+  UpstreamShapeRules.cpp
+  LINK HalfulpOrderedDialect)

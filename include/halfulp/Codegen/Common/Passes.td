@@ -3,4 +3,46 @@
 
 include "mlir/Pass/PassBase.td"
 
+def PrepareLinalgPass : Pass<"train-prepare-linalg", "::mlir::func::FuncOp"> {
+  let summary = "Brings linalg on tensors into the form that fusion takes";
+  let description = [{
+    Each linalg op becomes `linalg.generic`s with one result, an identity output
+    map and an empty destination. Sizes are expressed by the arguments' sizes,
+    and what the ops require of them becomes a `cf.assert`. An op that the back
+    ends cannot compile is an error.
+  }];
+}
+
+def FuseKernelsPass : Pass<"train-fuse-kernels", "::mlir::ModuleOp"> {
+  let summary = "Decides which tensors take memory, and outlines kernels";
+  let description = [{
+    A tensor is computed where it is read, unless it is a result or that would
+    repeat real work. Those that take memory share a kernel where each reads the
+    others only at its own element or row. So a contraction's kernel holds the
+    casts and views before it and the bias, rounding and activation after it,
+    and a norm is one kernel. No bit depends on these choices (N4).
+  }];
+  let options = [
+    Option<"fuse", "fuse", "bool", "true",
+           "If false, give each op a kernel of its own">,
+  ];
+}
+
+def ShareKernelsPass : Pass<"train-share-kernels", "::mlir::ModuleOp"> {
+  let summary = "Keeps one of each set of identical kernels";
+  let description = [{
+    Kernels that differ only in i32 or i64 constants, as the layers' dropout
+    streams do, also become one, which takes those as arguments.
+  }];
+}
+
+def PlanBuffersPass : Pass<"train-plan-buffers", "::mlir::func::FuncOp"> {
+  let summary = "Gives each kernel's destination its memory";
+  let description = [{
+    A destination is marked as a result of the function, which the caller
+    allocates, or as a slot of the workspace. Tensors that are not live together
+    share a slot, which is as large as the largest of them turns out to be.
+  }];
+}
+
 #endif // HALFULP_CODEGEN_COMMON_PASSES_TD

@@ -1,0 +1,87 @@
+// A fused kernel, as the back ends receive it.
+
+#ifndef HALFULP_CODEGEN_COMMON_KERNEL_H
+#define HALFULP_CODEGEN_COMMON_KERNEL_H
+
+#include "halfulp/Dialect/Ordered/Ops.h"
+#include "halfulp/Interfaces/ShapeResolver.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace halfulp::codegen {
+
+/// Marks a function as a kernel. Its arguments are its inputs and scalars, and
+/// then a destination for each result.
+inline constexpr llvm::StringLiteral kKernelAttribute = "halfulp.kernel";
+
+/// On a result of a kernel, its `Kernel::Output::space`.
+inline constexpr llvm::StringLiteral kSpaceAttribute = "halfulp.space";
+
+/// The spaces of a row kernel.
+enum RowSpace : unsigned { kPerElement, kPerRow };
+
+/// Kernels see a tensor as rows and columns. The columns are its last dimension
+/// that is not a static 1; it has one column if there is none.
+std::optional<unsigned> getColumnDimension(mlir::Value tensor);
+
+/// Whether `op` reduces the columns of its input.
+bool isRowReduction(mlir::Operation *op);
+
+/// Whether `op` is a reshape, which moves nothing in memory.
+bool isReshape(mlir::Operation *op);
+
+/// `tensor` before any reshapes.
+mlir::Value skipReshapes(mlir::Value tensor);
+
+/// The dimension of `tensor` along which its elements come from consecutive
+/// memory, as far as that can be told.
+std::optional<unsigned> getContiguousDimension(mlir::Value tensor);
+
+/// A kernel is of one of two kinds.
+///
+/// - It has an *anchor*: an `ordered` op other than a row reduction. Each output
+///   has the rows and columns of one of the anchor's results, and reads that
+///   result only at its own position.
+/// - Or it is a *row kernel*: all its outputs and reductions have the same
+///   number of rows, and each row reads reductions of that row only.
+///
+/// All other ops in it are evaluated where they are read, by `Elements`.
+class Kernel {
+public:
+  struct Output {
+    mlir::Value value;
+    /// The argument that receives it.
+    mlir::Value destination;
+    /// The number of the anchor's result that it follows, or a `RowSpace`.
+    unsigned space;
+  };
+
+  /// Work of a row kernel that one pass over the columns does.
+  struct Stage {
+    /// A tensor that has the stage's rows and columns.
+    mlir::Value space;
+    llvm::SmallVector<ordered::ReduceOp> reductions;
+    llvm::SmallVector<Output> outputs;
+  };
+
+  explicit Kernel(mlir::func::FuncOp function);
+
+  mlir::func::FuncOp getFunction() const { return function; }
+  /// Null for a row kernel.
+  mlir::Operation *getAnchor() const { return anchor; }
+  llvm::ArrayRef<Output> getOutputs() const { return outputs; }
+  /// The stages of a row kernel, each after those that it reads. They leave out
+  /// the outputs in `kPerRow`, which may follow the last.
+  llvm::SmallVector<Stage> getStages() const;
+
+  const Shape &shapeOf(mlir::Value tensor) const { return shapes.at(tensor); }
+
+private:
+  mlir::func::FuncOp function;
+  mlir::Operation *anchor = nullptr;
+  llvm::SmallVector<Output> outputs;
+  llvm::DenseMap<mlir::Value, Shape> shapes;
+};
+
+} // namespace halfulp::codegen
+
+#endif // HALFULP_CODEGEN_COMMON_KERNEL_H

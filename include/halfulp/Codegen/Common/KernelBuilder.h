@@ -1,0 +1,90 @@
+// Loops, vectors and memory accesses in generated code.
+
+#ifndef HALFULP_CODEGEN_COMMON_KERNELBUILDER_H
+#define HALFULP_CODEGEN_COMMON_KERNELBUILDER_H
+
+#include "halfulp/Codegen/Common/Integer.h"
+
+namespace halfulp::codegen {
+
+/// The bytes that an element takes in memory.
+int64_t getByteWidth(mlir::Type element);
+
+/// `element` for one lane, else a vector of it.
+mlir::Type getLanesType(mlir::Type element, int64_t width);
+
+/// The number of lanes of a scalar or a vector.
+int64_t getWidth(mlir::Value value);
+
+/// Builds the code of a kernel. A value of `width` lanes is a vector, or a
+/// scalar if `width` is 1. A mask is such a value of i1, or null for all lanes.
+///
+/// Narrow floats move as integers, since LLVM takes vectors of them apart.
+class KernelBuilder : public mlir::ImplicitLocOpBuilder {
+public:
+  using ImplicitLocOpBuilder::ImplicitLocOpBuilder;
+  using Values = llvm::SmallVector<mlir::Value>;
+
+  mlir::Type getPointerType();
+
+  mlir::Value get(Integer integer) { return integer.materialize(*this); }
+  mlir::Value less(Integer lhs, Integer rhs);
+  mlir::Value equal(Integer lhs, Integer rhs);
+  /// Whether `0 <= value < size`, for a scalar or a vector of i64.
+  mlir::Value within(mlir::Value value, Integer size);
+  /// The conjunction of two conditions, either of which may be null.
+  mlir::Value both(mlir::Value lhs, mlir::Value rhs);
+  /// Whether any lane holds.
+  mlir::Value any(mlir::Value mask);
+
+  mlir::Value constant(mlir::TypedAttr scalar, int64_t width = 1);
+  mlir::Value constant(mlir::Type element, double value, int64_t width = 1);
+  /// `value` with `width` lanes. It has one, or that many already.
+  mlir::Value splat(mlir::Value value, int64_t width);
+  /// The i64 lanes `first`, `first + 1`, ...
+  mlir::Value sequence(Integer first, int64_t width);
+  /// The mask of the first `count` lanes.
+  mlir::Value firstLanes(Integer count, int64_t width);
+  /// Splats its operands as needed. A null condition holds.
+  mlir::Value select(mlir::Value condition, mlir::Value onTrue,
+                     mlir::Value onFalse);
+  /// Widens or rounds floating lanes to `element`.
+  mlir::Value convert(mlir::Value value, mlir::Type element);
+
+  mlir::Value advance(mlir::Value pointer, mlir::Type element, Integer offset);
+  /// Reads consecutive elements. Lanes outside the mask read nothing and are 0.
+  mlir::Value load(mlir::Type element, mlir::Value pointer, Integer offset,
+                   int64_t width = 1, mlir::Value mask = {});
+  /// Reads an element at each of a vector of `offsets`.
+  mlir::Value gather(mlir::Type element, mlir::Value pointer,
+                     mlir::Value offsets, mlir::Value mask);
+  void store(mlir::Value value, mlir::Value pointer, Integer offset,
+             mlir::Value mask = {});
+  /// Memory on the stack of the function being built.
+  mlir::Value allocate(mlir::Type element, int64_t count);
+
+  /// Runs `body` if `condition` holds or is null.
+  void when(mlir::Value condition, llvm::function_ref<void()> body);
+  /// `body`'s value if `condition` holds or is null, else zero.
+  mlir::Value orZero(mlir::Value condition, mlir::Type type,
+                     llvm::function_ref<mlir::Value()> body);
+  void loop(Integer begin, Integer end, Integer step,
+            llvm::function_ref<void(Integer)> body);
+  /// A loop that carries values.
+  Values loop(Integer begin, Integer end, Integer step, mlir::ValueRange initial,
+              llvm::function_ref<Values(Integer, mlir::ValueRange)> body);
+  /// Covers `[0, count)` with whole vectors and then a masked one, so `body` is
+  /// emitted twice unless `count` is known to need only one of them. It gets
+  /// the first lane's position and the mask.
+  void vectorLoop(Integer count, int64_t width,
+                  llvm::function_ref<void(Integer, mlir::Value)> body);
+
+private:
+  mlir::Value toBits(mlir::Value value);
+  mlir::Value fromBits(mlir::Value value, mlir::Type element);
+  mlir::Value fromMemory(mlir::Value value, mlir::Type element);
+};
+
+} // namespace halfulp::codegen
+
+#endif // HALFULP_CODEGEN_COMMON_KERNELBUILDER_H

@@ -1,0 +1,56 @@
+// A kernel's arguments within one generated function.
+
+#ifndef HALFULP_CODEGEN_COMMON_KERNELSCOPE_H
+#define HALFULP_CODEGEN_COMMON_KERNELSCOPE_H
+
+#include "halfulp/Codegen/Common/Kernel.h"
+#include "halfulp/Codegen/Common/KernelBuilder.h"
+#include "mlir/IR/IRMapping.h"
+
+namespace halfulp::codegen {
+
+/// Gives the buffers, sizes and scalars of a kernel from its *flat arguments*:
+/// a pointer to the fault word, then for each tensor a pointer and an i64 for
+/// each dynamic size, and each scalar with `index` as i64.
+class KernelScope {
+public:
+  static llvm::SmallVector<mlir::Type> getFlatTypes(mlir::func::FuncOp kernel);
+
+  /// Emits the kernel's scalar computations at the builder's insertion point.
+  KernelScope(const Kernel &kernel, KernelBuilder &builder,
+              mlir::ValueRange flatArguments);
+
+  const Kernel &getKernel() const { return kernel; }
+  KernelBuilder &getBuilder() const { return builder; }
+  mlir::Value getFaultWord() const { return faultWord; }
+
+  /// The generated value for a scalar of the kernel.
+  mlir::Value getScalar(mlir::Value scalar) const;
+  Integer getInteger(mlir::OpFoldResult index) const;
+
+  llvm::SmallVector<Integer> getSizes(mlir::Value tensor) const;
+  Integer getRows(mlir::Value tensor) const;
+  Integer getColumns(mlir::Value tensor) const;
+
+  /// The dense memory that holds `tensor`, or null if it has to be computed.
+  mlir::Value getBuffer(mlir::Value tensor) const;
+  /// Says that what will be read of `tensor` is in `buffer` by now.
+  void setBuffer(mlir::Value tensor, mlir::Value buffer);
+
+private:
+  const Kernel &kernel;
+  KernelBuilder &builder;
+  mlir::Value faultWord;
+  mlir::IRMapping scalars;
+  llvm::DenseMap<mlir::Value, mlir::Value> buffers;
+};
+
+/// Emits the scalar op `op` on `operands`, each a scalar or a vector, with
+/// `index` as i64. Nothing is folded: upstream's folders call the host's libm.
+llvm::SmallVector<mlir::Value> emitScalarOp(KernelBuilder &builder,
+                                            mlir::Operation *op,
+                                            mlir::ValueRange operands);
+
+} // namespace halfulp::codegen
+
+#endif // HALFULP_CODEGEN_COMMON_KERNELSCOPE_H

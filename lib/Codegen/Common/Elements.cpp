@@ -1,0 +1,259 @@
+#include "halfulp/Codegen/Common/Elements.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+Value Elements::read(Value tensor, PositionRef position) {
+  Guard guard = width == 1 ? Guard{{}, mask} : Guard{mask, {}};
+  return builder.splat(evaluate(tensor, position, guard), width);
+}
+
+Value Elements::read(Value tensor, Integer row, Integer column) {
+  return read(tensor, locate(tensor, row, column));
+}
+
+Position Elements::locate(Value tensor, Integer row, Integer column) {
+  SmallVector<Integer> sizes = scope.getSizes(tensor);
+  std::optional<unsigned> columns = getColumnDimension(tensor);
+  Position position = delinearize(
+      builder, row, ArrayRef(sizes).take_front(columns.value_or(0)));
+  if (columns)
+    position.push_back(Coordinate::consecutive(column, width));
+  position.resize(sizes.size());
+  return position;
+}
+
+void Elements::write(const Kernel::Output &output, Integer row, Integer column) {
+  Value lanes = read(output.value, row, column);
+  builder.store(lanes, scope.getBuffer(output.destination),
+                row * scope.getColumns(output.value) + column, mask);
+}
+
+void Elements::finish(Value result, Value lanes, Integer row, Integer column) {
+  bind(result, lanes);
+  for (const Kernel::Output &output : scope.getKernel().getOutputs())
+    if (output.space == cast<OpResult>(result).getResultNumber())
+      write(output, row, column);
+}
+
+void Elements::finish(Value result, Value lanes, PositionRef position) {
+  std::optional<unsigned> columns = getColumnDimension(result);
+  if (!columns)
+    return finish(result, lanes, 0, 0);
+  SmallVector<Integer> sizes = scope.getSizes(result);
+  Coordinate row = linearize(builder, position.take_front(*columns),
+                             ArrayRef(sizes).take_front(*columns));
+  finish(result, lanes, row.getBase(), position[*columns].getBase());
+}
+
+void Elements::finishRow(Integer row) {
+  for (const Kernel::Output &output : scope.getKernel().getOutputs()) {
+    if (output.space != kPerRow)
+      continue;
+    Value element = read(
+        output.value, delinearize(builder, row, scope.getSizes(output.value)));
+    builder.store(element, scope.getBuffer(output.destination), row, mask);
+  }
+}
+
+Value Elements::evaluate(Value tensor, PositionRef position, Guard guard) {
+  if (Value lanes = bound.lookup(tensor))
+    return lanes;
+  for (const Evaluated &earlier : evaluated[tensor])
+    if (earlier.guard == guard &&
+        llvm::equal(earlier.position, position,
+                    std::mem_fn(&Coordinate::isSameAs)))
+      return earlier.lanes;
+  Value lanes = scope.getBuffer(tensor) ? load(tensor, position, guard)
+                                        : compute(tensor, position, guard);
+  evaluated[tensor].push_back({Position(position), guard, lanes});
+  return lanes;
+}
+
+Value Elements::load(Value tensor, PositionRef position, Guard guard) {
+  Type element = getElementTypeOrSelf(tensor);
+  Value buffer = scope.getBuffer(tensor);
+  Coordinate offset = linearize(builder, position, scope.getSizes(tensor));
+  if (offset.isUniform())
+    return builder.load(element, buffer, offset.getBase(), 1, guard.any);
+  Value allowed = builder.both(guard.lanes, guard.any);
+  if (offset.isConsecutive())
+    return builder.load(element, buffer, offset.getBase(), width, allowed);
+  return builder.gather(element, buffer, offset.materialize(builder), allowed);
+}
+
+Value Elements::compute(Value tensor, PositionRef position, Guard guard) {
+  return TypeSwitch<Operation *, Value>(tensor.getDefiningOp())
+      .Case<linalg::GenericOp, tensor::CollapseShapeOp, tensor::ConcatOp,
+            tensor::ExpandShapeOp, tensor::ExtractSliceOp, tensor::PadOp>(
+          [&](auto op) { return compute(op, position, guard); })
+      .Case([&](tensor::CastOp op) {
+        return evaluate(op.getSource(), position, guard);
+      })
+      .Case([&](tensor::SplatOp op) { return scope.getScalar(op.getInput()); })
+      .Case([&](arith::ConstantOp op) {
+        return builder.constant(
+            cast<DenseElementsAttr>(op.getValue()).getSplatValue<TypedAttr>());
+      })
+      .Case([&](tensor::EmptyOp op) {
+        return builder.constant(op.getType().getElementType(), 0);
+      })
+      .DefaultUnreachable("fusion put an op where it cannot be evaluated");
+}
+
+Value Elements::compute(linalg::GenericOp op, PositionRef position,
+                        Guard guard) {
+  IRMapping values;
+  for (OpOperand *input : op.getDpsInputOperands()) {
+    Position source;
+    for (AffineExpr index : op.getMatchingIndexingMap(input).getResults()) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      source.push_back(loop ? position[loop.getPosition()]
+                            : cast<AffineConstantExpr>(index).getValue());
+    }
+    values.map(op.getMatchingBlockArgument(input),
+               evaluate(input->get(), source, guard));
+  }
+  auto lookup = [&](Value value) {
+    return values.contains(value) ? values.lookup(value) : scope.getScalar(value);
+  };
+
+  // An index from data may be anywhere, so it is checked before it is used.
+  auto extract = [&](tensor::ExtractOp read) {
+    SmallVector<Integer> sizes = scope.getSizes(read.getTensor());
+    SmallVector<Integer> loops = scope.getSizes(op.getResult(0));
+    Position source;
+    Guard checked = guard;
+    for (auto [index, size] : llvm::zip_equal(read.getIndices(), sizes)) {
+      auto loop = index.getDefiningOp<linalg::IndexOp>();
+      source.push_back(loop ? position[loop.getDim()]
+                            : Coordinate::of(builder, lookup(index)));
+      if (!loop || !loops[loop.getDim()].isSameAs(size))
+        narrow(checked, builder.within(lookup(index), size));
+    }
+    return evaluate(read.getTensor(), source, checked);
+  };
+
+  for (Operation &step : op.getBody()->without_terminator()) {
+    if (auto index = dyn_cast<linalg::IndexOp>(step))
+      values.map(index.getResult(),
+                 position[index.getDim()].materialize(builder));
+    else if (auto read = dyn_cast<tensor::ExtractOp>(step))
+      values.map(read.getResult(), extract(read));
+    else if (auto assertion = dyn_cast<cf::AssertOp>(step))
+      check(assertion, lookup(assertion.getArg()), guard);
+    else
+      values.map(step.getResults(),
+                 emitScalarOp(builder, &step,
+                              llvm::map_to_vector(step.getOperands(), lookup)));
+  }
+  return lookup(op.getBody()->getTerminator()->getOperand(0));
+}
+
+Value Elements::compute(tensor::ExtractSliceOp op, PositionRef position,
+                        Guard guard) {
+  llvm::SmallBitVector dropped = op.getDroppedDims();
+  Position source;
+  for (auto [dimension, offset, stride] :
+       llvm::enumerate(op.getMixedOffsets(), op.getMixedStrides())) {
+    Coordinate coordinate = dropped[dimension] ? 0 : position.consume_front();
+    source.push_back(coordinate.affine(builder, scope.getInteger(stride),
+                                       scope.getInteger(offset)));
+  }
+  return evaluate(op.getSource(), source, guard);
+}
+
+Value Elements::compute(tensor::ExpandShapeOp op, PositionRef position,
+                        Guard guard) {
+  SmallVector<Integer> sizes = scope.getSizes(op.getResult());
+  Position source;
+  for (const ReassociationIndices &group : op.getReassociationIndices())
+    source.push_back(
+        linearize(builder, position.slice(group.front(), group.size()),
+                  ArrayRef(sizes).slice(group.front(), group.size())));
+  return evaluate(op.getSrc(), source, guard);
+}
+
+Value Elements::compute(tensor::CollapseShapeOp op, PositionRef position,
+                        Guard guard) {
+  SmallVector<Integer> sizes = scope.getSizes(op.getSrc());
+  Position source;
+  for (auto [group, coordinate] :
+       llvm::zip_equal(op.getReassociationIndices(), position))
+    source.append(delinearize(
+        builder, coordinate, ArrayRef(sizes).slice(group.front(), group.size())));
+  source.resize(sizes.size());
+  return evaluate(op.getSrc(), source, guard);
+}
+
+Value Elements::compute(tensor::PadOp op, PositionRef position, Guard guard) {
+  Position source(position);
+  Value inside;
+  for (auto [coordinate, low, high, size] :
+       llvm::zip_equal(source, op.getMixedLowPad(), op.getMixedHighPad(),
+                       scope.getSizes(op.getSource())))
+    if (!isZeroInteger(low) || !isZeroInteger(high))
+      inside = builder.both(
+          inside, enter(coordinate, scope.getInteger(low), size, guard));
+  return builder.select(inside, evaluate(op.getSource(), source, guard),
+                        scope.getScalar(op.getConstantPaddingValue()));
+}
+
+Value Elements::compute(tensor::ConcatOp op, PositionRef position, Guard guard) {
+  Value lanes;
+  Integer start;
+  for (Value input : op.getInputs()) {
+    Position source(position);
+    Guard guarded = guard;
+    Integer size = scope.getSizes(input)[op.getDim()];
+    Value inside = enter(source[op.getDim()], start, size, guarded);
+    Value part = evaluate(input, source, guarded);
+    lanes = lanes ? builder.select(inside, part, lanes) : part;
+    start = start + size;
+  }
+  return lanes;
+}
+
+/// Makes `coordinate` relative to the range of `size` from `start`, and safe to
+/// read at. Returns which lanes were in the range.
+Value Elements::enter(Coordinate &coordinate, Integer start, Integer size,
+                      Guard &guard) {
+  coordinate = coordinate.affine(builder, 1, 0 - start);
+  if (!coordinate.staysWithin(size) || !size.getConstant().value_or(0)) {
+    Value inside = builder.within(coordinate.materialize(builder), size);
+    narrow(guard, inside);
+    return inside;
+  }
+  // All lanes are in or all are out. Reading the range's start instead needs no
+  // mask, which AVX2 lacks for narrow elements.
+  Integer base = coordinate.getBase();
+  Value inside = builder.within(builder.get(base), size);
+  Value safe = builder.select(inside, builder.get(base), builder.get(0));
+  coordinate = Coordinate::consecutive({builder, safe, base.getAlignment()},
+                                       coordinate.isUniform() ? 1 : width);
+  return inside;
+}
+
+void Elements::narrow(Guard &guard, Value condition) {
+  if (getWidth(condition) > 1) {
+    guard.lanes = builder.both(guard.lanes, condition);
+    condition = builder.any(guard.lanes);
+  }
+  guard.any = builder.both(guard.any, condition);
+}
+
+void Elements::check(Operation *assertion, Value condition, Guard guard) {
+  Value holds = builder.constant(builder.getBoolAttr(true), getWidth(condition));
+  narrow(guard, arith::XOrIOp::create(builder, condition, holds));
+  builder.when(guard.any, [&] {
+    auto fault = assertion->getAttrOfType<IntegerAttr>(kFaultAttribute);
+    builder.store(builder.constant(fault), scope.getFaultWord(), 0);
+  });
+}
+
+} // namespace halfulp::codegen

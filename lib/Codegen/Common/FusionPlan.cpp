@@ -1,0 +1,240 @@
+#include "FusionPlan.h"
+
+#include "halfulp/Codegen/Common/Kernel.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include <queue>
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+// Beyond these a kernel spills more than it saves, and is slow to compile.
+static constexpr unsigned kMaxOpsPerRoot = 512;
+static constexpr unsigned kMaxRootsPerGroup = 32;
+static constexpr unsigned kMaxRowReductions = 6;
+
+static bool isOrdered(Operation *op) {
+  return isa<ordered::OrderedDialect>(op->getDialect());
+}
+
+FusionPlan::FusionPlan(Block &body, bool fuse) {
+  for (Value result : body.getTerminator()->getOperands())
+    if (isa<TensorType>(result.getType()))
+      returned.insert(skipReshapes(result));
+  chooseRoots(body, fuse);
+
+  for (Operation &op : body) {
+    if (!roots.contains(&op))
+      continue;
+    bool reducesRows = isRowReduction(&op);
+    roots[&op].group = &groups.emplace_back(Group{
+        {&op}, isOrdered(&op) && !reducesRows ? &op : nullptr, reducesRows});
+    if (fuse)
+      join(&op);
+  }
+}
+
+void FusionPlan::chooseRoots(Block &body, bool fuse) {
+  DenseSet<Value> required = returned;
+  for (Operation &op : llvm::reverse(body)) {
+    if (op.getNumResults() == 0 || !isa<TensorType>(op.getResult(0).getType()))
+      continue;
+    bool isRead = false, isRequired = false;
+    for (Value result : op.getResults()) {
+      collectReaders(result);
+      isRead |= !readers[result].empty();
+      isRequired |= required.contains(result);
+    }
+    if (!isRead && !isRequired)
+      continue;
+    if (crossesRows(&op))
+      required.insert(skipReshapes(op.getResult(0)));
+
+    bool computes = !isReshape(&op) && !isa<tensor::EmptyOp>(op);
+    if (!isRequired && !(fuse ? deservesMemory(&op) : computes)) {
+      for (Operation *reader : readers[op.getResult(0)].keys())
+        ++roots[reader].weight;
+      continue;
+    }
+    roots[&op] = {};
+    for (Value result : op.getResults())
+      for (Operation *reader : readers[result].keys())
+        roots[reader].inputs.push_back(result);
+  }
+}
+
+void FusionPlan::collectReaders(Value tensor) {
+  Readers found;
+  auto add = [&](Operation *root, Read read) {
+    if (auto [known, isNew] = found.try_emplace(root, read); !isNew)
+      known->second = known->second.join(read);
+  };
+  for (OpOperand &use : tensor.getUses()) {
+    Operation *reader = getReader(use);
+    if (roots.contains(reader))
+      add(reader, readThrough(use, {}));
+    else if (reader->getNumResults())
+      for (auto [root, outer] : readers[reader->getResult(0)])
+        add(root, readThrough(use, outer));
+  }
+  readers[tensor] = std::move(found);
+}
+
+bool FusionPlan::deservesMemory(Operation *op) const {
+  if (isOrdered(op))
+    return true;
+  if (isFreeToRepeat(op))
+    return false;
+  const Readers &found = readers.at(op->getResult(0));
+  auto [root, read] = found.front();
+  // A reader that cannot share a kernel with the producers should load the
+  // narrow value, not the wide one.
+  return found.size() > 1 || read.repeated ||
+         (read.kind == Read::Other && isNarrowing(op)) ||
+         roots.at(root).weight >= kMaxOpsPerRoot;
+}
+
+void FusionPlan::join(Operation *root) {
+  // An anchor first: its result then never leaves the registers. Inputs are in
+  // reverse order, and the latest producer is the least likely to be waited
+  // for.
+  auto rank = [](const Group &group) {
+    return group.anchor ? 0 : group.rowReductions ? 1 : 2;
+  };
+  for (int wanted : llvm::seq(3))
+    for (Value input : roots[root].inputs) {
+      Group *producer = roots[input.getDefiningOp()].group;
+      if (rank(*producer) == wanted && producer != roots[root].group)
+        merge(*producer, *roots[root].group);
+    }
+}
+
+bool FusionPlan::merge(Group &first, Group &second) {
+  Group &host = first.isPlain() ? second : first;
+  Group &guest = first.isPlain() ? first : second;
+  if ((!guest.isPlain() && (host.anchor || guest.anchor)) ||
+      host.roots.size() + guest.roots.size() > kMaxRootsPerGroup ||
+      host.rowReductions + guest.rowReductions > kMaxRowReductions)
+    return false;
+
+  auto place = [&](unsigned space) {
+    if (guest.isPlain())
+      for (Operation *root : guest.roots)
+        roots[root].space = space;
+    return fits(host, guest) && fits(guest, host);
+  };
+  unsigned spaces = host.anchor          ? host.anchor->getNumResults()
+                    : host.rowReductions ? kPerRow + 1
+                                         : 1;
+  if (llvm::none_of(llvm::seq(spaces), place) ||
+      reachesIndirectly(host, guest) || reachesIndirectly(guest, host)) {
+    place(0);
+    return false;
+  }
+  for (Operation *root : guest.roots)
+    roots[root].group = &host;
+  host.roots.append(guest.roots);
+  host.rowReductions += guest.rowReductions;
+  guest = {};
+  return true;
+}
+
+/// Whether `consumer` reads `producer` only where one kernel would have it.
+bool FusionPlan::fits(const Group &producer, const Group &consumer) const {
+  bool hasRows = producer.rowReductions || consumer.rowReductions;
+  bool allFit = true;
+  forEachReader(producer, [&](Value result, Operation *reader, Read read) {
+    if (roots.at(reader).group != &consumer)
+      return;
+    unsigned from = getSpace(result), to = roots.at(reader).space;
+    allFit &= (read.kind == Read::Element && from == to) ||
+              (read.kind == Read::Row && hasRows && from == kPerRow &&
+               to == kPerElement);
+  });
+  return allFit;
+}
+
+/// Whether a third group would have to run between the two.
+bool FusionPlan::reachesIndirectly(const Group &from, const Group &to) const {
+  llvm::SetVector<const Group *> reached;
+  reached.insert(&from);
+  bool found = false;
+  for (size_t next = 0; next < reached.size() && !found; ++next)
+    forEachReader(*reached[next], [&](Value, Operation *reader, Read) {
+      const Group *group = roots.at(reader).group;
+      found |= group == &to && next > 0;
+      if (group && group != &to)
+        reached.insert(group);
+    });
+  return found;
+}
+
+void FusionPlan::forEachReader(
+    const Group &group,
+    function_ref<void(Value, Operation *, Read)> visit) const {
+  for (Operation *root : group.roots)
+    for (Value result : root->getResults())
+      for (auto [reader, read] : readers.at(result))
+        visit(result, reader, read);
+}
+
+SmallVector<const FusionPlan::Group *> FusionPlan::getSchedule() const {
+  // Of the groups that are ready, the one whose last op came first goes next.
+  // That keeps to the program's order, and so to its use of memory.
+  auto getLast = [](const Group *group) {
+    return *llvm::max_element(group->roots,
+                              std::mem_fn(&Operation::isBeforeInBlock));
+  };
+  auto isLater = [&](const Group *a, const Group *b) {
+    return getLast(b)->isBeforeInBlock(getLast(a));
+  };
+  auto forEachFollower = [&](const Group &group, auto visit) {
+    forEachReader(group, [&](Value, Operation *reader, Read) {
+      if (const Group *follower = roots.at(reader).group; follower != &group)
+        visit(follower);
+    });
+  };
+  DenseMap<const Group *, unsigned> waiting;
+  for (const Group &group : groups)
+    forEachFollower(group, [&](const Group *follower) { ++waiting[follower]; });
+  std::priority_queue<const Group *, std::vector<const Group *>,
+                      decltype(isLater)>
+      ready(isLater);
+  for (const Group &group : groups)
+    if (!group.roots.empty() && !waiting.lookup(&group))
+      ready.push(&group);
+
+  SmallVector<const Group *> schedule;
+  while (!ready.empty()) {
+    schedule.push_back(ready.top());
+    ready.pop();
+    forEachFollower(*schedule.back(), [&](const Group *follower) {
+      if (--waiting[follower] == 0)
+        ready.push(follower);
+    });
+  }
+  return schedule;
+}
+
+const FusionPlan::Group *FusionPlan::getGroup(Value tensor) const {
+  auto root = roots.find(tensor.getDefiningOp());
+  return root == roots.end() ? nullptr : root->second.group;
+}
+
+bool FusionPlan::escapes(Value result) const {
+  return returned.contains(result) ||
+         llvm::any_of(readers.at(result).keys(), [&](Operation *reader) {
+           return roots.at(reader).group != getGroup(result);
+         });
+}
+
+unsigned FusionPlan::getSpace(Value result) const {
+  Operation *op = result.getDefiningOp();
+  if (isRowReduction(op))
+    return kPerRow;
+  return isOrdered(op) ? cast<OpResult>(result).getResultNumber()
+                       : roots.at(op).space;
+}
+
+} // namespace halfulp::codegen

@@ -1,0 +1,144 @@
+#include "halfulp/Codegen/Common/Kernel.h"
+
+#include "Sizes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+/// The last of `dimensions` of `tensor` that is not a static 1.
+template <typename Range>
+static std::optional<unsigned> findLastVarying(Value tensor, Range dimensions) {
+  auto type = cast<RankedTensorType>(tensor.getType());
+  for (int64_t dimension : llvm::reverse(dimensions))
+    if (type.getDimSize(dimension) != 1)
+      return dimension;
+  return std::nullopt;
+}
+
+std::optional<unsigned> getColumnDimension(Value tensor) {
+  return findLastVarying(
+      tensor, llvm::seq(cast<RankedTensorType>(tensor.getType()).getRank()));
+}
+
+bool isRowReduction(Operation *op) {
+  auto reduce = dyn_cast<ordered::ReduceOp>(op);
+  return reduce && getColumnDimension(reduce.getInput()) == reduce.getDimension();
+}
+
+bool isReshape(Operation *op) {
+  return isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp>(op);
+}
+
+Value skipReshapes(Value tensor) {
+  while (isReshape(tensor.getDefiningOp()))
+    tensor = tensor.getDefiningOp()->getOperand(0);
+  return tensor;
+}
+
+std::optional<unsigned> getContiguousDimension(Value tensor) {
+  using Dimension = std::optional<unsigned>;
+  if (isa<BlockArgument>(skipReshapes(tensor)))
+    return getColumnDimension(tensor);
+  Operation *producer = tensor.getDefiningOp();
+  if (!producer->getNumOperands() ||
+      !isa<RankedTensorType>(producer->getOperand(0).getType()))
+    return getColumnDimension(tensor);
+  Dimension source = getContiguousDimension(producer->getOperand(0));
+  if (!source)
+    return getColumnDimension(tensor);
+  return TypeSwitch<Operation *, Dimension>(producer)
+      .Case([&](linalg::GenericOp op) -> Dimension {
+        AffineExpr index = op.getIndexingMapsArray()[0].getResult(*source);
+        if (auto loop = dyn_cast<AffineDimExpr>(index))
+          return loop.getPosition();
+        return getColumnDimension(tensor);
+      })
+      .Case([&](tensor::ExpandShapeOp op) {
+        return findLastVarying(tensor, op.getReassociationIndices()[*source]);
+      })
+      .Case([&](tensor::CollapseShapeOp op) {
+        return llvm::count_if(op.getReassociationIndices(), [&](auto &group) {
+          return group.back() < *source;
+        });
+      })
+      .Case([&](tensor::ExtractSliceOp op) -> Dimension {
+        return op.getDroppedDims().any() ? getColumnDimension(tensor) : source;
+      })
+      .Case<tensor::CastOp, tensor::ConcatOp, tensor::PadOp>(
+          [&](auto) { return source; })
+      .Default([&](Operation *) { return getColumnDimension(tensor); });
+}
+
+Kernel::Kernel(func::FuncOp function) : function(function) {
+  Block &body = function.front();
+  // What an op requires of sizes holds from the start, since the host checks it
+  // before any kernel runs. So shapes are read once all is known.
+  ShapeResolver resolver = resolveSizes(function);
+  SmallVector<Value> tensors(body.getArguments());
+  for (Operation &op : body) {
+    if (isa<ordered::OrderedDialect>(op.getDialect()) && !isRowReduction(&op))
+      anchor = &op;
+    llvm::append_range(tensors, op.getResults());
+  }
+  for (Value tensor : tensors)
+    shapes[tensor] = resolver.shapeOf(tensor);
+
+  auto destinations = body.getArguments().take_back(function.getNumResults());
+  for (OpOperand &result : body.getTerminator()->getOpOperands()) {
+    unsigned number = result.getOperandNumber();
+    auto space =
+        function.getResultAttrOfType<IntegerAttr>(number, kSpaceAttribute);
+    outputs.push_back({result.get(), destinations[number],
+                       static_cast<unsigned>(space.getInt())});
+  }
+}
+
+SmallVector<Kernel::Stage> Kernel::getStages() const {
+  // A value's depth is the length of the longest chain of reductions before it.
+  DenseMap<Value, unsigned> depths;
+  SmallVector<ordered::ReduceOp> reductions;
+  unsigned deepest = 0;
+  for (Operation &op : getFunction().front()) {
+    unsigned depth = 0;
+    op.walk([&](Operation *nested) {
+      for (Value operand : nested->getOperands())
+        depth = std::max(depth, depths.lookup(operand));
+    });
+    if (auto reduction = dyn_cast<ordered::ReduceOp>(op)) {
+      reductions.push_back(reduction);
+      deepest = std::max(deepest, ++depth);
+    }
+    for (Value result : op.getResults())
+      depths[result] = depth;
+  }
+
+  auto getColumns = [&](Value tensor) {
+    std::optional<unsigned> dimension = getColumnDimension(tensor);
+    return dimension ? shapeOf(tensor)[*dimension] : Extent(1);
+  };
+  SmallVector<Stage> stages;
+  for (unsigned depth : llvm::seq_inclusive(0u, deepest)) {
+    size_t first = stages.size();
+    auto getStage = [&](Value tensor) -> Stage & {
+      // Without reductions, outputs are fused only for having one space.
+      for (Stage &stage : llvm::drop_begin(stages, first))
+        if (!deepest || getColumns(stage.space).isSameAs(getColumns(tensor)))
+          return stage;
+      return stages.emplace_back(Stage{tensor, {}, {}});
+    };
+    for (ordered::ReduceOp reduction : reductions)
+      if (depths.lookup(reduction.getInput()) == depth)
+        getStage(reduction.getInput()).reductions.push_back(reduction);
+    for (const Output &output : outputs)
+      if (output.space == kPerElement && depths.lookup(output.value) == depth)
+        getStage(output.value).outputs.push_back(output);
+  }
+  return stages;
+}
+
+} // namespace halfulp::codegen

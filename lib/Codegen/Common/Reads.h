@@ -1,0 +1,46 @@
+// How one op reads another's result, as far as fusion cares.
+
+#ifndef HALFULP_LIB_CODEGEN_COMMON_READS_H
+#define HALFULP_LIB_CODEGEN_COMMON_READS_H
+
+#include "mlir/IR/Operation.h"
+
+namespace halfulp::codegen {
+
+/// How a loop over rows and columns reads a tensor.
+struct Read {
+  enum Kind {
+    /// At the loop's own row and column.
+    Element,
+    /// At the row-major offset that is the loop's row.
+    Row,
+    Other,
+  };
+  Kind kind = Element;
+  /// Whether some element is read more than once.
+  bool repeated = false;
+
+  /// This read and `other`, by the same loop.
+  Read join(Read other) const;
+};
+
+/// The op in a function's body that makes `use`, perhaps within its region.
+mlir::Operation *getReader(mlir::OpOperand &use);
+
+/// How `use` is read when its reader's result is read as `outer`. An `ordered`
+/// op has loops of its own, and ignores `outer`.
+Read readThrough(mlir::OpOperand &use, Read outer);
+
+/// Whether evaluating `op` again costs no more than loading its result.
+bool isFreeToRepeat(mlir::Operation *op);
+
+/// Whether `op` only converts to a type of fewer bytes.
+bool isNarrowing(mlir::Operation *op);
+
+/// Whether a vector of `op`'s result can span rows of its operand. Then the
+/// operand has to be in memory, where those are adjacent.
+bool crossesRows(mlir::Operation *op);
+
+} // namespace halfulp::codegen
+
+#endif // HALFULP_LIB_CODEGEN_COMMON_READS_H
