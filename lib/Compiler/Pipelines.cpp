@@ -23,7 +23,8 @@ void buildLegalPipeline(OpPassManager &manager, const Options &options) {
 }
 
 void buildLinalgPipeline(OpPassManager &manager) {
-  // WIRE: createConvertToLinalgPass, createFixReductionOrderPass
+  manager.addPass(createConvertToLinalgPass());
+  manager.addPass(createFixReductionOrderPass());
 }
 
 void buildBackEndPipeline(OpPassManager &manager, Chip chip,
