@@ -33,7 +33,8 @@ void buildBackEndPipeline(OpPassManager &manager, Chip chip,
     // WIRE: nvvm::buildPipeline
     return;
   }
-  // WIRE: cpu::buildPipeline, with formatFeatures(getHostCodeFeatures(chip))
+  cpu::buildPipeline(manager, {options.fuse, options.vectorBits,
+                               formatFeatures(getHostCodeFeatures(chip))});
 }
 
 /// Parses `name=value ...`, as `halfulpOptionsSet` would each. `chip` stands

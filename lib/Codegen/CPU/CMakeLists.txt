@@ -1,3 +1,16 @@
 halfulp_library(HalfulpCPU
+  Attention.cpp
+  AttentionBackward.cpp
+  AttentionBase.cpp
+  ColumnReduction.cpp
+  Contraction.cpp
+  EmitKernels.cpp
+  LaneSum.cpp
+  Matrix.cpp
   Passes.cpp
-  LINK HalfulpSupport)
+  RegisterTile.cpp
+  Rows.cpp
+  Scan.cpp
+  Scatter.cpp
+  Task.cpp
+  LINK HalfulpCodegen HalfulpNumerics)

@@ -86,8 +86,9 @@ private:
     };
     SetVector<Operation *> found(llvm::from_range, group.roots);
     for (size_t next = 0; next < found.size(); ++next)
-      for (Value value : llvm::make_filter_range(getUsed(found[next]), isInside))
-        found.insert(value.getDefiningOp());
+      for (Value value : getUsed(found[next]))
+        if (isInside(value))
+          found.insert(value.getDefiningOp());
 
     SmallVector<Operation *> ops(found.takeVector());
     llvm::sort(ops, std::mem_fn(&Operation::isBeforeInBlock));
@@ -133,11 +134,13 @@ private:
                            builder.getI64IntegerAttr(plan.getSpace(output)));
     }
     func::ReturnOp::create(inside, location, results);
-    onHost.map(outputs,
-               func::CallOp::create(builder, location, kernel, operands).getResults());
+    onHost.map(
+        outputs,
+        func::CallOp::create(builder, location, kernel, operands).getResults());
   }
 
-  /// A result of the function, from the kernel's result that it is a reshape of.
+  /// A result of the function, from the kernel's result that it is a reshape
+  /// of.
   Value getOnHost(Value result) {
     Operation *op = result.getDefiningOp();
     if (!isReshape(op))
@@ -168,7 +171,8 @@ struct FuseKernels : impl::FuseKernelsPassBase<FuseKernels> {
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
     unsigned kernelCount = 0;
-    for (auto function : llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
+    for (auto function :
+         llvm::to_vector(getOperation().getOps<func::FuncOp>())) {
       if (function->hasAttr(kKernelAttribute))
         continue;
       if (failed(checkPrepared(function)))
@@ -184,8 +188,9 @@ struct FuseKernels : impl::FuseKernelsPassBase<FuseKernels> {
         return op.getNumResults() == 1 &&
                generic.getIndexingMapsArray().back().isIdentity() &&
                llvm::all_of(generic.getIndexingMapsArray(), [](AffineMap map) {
-                 return llvm::all_of(map.getResults(),
-                                     llvm::IsaPred<AffineConstantExpr, AffineDimExpr>);
+                 return llvm::all_of(
+                     map.getResults(),
+                     llvm::IsaPred<AffineConstantExpr, AffineDimExpr>);
                });
       if (isa<tensor::DimOp>(op))
         return isa<BlockArgument>(op.getOperand(0));
@@ -196,7 +201,8 @@ struct FuseKernels : impl::FuseKernelsPassBase<FuseKernels> {
     if (function.getBody().hasOneBlock() &&
         llvm::all_of(function.front(), isPrepared))
       return success();
-    return function.emitOpError("is not ready; run --train-prepare-linalg first");
+    return function.emitOpError(
+        "is not ready; run --train-prepare-linalg first");
   }
 };
 } // namespace

@@ -94,8 +94,9 @@ Value KernelBuilder::any(Value mask) {
 Value KernelBuilder::constant(TypedAttr scalar, int64_t width) {
   Type element = scalar.getType();
   if (isNarrowFloat(element))
-    scalar = getIntegerAttr(getMemoryType(element),
-                            cast<FloatAttr>(scalar).getValue().bitcastToAPInt());
+    scalar =
+        getIntegerAttr(getMemoryType(element),
+                       cast<FloatAttr>(scalar).getValue().bitcastToAPInt());
   if (element.isIndex())
     scalar = getI64IntegerAttr(cast<IntegerAttr>(scalar).getInt());
   if (width > 1)
@@ -146,8 +147,9 @@ Value KernelBuilder::select(Value condition, Value onTrue, Value onFalse) {
       std::max({getWidth(condition), getWidth(onTrue), getWidth(onFalse)});
   Value trueBits = splat(toBits(onTrue), width);
   Value falseBits = splat(toBits(onFalse), width);
-  return fromBits(arith::SelectOp::create(*this, condition, trueBits, falseBits),
-                  getElementTypeOrSelf(onTrue));
+  return fromBits(
+      arith::SelectOp::create(*this, condition, trueBits, falseBits),
+      getElementTypeOrSelf(onTrue));
 }
 
 Value KernelBuilder::convert(Value value, Type element) {
@@ -193,11 +195,10 @@ Value KernelBuilder::gather(Type element, Value pointer, Value offsets,
       LLVM::GEPOp::create(*this, VectorType::get(width, pointer.getType()),
                           stored, pointer, ValueRange(offsets));
   mask = splat(mask ? mask : constant(getBoolAttr(true)), width);
-  return fromMemory(
-      LLVM::masked_gather::create(*this, getLanesType(stored, width), addresses,
-                                  mask, constant(stored, 0, width),
-                                  getByteWidth(element)),
-      element);
+  return fromMemory(LLVM::masked_gather::create(
+                        *this, getLanesType(stored, width), addresses, mask,
+                        constant(stored, 0, width), getByteWidth(element)),
+                    element);
 }
 
 void KernelBuilder::store(Value value, Value pointer, Integer offset,
@@ -212,7 +213,8 @@ void KernelBuilder::store(Value value, Value pointer, Integer offset,
   if (mask && getWidth(mask) > 1)
     LLVM::MaskedStoreOp::create(*this, value, address, mask, alignment);
   else
-    when(mask, [&] { LLVM::StoreOp::create(*this, value, address, alignment); });
+    when(mask,
+         [&] { LLVM::StoreOp::create(*this, value, address, alignment); });
 }
 
 Value KernelBuilder::allocate(Type element, int64_t count) {
@@ -231,6 +233,16 @@ void KernelBuilder::when(Value condition, function_ref<void()> body) {
   InsertionGuard guard(*this);
   setInsertionPointToStart(branch.thenBlock());
   body();
+}
+
+void KernelBuilder::branch(Value condition, function_ref<void()> onTrue,
+                           function_ref<void()> onFalse) {
+  auto branch = scf::IfOp::create(*this, condition, /*withElseRegion=*/true);
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(branch.thenBlock());
+  onTrue();
+  setInsertionPointToStart(branch.elseBlock());
+  onFalse();
 }
 
 Value KernelBuilder::orZero(Value condition, Type type,
@@ -257,7 +269,8 @@ void KernelBuilder::loop(Integer begin, Integer end, Integer step,
 }
 
 KernelBuilder::Values
-KernelBuilder::loop(Integer begin, Integer end, Integer step, ValueRange initial,
+KernelBuilder::loop(Integer begin, Integer end, Integer step,
+                    ValueRange initial,
                     function_ref<Values(Integer, ValueRange)> body) {
   if (begin.getConstant() && end.getConstant()) {
     int64_t length = *(end - begin).getConstant();
@@ -267,8 +280,9 @@ KernelBuilder::loop(Integer begin, Integer end, Integer step, ValueRange initial
       return body(begin, initial);
   }
   Value first = get(begin), last = get(end), stride = get(step);
-  auto loop = scf::ForOp::create(*this, first, last, stride, initial,
-                                 [](OpBuilder &, Location, Value, ValueRange) {});
+  auto loop =
+      scf::ForOp::create(*this, first, last, stride, initial,
+                         [](OpBuilder &, Location, Value, ValueRange) {});
   InsertionGuard guard(*this);
   setInsertionPointToStart(loop.getBody());
   Integer position(*this, loop.getInductionVar(),

@@ -65,13 +65,16 @@ public:
 
   /// Runs `body` if `condition` holds or is null.
   void when(mlir::Value condition, llvm::function_ref<void()> body);
+  void branch(mlir::Value condition, llvm::function_ref<void()> onTrue,
+              llvm::function_ref<void()> onFalse);
   /// `body`'s value if `condition` holds or is null, else zero.
   mlir::Value orZero(mlir::Value condition, mlir::Type type,
                      llvm::function_ref<mlir::Value()> body);
   void loop(Integer begin, Integer end, Integer step,
             llvm::function_ref<void(Integer)> body);
   /// A loop that carries values.
-  Values loop(Integer begin, Integer end, Integer step, mlir::ValueRange initial,
+  Values loop(Integer begin, Integer end, Integer step,
+              mlir::ValueRange initial,
               llvm::function_ref<Values(Integer, mlir::ValueRange)> body);
   /// Covers `[0, count)` with whole vectors and then a masked one, so `body` is
   /// emitted twice unless `count` is known to need only one of them. It gets

@@ -1,0 +1,107 @@
+#include "AttentionBase.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace halfulp::cpu {
+
+void AttentionBase::readSizes() {
+  heads = scope.getSizes(query);
+  depth = heads.pop_back_val();
+  queries = heads.pop_back_val();
+  keys = scope.getSizes(value)[2];
+  valueDepth = scope.getSizes(value)[3];
+  Integer longest =
+      max(max(depth, valueDepth), std::max(kQueryBlock, kAttentionKeyBlock));
+  stagingOffset = scratch.reserve(type, Packer::getStagingSize(longest, width));
+}
+
+AttentionBase::Reserved AttentionBase::reserve(Integer rows, Integer columns) {
+  Integer stride = roundUp(columns, tile.getColumns());
+  return {
+      scratch.reserve(type, roundUp(rows, std::max(tile.rows, width)) * stride),
+      stride};
+}
+
+Matrix AttentionBase::get(const Task &task, Reserved reserved) const {
+  return {type, task.getScratch(reserved.offset), reserved.stride};
+}
+
+Packer AttentionBase::getPacker(const Task &task) const {
+  return {scope, width, task.getScratch(stagingOffset)};
+}
+
+void AttentionBase::multiply(const RegisterTile::Left &left,
+                             const Matrix &right, const Matrix &sums,
+                             Integer rows, Integer columns, Integer depth,
+                             Chain chain) const {
+  tile.cover(builder, rows, columns, [&](Integer row, Integer column) {
+    Matrix part = sums.from(builder, row, column);
+    KernelBuilder::Values before;
+    if (chain == Chain::Continue)
+      before = tile.load(builder, part);
+    tile.store(builder,
+               tile.multiply(builder, left, right, row, column, depth, before),
+               part);
+  });
+}
+
+AttentionBase::Scores AttentionBase::getScores(const Position &head,
+                                               Integer queryIndex,
+                                               Range keyBlock, Integer column,
+                                               Value products) const {
+  Integer first = keyBlock.first + column;
+  Value present;
+  if (!keyBlock.size.isMultipleOf(width))
+    present = builder.firstLanes(keyBlock.size - column, width);
+  Elements elements(scope, width, present);
+  Position position = head;
+  position.append({queryIndex, Coordinate::consecutive(first, width)});
+
+  Scores scores{times(products, constant(scale)), present, {}};
+  Value lowest = constant(-INFINITY);
+  if (bias) {
+    Value term = elements.read(bias, position);
+    scores.lanes = arith::AddFOp::create(builder, scores.lanes, term);
+    scores.visible = builder.both(
+        scores.visible, arith::CmpFOp::create(
+                            builder, arith::CmpFPredicate::UNE, term, lowest));
+  }
+  if (causal)
+    scores.visible = builder.both(
+        scores.visible, builder.firstLanes(queryIndex + 1 - first, width));
+  if (keep)
+    scores.keep = elements.read(keep, position);
+  scores.lanes = builder.select(scores.visible, scores.lanes, lowest);
+  return scores;
+}
+
+Value AttentionBase::constant(double number) const {
+  return builder.constant(type, number, width);
+}
+
+Value AttentionBase::times(Value lanes, Value factor) const {
+  if (!factor)
+    return lanes;
+  return arith::MulFOp::create(builder, lanes,
+                               builder.splat(factor, codegen::getWidth(lanes)));
+}
+
+Value AttentionBase::expOfDifference(Value lanes, Value offset) const {
+  offset = builder.splat(offset, codegen::getWidth(lanes));
+  return math::ExpOp::create(builder,
+                             arith::SubFOp::create(builder, lanes, offset));
+}
+
+Value AttentionBase::round(Value lanes) const {
+  return builder.convert(builder.convert(lanes, getElementTypeOrSelf(value)),
+                         type);
+}
+
+Value AttentionBase::plusZero(Value lanes) const {
+  return arith::AddFOp::create(builder, lanes, constant(0));
+}
+
+} // namespace halfulp::cpu

@@ -1,0 +1,49 @@
+#include "Kernels.h"
+#include "halfulp/Codegen/CPU/Passes.h"
+#include "halfulp/Codegen/Common/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace halfulp::cpu {
+
+#define GEN_PASS_DEF_EMITCPUKERNELSPASS
+#include "halfulp/Codegen/CPU/Passes.h.inc"
+
+static FailureOr<Value> emitKernel(Launcher &launcher, const Machine &machine) {
+  Operation *anchor = launcher.scope.getKernel().getAnchor();
+  if (!anchor)
+    return emitRows(launcher, machine);
+  return TypeSwitch<Operation *, FailureOr<Value>>(anchor)
+      .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
+            ordered::ContractOp, ordered::ReduceOp, ordered::ScanOp,
+            ordered::ScatterAddOp>(
+          [&](auto op) { return emit(launcher, machine, op); })
+      .Default(
+          [](Operation *op) { return op->emitOpError("has no CPU kernel"); });
+}
+
+namespace {
+struct EmitCpuKernels : impl::EmitCpuKernelsPassBase<EmitCpuKernels> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    codegen::registerKernelDialects(registry);
+  }
+
+  void runOnOperation() override {
+    Machine machine{vectorBits, registers};
+    if (!llvm::is_contained({0, 128, 256, 512}, machine.vectorBits)) {
+      emitError(getOperation().getLoc(),
+                "vector-bits must be 0, 128, 256 or 512");
+      return signalPassFailure();
+    }
+    if (failed(codegen::emitLibrary(getOperation(), [&](Launcher &launcher) {
+          return emitKernel(launcher, machine);
+        })))
+      signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace halfulp::cpu

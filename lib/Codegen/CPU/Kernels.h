@@ -1,0 +1,26 @@
+// An emitter for each kind of CPU kernel. Each returns its launch's status.
+
+#ifndef HALFULP_LIB_CODEGEN_CPU_KERNELS_H
+#define HALFULP_LIB_CODEGEN_CPU_KERNELS_H
+
+#include "Task.h"
+
+namespace halfulp::cpu {
+
+mlir::Value emitRows(Launcher &launcher, const Machine &machine);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::ReduceOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::ScanOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::ScatterAddOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::ContractOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::AttentionOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::AttentionBackwardOp op);
+
+} // namespace halfulp::cpu
+
+#endif // HALFULP_LIB_CODEGEN_CPU_KERNELS_H

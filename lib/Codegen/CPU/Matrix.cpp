@@ -1,0 +1,135 @@
+#include "Matrix.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace halfulp::cpu {
+
+Integer Matrix::getOffset(Integer row, Integer column) const {
+  Integer offset = row * rowStride;
+  if (!panelColumns)
+    return offset + column;
+  offset = offset + column / panelColumns * panelStride;
+  return offset + column % panelColumns;
+}
+
+Value Matrix::load(KernelBuilder &builder, Integer row, Integer column,
+                   int64_t width) const {
+  return builder.load(element, data, getOffset(row, column), width);
+}
+
+void Matrix::store(KernelBuilder &builder, Value lanes, Integer row,
+                   Integer column) const {
+  builder.store(lanes, data, getOffset(row, column));
+}
+
+Matrix Matrix::from(KernelBuilder &builder, Integer row, Integer column) const {
+  return {element, builder.advance(data, element, getOffset(row, column)),
+          rowStride};
+}
+
+void Matrix::clear(KernelBuilder &builder, Integer rows, Integer columns,
+                   int64_t width) const {
+  Value zero = builder.constant(element, 0, width);
+  builder.loop(0, rows, 1, [&](Integer row) {
+    builder.loop(0, columns, width,
+                 [&](Integer column) { store(builder, zero, row, column); });
+  });
+}
+
+bool Block::hasContiguousRows() const {
+  unsigned acrossRows = batch.size() + (transposed ? 1 : 0);
+  return codegen::getContiguousDimension(tensor) != acrossRows;
+}
+
+Position Block::locate(Integer row, Integer column, int64_t width) const {
+  Position position = batch;
+  position.push_back(rows.first + row);
+  position.insert(position.end() - (transposed ? 1 : 0),
+                  Coordinate::consecutive(columns.first + column, width));
+  return position;
+}
+
+/// Transposes a square of vectors by swapping ever smaller off-diagonal blocks.
+/// Only the first round moves lanes between the halves of a register.
+static void transpose(KernelBuilder &builder, MutableArrayRef<Value> square) {
+  int64_t width = square.size();
+  for (int64_t block = width / 2; block; block /= 2) {
+    SmallVector<int64_t> upper, lower;
+    for (int64_t lane : llvm::seq(width)) {
+      upper.push_back(lane & block ? width + lane - block : lane);
+      lower.push_back(upper.back() + block);
+    }
+    for (int64_t row : llvm::seq(width)) {
+      if (row & block)
+        continue;
+      Value first = square[row], second = square[row + block];
+      square[row] = vector::ShuffleOp::create(builder, first, second, upper);
+      square[row + block] =
+          vector::ShuffleOp::create(builder, first, second, lower);
+    }
+  }
+}
+
+Integer Packer::getStagingSize(Integer rows, int64_t width) {
+  return roundUp(rows, width) * width;
+}
+
+void Packer::packRows(const Block &block, const Matrix &matrix) const {
+  builder.loop(0, block.rows.size, 1, [&](Integer row) {
+    builder.vectorLoop(
+        block.columns.size, width, [&](Integer column, Value mask) {
+          Value lanes =
+              Elements(scope, width, mask)
+                  .read(block.tensor, block.locate(row, column, width));
+          matrix.store(builder, builder.convert(lanes, matrix.element), row,
+                       column);
+        });
+  });
+}
+
+void Packer::pack(const Block &block, const Matrix &matrix) const {
+  if (width == 1 || block.hasContiguousRows())
+    return packRows(block, matrix);
+
+  // A strip of columns is read as it lies in memory, then turned in registers.
+  Matrix staged{matrix.element, staging, width, width, width * width};
+  builder.loop(0, block.columns.size, width, [&](Integer column) {
+    Block strip = block.transpose();
+    strip.rows = Range::clip(column, width, block.columns.size);
+    strip.rows.first = block.columns.first + column;
+    packRows(strip, staged);
+    builder.loop(0, block.rows.size, width, [&](Integer row) {
+      Matrix from = staged.from(builder, 0, row);
+      Matrix to = matrix.from(builder, row, column);
+      SmallVector<Value> square;
+      for (int64_t index : llvm::seq(width))
+        square.push_back(from.load(builder, index, 0, width));
+      transpose(builder, square);
+      for (auto [index, lanes] : llvm::enumerate(square))
+        to.store(builder, lanes, index, 0);
+    });
+  });
+}
+
+void Packer::unpack(const Block &block,
+                    function_ref<Value(Integer, Integer)> produce) const {
+  builder.loop(0, block.rows.size, 1, [&](Integer row) {
+    builder.vectorLoop(
+        block.columns.size, width, [&](Integer column, Value mask) {
+          Value lanes = produce(row, column);
+          // With one column, the outputs' own columns are another dimension.
+          if (width > 1 && scope.getSizes(block.tensor).back().isSameAs(1)) {
+            lanes = vector::ExtractOp::create(builder, lanes, 0);
+            Elements(scope, 1).finish(block.tensor, lanes,
+                                      block.locate(row, column, 1));
+            return;
+          }
+          Elements(scope, width, mask)
+              .finish(block.tensor, lanes, block.locate(row, column, width));
+        });
+  });
+}
+
+} // namespace halfulp::cpu

@@ -1,0 +1,114 @@
+// Row kernels: elementwise code, and the reductions along rows of norms,
+// softmax and losses. Each stage passes over a row while it is in cache.
+
+#include "Kernels.h"
+#include "LaneSum.h"
+#include "halfulp/Support/Target.h"
+
+using namespace mlir;
+
+namespace halfulp::cpu {
+namespace {
+class RowKernel {
+public:
+  RowKernel(KernelScope &scope, Integer threads, const Machine &machine)
+      : scope(scope), builder(scope.getBuilder()), width(machine.getWidth()),
+        stages(scope.getKernel().getStages()) {
+    Value space = stages.front().space;
+    Integer rows = scope.getRows(space), columns = scope.getColumns(space);
+    // A row that is not reduced may be cut anywhere.
+    wholeRows = stages.size() > 1 || !stages.front().reductions.empty() ||
+                columns.getConstant().value_or(INT64_MAX) <= kElementsPerItem;
+    tiling = Tiling(rows, columns, divideUp(kElementsPerItem, columns),
+                    wholeRows ? columns : kElementsPerItem);
+    items = tiling.getCount();
+  }
+
+  void emit(const Task &task) {
+    auto [rows, columns] = tiling.getTile(task.item);
+    builder.loop(rows.first, rows.end(), 1, [&](Integer row) {
+      for (const Kernel::Stage &stage : stages)
+        emitStage(stage, row,
+                  wholeRows ? Range{0, scope.getColumns(stage.space)}
+                            : columns);
+      getElements(1, {}).finishRow(row);
+    });
+  }
+
+  Integer items;
+  Scratch scratch;
+
+private:
+  Elements getElements(int64_t lanes, Value mask) {
+    Elements elements(scope, lanes, mask);
+    for (auto [result, value] : reduced)
+      elements.bind(result, value);
+    return elements;
+  }
+
+  std::vector<LaneSum> startSums(const Kernel::Stage &stage, Integer terms) {
+    std::vector<LaneSum> sums;
+    for (ordered::ReduceOp reduction : stage.reductions)
+      sums.emplace_back(builder, reduction, terms, width);
+    return sums;
+  }
+
+  /// One pass over `columns`, which are at most a block if they are reduced.
+  std::vector<LaneSum> emitPass(const Kernel::Stage &stage, Integer row,
+                                Range columns) {
+    std::vector<LaneSum> sums = startSums(stage, columns.size);
+    builder.vectorLoop(columns.size, width, [&](Integer offset, Value mask) {
+      Elements elements = getElements(width, mask);
+      Integer column = columns.first + offset;
+      for (auto [sum, reduction] : llvm::zip_equal(sums, stage.reductions))
+        sum.add(elements.read(reduction->getOperand(0), row, column), offset,
+                mask);
+      for (const Kernel::Output &output : stage.outputs)
+        elements.write(output, row, column);
+    });
+    return sums;
+  }
+
+  std::vector<LaneSum> emitBlocks(const Kernel::Stage &stage, Integer row,
+                                  Integer columns) {
+    Integer blocks = divideUp(columns, kReductionBlock);
+    std::vector<LaneSum> totals = startSums(stage, blocks);
+    builder.loop(0, blocks, 1, [&](Integer block) {
+      std::vector<LaneSum> sums = emitPass(
+          stage, row,
+          Range::clip(block * kReductionBlock, kReductionBlock, columns));
+      for (auto [total, sum] : llvm::zip_equal(totals, sums))
+        total.add(sum.finish(), block, {});
+    });
+    return totals;
+  }
+
+  void emitStage(const Kernel::Stage &stage, Integer row, Range columns) {
+    bool onePass =
+        stage.reductions.empty() ||
+        columns.size.getConstant().value_or(INT64_MAX) <= kReductionBlock;
+    std::vector<LaneSum> sums = onePass ? emitPass(stage, row, columns)
+                                        : emitBlocks(stage, row, columns.size);
+    for (auto [sum, reduction] : llvm::zip_equal(sums, stage.reductions))
+      reduced.emplace_back(reduction->getResult(0), sum.finish());
+    // Later stages load what this one stored, instead of computing it again.
+    for (const Kernel::Output &output : stage.outputs)
+      scope.setBuffer(output.value, scope.getBuffer(output.destination));
+  }
+
+  KernelScope &scope;
+  KernelBuilder &builder;
+  int64_t width;
+  SmallVector<Kernel::Stage> stages;
+  bool wholeRows;
+  Tiling tiling;
+  /// Each reduction so far, and its value for the current row.
+  SmallVector<std::pair<Value, Value>> reduced;
+};
+} // namespace
+
+Value emitRows(Launcher &launcher, const Machine &machine) {
+  return launch<RowKernel>(launcher, machine);
+}
+
+} // namespace halfulp::cpu
