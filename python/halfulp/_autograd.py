@@ -24,7 +24,7 @@ class CompiledGraph:
             results = self.forward([argument(inputs) for argument in self.module.arguments], torch.get_num_threads())
         else:
             # The graph may switch gradients on for itself.
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 protected = self.module.outputs.protect(inputs) if self.module.outputs.writes_inputs else inputs
                 arguments = [argument(protected) for argument in self.module.arguments]
                 results = Halfulp.apply(self, *arguments)  # type: ignore[no-untyped-call]

@@ -5,6 +5,7 @@ mode, it sees each op as the user wrote it: composites whole, and every cast, ev
 The graph's own autocast and grad modes are only tracked, and noted on each call.
 """
 
+import dataclasses
 import math
 import operator
 import re
@@ -42,7 +43,7 @@ _QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|resu
 _STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}
 
 
-def expression(number: Number) -> sympy.Expr:
+def expression(number: Number | Symbolic) -> sympy.Expr:
     """The formula of a number, with the symbols that guards have fixed replaced by their values."""
     return number.node.expr if isinstance(number, Symbolic) else sympy.sympify(number)
 
@@ -218,6 +219,12 @@ class _Interpreter(fx.Interpreter):
                 return None
             case "_get_data_attr":
                 return torch.ops.aten.detach(args[0])
+            case "truediv" if not isinstance(args[0], torch.Tensor) and isinstance(args[1], torch.Tensor):
+                # PyTorch takes the reciprocal and multiplies. That gives the type, but the user wrote one op (N3).
+                result = args[1].reciprocal()
+                call = recorder.calls[-1]
+                recorder.calls[-1] = dataclasses.replace(call, args=(*call.args, args[0]))
+                return result
         if _WITHOUT_EFFECT.fullmatch(name):
             return None
         # A private or setting function may change PyTorch's state, so it must not even be tried.

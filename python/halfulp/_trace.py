@@ -9,7 +9,7 @@ import torch
 # Comparing a symbolic size, or converting it to an int, makes Dynamo guard on the answer.
 Size: TypeAlias = int | torch.SymInt
 Symbolic: TypeAlias = torch.SymInt | torch.SymFloat | torch.SymBool
-Number: TypeAlias = bool | int | float | Symbolic
+Number: TypeAlias = bool | int | float | torch.SymInt | torch.SymFloat
 # Computes something from the inputs of one call of the graph.
 FromInputs: TypeAlias = Callable[[Sequence[Any]], Any]
 
@@ -81,7 +81,7 @@ class Trace:
     # Where each symbol's value is found, by the symbol's name.
     symbols: dict[str, FromInputs]
     calls: list[Call]
-    outputs: list[Tensor | Number | None]
+    outputs: list[Tensor | Number | Symbolic | None]
     # The grad mode that the graph leaves behind, if it changes it.
     final_grad_mode: bool | None
     location: Location

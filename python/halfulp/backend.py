@@ -1,6 +1,7 @@
 """The backend that `torch.compile(backend="halfulp")` finds by its entry point."""
 
-import itertools
+import contextlib
+import functools
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +14,7 @@ import torch
 from . import _native
 from ._autograd import CompiledGraph
 from ._capture import capture
-from ._importer import import_trace
+from ._importer import import_trace, region_with
 from ._options import Options
 from ._trace import Location, UnsupportedError
 
@@ -31,6 +32,8 @@ def compile_graph(
     if mode not in (None, "default"):
         raise ValueError(f"Halfulp has no mode {mode!r}; its settings go in options={{...}}")
     parsed = Options.parse(options or {})
+    if isinstance(parsed.policy, Mapping):
+        _check_op_names(tuple(parsed.policy.items()))
     fall_back = _Fallback(graph.forward, parsed.strict)
     try:
         compiled = _compile(graph, example_inputs, parsed)
@@ -70,6 +73,16 @@ class _Fallback:
         return self.eager
 
 
+@functools.cache
+def _check_op_names(edits: tuple[tuple[str, str], ...]) -> None:
+    """Only the compiler knows the ops, and the graph itself may have no region to show it the names in."""
+    try:
+        _native.compile(region_with(edits), "policy", {"executor": "reference"}, torch.Tensor)
+    except _native.CompileError as error:
+        reason = str(error).splitlines()[0].rpartition("'train.autocast' op ")[2]
+        raise ValueError(f"the option 'policy' {reason}") from None
+
+
 def _compile(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], options: Options) -> CompiledGraph:
     trace = capture(graph, example_inputs)
     module = import_trace(trace, options)
@@ -85,12 +98,13 @@ def _compile(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], options
 
 def _new_graph_folder(parent: str | os.PathLike[str]) -> Path:
     """Never one that exists, so that neither an earlier run's files nor another process's are overwritten."""
-    Path(parent).mkdir(parents=True, exist_ok=True)
-    for number in itertools.count():
-        folder = Path(parent, f"graph{number}")
-        try:
-            folder.mkdir()
-        except FileExistsError:
-            continue
-        return folder
-    raise AssertionError("unreachable")
+    try:
+        Path(parent).mkdir(parents=True, exist_ok=True)
+        number = 0
+        while True:
+            with contextlib.suppress(FileExistsError):
+                (folder := Path(parent, f"graph{number}")).mkdir()
+                return folder
+            number += 1
+    except OSError as error:
+        raise ValueError(f"the option 'dump_dir' must name a folder that can be written to: {error}") from None

@@ -35,7 +35,7 @@ class Arguments:
         self.prologue: list[Operation] = []
         self.location: Location = trace.location
         self.tensors: dict[Tensor, Value] = {}
-        self.streams = itertools.count()
+        self._streams = itertools.count()
         self._trace = trace
         self._scalars: dict[tuple[object, str], Value] = {}
         self._dimensions = {
@@ -64,8 +64,12 @@ class Arguments:
 
     @functools.cached_property
     def seed(self) -> Value:
-        """Drawn from torch's generator for each call. Each op that uses it takes the next of `streams` (N12)."""
+        """Drawn from torch's generator for each call (N12)."""
         return self._add("seed", "tensor<i64>", torch.int64, _draw_seed)
+
+    def next_stream(self) -> str:
+        """The attribute that keeps an op's random numbers apart from those of others with the same seed."""
+        return f"{next(self._streams)} : i32"
 
     def scalar(self, number: Number) -> Value:
         """A Python number as an operand. It enters wide (N3)."""

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 import torch
 
@@ -105,12 +105,10 @@ class Builder:
         self.operations.append(Operation(made, head, values, tail, self.arguments.location, self.autocast))
         return made
 
-    def op(
-        self, name: str, operands: Sequence[Operand], result: ResultType, syntax: str = "", **attributes: Any
-    ) -> Value:
+    def op(self, name: str, operands: Sequence[Operand], result: ResultType, syntax: str = "") -> Value:
         """An op with one result and the usual signature. By default its operands are simply listed."""
         syntax = syntax or ", ".join(["{}"] * len(operands))
-        return self.emit(f"train.{name} {syntax}", operands, [result], attributes)[0]
+        return self.emit(f"train.{name} {syntax}", operands, [result])[0]
 
     def elementwise(self, name: str, *operands: Operand, dtype: torch.dtype | None = None, syntax: str = "") -> Value:
         """By default, with the type of the call's result."""

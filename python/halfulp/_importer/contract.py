@@ -42,7 +42,7 @@ def linear(b: Builder, x: Value, weight: Value, bias: Value | None) -> Value:
     return matmul(b, x, weight)
 
 
-@rule("matmul", "linalg_matmul", "mm", "bmm", "mv", "dot")
+@rule("matmul", "linalg_matmul", "mm", "bmm")
 def matmul(b: Builder, lhs: Value, rhs: Value) -> Value:
     if lhs.rank > 1 and rhs.rank > 1:
         return _product(b, "matmul", [lhs, rhs], b.shape)
@@ -51,6 +51,13 @@ def matmul(b: Builder, lhs: Value, rhs: Value) -> Value:
         rhs = b.reshape(rhs, [*rhs.shape, 1]) if rhs.rank == 1 else rhs
         shape = [*broadcast_shape(lhs.shape[:-2], rhs.shape[:-2]), lhs.shape[-2], rhs.shape[-1]]
         return b.reshape(_product(b, "matmul", [lhs, rhs], shape), b.shape)
+
+
+@rule("mv", "dot")
+def product_with_vector(b: Builder, lhs: Value, rhs: Value) -> Value:
+    # Only CUDA's autocast knows these two.
+    with b.under(b.autocast if b.autocast and b.autocast.policy == "cuda" else None):
+        return matmul(b, lhs, rhs)
 
 
 @rule("addmm", "baddbmm")
@@ -106,7 +113,7 @@ def attention(
     optional = {} if mask is None else {"mask": _mask_with_heads(b, mask, leading)}
     if dropout != 0:
         optional["seed"] = b.arguments.seed
-        attributes |= {"dropout": float(dropout), "stream": f"{next(b.arguments.streams)} : i32"}
+        attributes |= {"dropout": float(dropout), "stream": b.arguments.next_stream()}
     head = "train.attention {}, {}, {}" + "".join(f" {name} {{}}" for name in optional) + " causal" * causal
 
     def attend(operands: Sequence[Value]) -> Value:

@@ -45,7 +45,7 @@ def as_element(b: Builder, value: Operand, dtype: torch.dtype) -> Operand:
     if isinstance(value, Value):
         return value if value.dtype == dtype else b.cast(value, dtype)
     if isinstance(value, float | torch.SymFloat) and not dtype.is_floating_point:
-        return bool(value) if dtype == torch.bool else torch.sym_int(value)  # type: ignore[no-untyped-call,no-any-return]
+        return bool(value) if dtype == torch.bool else torch.sym_int(value)  # type: ignore[no-untyped-call]
     return value
 
 

@@ -167,3 +167,11 @@ def import_trace(trace: Trace, options: Options) -> Module:
     return Module(
         text, trace.location, [each.from_inputs for each in arguments], len(results), seeds, gradients, outputs
     )
+
+
+def region_with(edits: tuple[tuple[str, str], ...]) -> str:
+    """The smallest module that holds these edits of a policy."""
+    return f"""func.func @forward(%x: tensor<f32>) -> tensor<f32> {{
+      %y = train.autocast {Autocast(torch.bfloat16, edits=edits)} -> tensor<f32> {{ train.yield %x : tensor<f32> }}
+      return %y : tensor<f32>
+    }}"""

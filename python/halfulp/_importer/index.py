@@ -17,7 +17,7 @@ def embedding(b: Builder, weight: Value, indices: Value, padding: Size, by_frequ
     if not weight.dtype.is_floating_point:
         return _look_up(b, weight, [_not_negative(b, indices, weight.shape[0])])
     attributes = {"padding_index": int(padding)} if padding >= 0 else {}
-    return b.op("embedding", [indices, weight], (b.dtype, b.shape), **attributes)
+    return b.emit("train.embedding {}, {}", [indices, weight], [(b.dtype, b.shape)], attributes)[0]
 
 
 def _look_up(b: Builder, x: Value, indices: Sequence[Value]) -> Value:

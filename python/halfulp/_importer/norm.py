@@ -64,8 +64,8 @@ def log_softmax(b: Builder, x: Value, dim: Size, dtype: torch.dtype | None) -> V
 def dropout(b: Builder, x: Value, probability: Number, training: bool) -> Value:
     if not training or probability == 0:
         return x
-    attributes = {"probability": float(probability), "stream": f"{next(b.arguments.streams)} : i32"}
-    return b.op("dropout", [x, b.arguments.seed], (x.dtype, x.shape), "{} seed {}", **attributes)
+    attributes: dict[str, float | str] = {"probability": float(probability), "stream": b.arguments.next_stream()}
+    return b.emit("train.dropout {} seed {}", [x, b.arguments.seed], [(x.dtype, x.shape)], attributes)[0]
 
 
 @rule("cross_entropy_loss")

@@ -77,7 +77,7 @@ class Outputs:
     def __call__(self, inputs: Sequence[Any], results: Sequence[torch.Tensor]) -> tuple[Any, ...]:
         known: dict[Tensor, torch.Tensor] = dict(zip(self.computed, results, strict=True))
         for base in self._shared:
-            with torch.enable_grad():  # type: ignore[no-untyped-call]
+            with torch.enable_grad():
                 known[base] = _in_memory_order(known[base], base.memory_order)
         for base, call in self._written.items():
             with torch.set_grad_enabled(call.grad_enabled):

@@ -140,7 +140,7 @@ def roll(b: Builder, x: Value, shifts: Sequence[Size], dims: Sequence[Size]) -> 
     for shift, dim in zip(shifts, dims, strict=True):
         axis = axis_of(x, dim)
         size = x.shape[axis]
-        moved = shift % size if static(size) != 0 else 0
+        moved = shift % size if static(size) != 0 else 0  # type: ignore[operator]
         x = b.concat([b.slice(x, axis, size - moved, moved), b.slice(x, axis, 0, size - moved)], axis, x.shape)
     return x
 
