@@ -3,6 +3,7 @@
 #include "HostCode.h"
 #include "Link.h"
 #include "Reflection.h"
+#include "halfulp/Codegen/NVVM/Passes.h"
 #include "halfulp/Compiler/Pipelines.h"
 #include "halfulp/Compiler/Registration.h"
 #include "halfulp/Dialect/Train/Dialect.h"
@@ -132,7 +133,7 @@ MaybeError Compilation::lowerToLLVM() {
 
 Result<std::string> Compilation::lowerToPtx() {
   if (MaybeError error = run([&](OpPassManager &manager) {
-        // WIRE: the pass that embeds the PTX
+        manager.addPass(nvvm::createEmbedPtxPass());
       }))
     return *error;
   auto global = module->lookupSymbol<LLVM::GlobalOp>(abi::kPtxSymbol);

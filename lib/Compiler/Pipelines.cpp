@@ -30,7 +30,7 @@ void buildLinalgPipeline(OpPassManager &manager) {
 void buildBackEndPipeline(OpPassManager &manager, Chip chip,
                           const Options &options) {
   if (chip != Chip::Cpu) {
-    // WIRE: nvvm::buildPipeline
+    nvvm::buildPipeline(manager, {chip, options.fuse});
     return;
   }
   cpu::buildPipeline(manager, {options.fuse, options.vectorBits,

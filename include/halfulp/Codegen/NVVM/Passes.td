@@ -3,4 +3,25 @@
 
 include "mlir/Pass/PassBase.td"
 
+def EmitGpuKernelsPass : Pass<"train-emit-gpu-kernels", "::mlir::ModuleOp"> {
+  let summary = "Emits each kernel for an NVIDIA GPU, and the host code";
+  let description = [{
+    Each kernel becomes device functions in one `gpu.module`, and a host
+    function that launches them. An elementary function on f64 is an error,
+    since only libdevice has those.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"sm_80\"",
+           "sm_80, sm_89 or sm_90a">,
+  ];
+}
+
+def EmbedPtxPass : Pass<"train-embed-ptx", "::mlir::ModuleOp"> {
+  let summary = "Replaces the `gpu.module` by a string of its PTX";
+  let description = [{
+    The string is the global `halfulp_ptx`, where the runtime looks for it. The
+    `gpu.module` must be in the LLVM and NVVM dialects. Nothing is linked in.
+  }];
+}
+
 #endif // HALFULP_CODEGEN_NVVM_PASSES_TD

@@ -1,0 +1,219 @@
+#include "Device.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+
+namespace halfulp::nvvm {
+
+/// What a block can have on sm_89, which has the least.
+static constexpr int64_t kMaxSharedBytes = int64_t{99} * 1024;
+static constexpr size_t kMaxParameters = 4096 / sizeof(int64_t);
+
+static constexpr llvm::StringLiteral kSharedSymbol = "shared_memory";
+static constexpr auto kSharedSpace =
+    static_cast<unsigned>(NVVM::NVVMMemorySpace::Shared);
+static constexpr int64_t kAllLanes = -1;
+
+static LLVM::LLVMFuncOp createFunction(const Site &site, StringRef kind,
+                                       int64_t threads) {
+  func::FuncOp kernel = site.host.scope.getKernel().getFunction();
+  auto builder = OpBuilder::atBlockEnd(&site.functions);
+  // The user's names may be no identifiers in PTX.
+  size_t number = llvm::range_size(site.functions.getOps<LLVM::LLVMFuncOp>());
+  SmallVector<Type> types = KernelScope::getFlatTypes(kernel);
+  auto function = LLVM::LLVMFuncOp::create(
+      builder, kernel.getLoc(), (kind + "_" + Twine(number)).str(),
+      LLVM::LLVMFunctionType::get(builder.getType<LLVM::LLVMVoidType>(),
+                                  types));
+  function.addEntryBlock(builder);
+  function->setAttr(NVVM::NVVMDialect::getKernelFuncAttrName(),
+                    builder.getUnitAttr());
+  function->setAttr(NVVM::NVVMDialect::getMaxntidAttrName(),
+                    builder.getDenseI32ArrayAttr(threads));
+  // Without this, ptxas may spill to fit one more block on a multiprocessor.
+  function->setAttr(NVVM::NVVMDialect::getMinctasmAttrName(),
+                    builder.getI32IntegerAttr(1));
+  for (auto [index, type] : llvm::enumerate(types))
+    if (isa<LLVM::LLVMPointerType>(type))
+      function.setArgAttr(index, LLVM::LLVMDialect::getNoAliasAttrName(),
+                          builder.getUnitAttr());
+  return function;
+}
+
+/// Reads a register that is below `limit`. Knowing that, LLVM can do much of
+/// the 64-bit arithmetic on it in 32 bits.
+template <typename Op>
+static Value readRegister(KernelBuilder &builder, int64_t limit) {
+  return Op::create(builder, builder.getI32Type(),
+                    builder.getAttr<LLVM::ConstantRangeAttr>(32, 0, limit));
+}
+
+Device::Device(const Site &site, StringRef kind, int64_t threads)
+    : site(site), function(createFunction(site, kind, threads)),
+      threads(threads),
+      builder(function.getLoc(), &function.front(), function.front().end()),
+      scope(site.host.scope.getKernel(), builder, function.getArguments()),
+      thread(toInteger(readRegister<NVVM::ThreadIdXOp>(builder, threads))),
+      warp(thread / kWarpSize), lane(thread % kWarpSize) {}
+
+Integers Device::split(Integer index, ArrayRef<Integer> sizes) {
+  return llvm::map_to_vector(delinearize(builder, index, sizes),
+                             std::mem_fn(&Coordinate::getBase));
+}
+
+Integer Device::getBlock(Integer blocks) {
+  constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
+  hostBlocks = blocks;
+  int64_t limit = blocks.getConstant().value_or(kMaxBlocks);
+  return toInteger(readRegister<NVVM::BlockIdXOp>(
+      builder, std::clamp<int64_t>(limit, 1, kMaxBlocks)));
+}
+
+Integers Device::spreadBlocks(function_ref<Integers(KernelScope &)> getGrid) {
+  Integer block = getBlock(product(getGrid(site.host.scope)));
+  return split(block, getGrid(scope));
+}
+
+void Device::spreadItems(function_ref<Integers(KernelScope &)> getGrid,
+                         int64_t threadsPerItem,
+                         function_ref<void(ArrayRef<Integer>)> body) {
+  int64_t perBlock = threads / threadsPerItem;
+  Integer first =
+      getBlock(divideUp(product(getGrid(site.host.scope)), perBlock)) *
+      perBlock;
+  Integer item = first + thread / threadsPerItem;
+  Integers grid = getGrid(scope);
+  Integer items = product(grid);
+  builder.when(items.isMultipleOf(perBlock) ? Value()
+                                            : builder.less(item, items),
+               [&] { body(split(item, grid)); });
+}
+
+Launched Device::launch(std::optional<Integer> hostThreads) {
+  LLVM::ReturnOp::create(builder, ValueRange());
+  if (peakSharedBytes > kMaxSharedBytes)
+    return emitError(function.getLoc())
+           << "a kernel needs " << peakSharedBytes
+           << " bytes of shared memory, and a GPU has " << kMaxSharedBytes
+           << "; compile with fuse=false";
+  if (function.getNumArguments() > kMaxParameters)
+    return emitError(function.getLoc())
+           << "a kernel needs " << function.getNumArguments()
+           << " parameters, and a GPU takes " << kMaxParameters
+           << "; give the op fewer operands, or compile with fuse=false";
+  return site.host.services.launch(function.getName(), hostBlocks,
+                                   hostThreads.value_or(threads),
+                                   peakSharedBytes, site.host.flatArguments);
+}
+
+Value Device::allocateShared(Type element, int64_t count) {
+  if (!SymbolTable::lookupSymbolIn(function->getParentOp(), kSharedSymbol)) {
+    auto start = OpBuilder::atBlockBegin(&site.functions);
+    LLVM::GlobalOp::create(start, function->getParentOp()->getLoc(),
+                           LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
+                           /*isConstant=*/false, LLVM::Linkage::External,
+                           kSharedSymbol, Attribute(), kVectorBytes,
+                           kSharedSpace);
+  }
+  Value base = LLVM::AddressOfOp::create(
+      builder, builder.getType<LLVM::LLVMPointerType>(kSharedSpace),
+      kSharedSymbol);
+  Value memory = builder.advance(base, builder.getI8Type(), sharedBytes);
+  sharedBytes +=
+      llvm::alignTo(count * codegen::getByteWidth(element), kVectorBytes);
+  peakSharedBytes = std::max(peakSharedBytes, sharedBytes);
+  return memory;
+}
+
+void Device::releaseShared() {
+  synchronize();
+  sharedBytes = 0;
+}
+
+void Device::synchronize() { NVVM::Barrier0Op::create(builder); }
+
+Value Device::getWord(int64_t constant) {
+  return arith::ConstantIntOp::create(builder, constant, 32);
+}
+
+Value Device::shuffle(Value value, Value operand, bool isButterfly) {
+  Type type = value.getType(), word = builder.getI32Type();
+  unsigned bits = type.getIntOrFloatBitWidth();
+  if (bits < 32) {
+    Value narrow = builder.createOrFold<LLVM::BitcastOp>(
+        builder.getIntegerType(bits), value);
+    Value wide = shuffle(arith::ExtUIOp::create(builder, word, narrow), operand,
+                         isButterfly);
+    wide = arith::TruncIOp::create(builder, narrow.getType(), wide);
+    return builder.createOrFold<LLVM::BitcastOp>(type, wide);
+  }
+  Values words = unpack(builder.createOrFold<LLVM::BitcastOp>(
+      codegen::getLanesType(word, bits / 32), value));
+  Value lanes = getWord(kAllLanes), last = getWord(kWarpSize - 1);
+  for (Value &part : words)
+    part = NVVM::ShflOp::create(
+        builder, word, lanes, part, operand, last,
+        isButterfly ? NVVM::ShflKind::bfly : NVVM::ShflKind::idx, UnitAttr());
+  return builder.createOrFold<LLVM::BitcastOp>(type, pack(words));
+}
+
+Value Device::exchange(Value value, int64_t bits) {
+  return shuffle(value, getWord(bits), /*isButterfly=*/true);
+}
+
+Value Device::fetch(Value value, Integer source) {
+  Value word = arith::TruncIOp::create(builder, builder.getI32Type(),
+                                       builder.get(source));
+  return shuffle(value, word, /*isButterfly=*/false);
+}
+
+Value Device::ballot(Value condition) {
+  return NVVM::VoteSyncOp::create(builder, builder.getI32Type(),
+                                  getWord(kAllLanes), condition,
+                                  NVVM::VoteSyncKind::ballot);
+}
+
+void Device::loop(Integer begin, Integer end, Integer step,
+                  ArrayRef<Values *> state, function_ref<void(Integer)> body) {
+  auto collect = [&] {
+    Values all;
+    for (Values *part : state)
+      all.append(*part);
+    return all;
+  };
+  auto distribute = [&](ValueRange all) {
+    auto next = all.begin();
+    for (Values *part : state)
+      for (Value &value : *part)
+        value = *next++;
+  };
+  distribute(builder.loop(begin, end, step, collect(),
+                          [&](Integer position, ValueRange carried) {
+                            distribute(carried);
+                            body(position);
+                            return collect();
+                          }));
+}
+
+Integer Device::toInteger(Value word) {
+  return {builder, arith::ExtUIOp::create(builder, builder.getI64Type(), word)};
+}
+
+Values Device::unpack(Value lanes) {
+  if (codegen::getWidth(lanes) == 1)
+    return {lanes};
+  return vector::ToElementsOp::create(builder, lanes).getElements();
+}
+
+Value Device::pack(ValueRange scalars) {
+  if (scalars.size() == 1)
+    return scalars.front();
+  return vector::FromElementsOp::create(
+      builder, codegen::getLanesType(scalars.front().getType(), scalars.size()),
+      scalars);
+}
+
+} // namespace halfulp::nvvm

@@ -1,0 +1,109 @@
+// One device function, while it is built.
+
+#ifndef HALFULP_LIB_CODEGEN_NVVM_DEVICE_H
+#define HALFULP_LIB_CODEGEN_NVVM_DEVICE_H
+
+#include "halfulp/Codegen/Common/Elements.h"
+#include "halfulp/Codegen/Common/Library.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
+namespace halfulp::nvvm {
+
+using codegen::Coordinate;
+using codegen::Elements;
+using codegen::Integer;
+using codegen::Kernel;
+using codegen::KernelBuilder;
+using codegen::KernelScope;
+using codegen::Position;
+using Values = KernelBuilder::Values;
+using Integers = llvm::SmallVector<Integer>;
+
+inline constexpr int64_t kWarpSize = 32;
+
+/// The widest access that a thread can make.
+inline constexpr int64_t kVectorBytes = 16;
+
+/// The `abi::Status` of a kernel's launches, unless it cannot be compiled.
+using Launched = mlir::FailureOr<mlir::Value>;
+
+/// Where a kernel's code goes.
+struct Site {
+  codegen::Launcher &host;
+  /// The body of the `gpu.module`.
+  mlir::Block &functions;
+};
+
+/// The lanes of a thread's vectors: at most `limit`, and such that `size` is a
+/// whole number of vectors. So no vector needs a mask.
+inline int64_t chooseWidth(Integer size, int64_t limit) {
+  return std::min(size.getAlignment(), limit);
+}
+
+/// Builds a function that each thread of a one-dimensional grid runs.
+class Device {
+public:
+  /// `kind` begins the function's name. A block has at most `threads`.
+  Device(const Site &site, llvm::StringRef kind, int64_t threads);
+  Device(const Device &) = delete;
+  Device &operator=(const Device &) = delete;
+
+  /// Asks for a block at each point of a grid, and gives this block's point.
+  /// `getGrid` is called for the host and for the device.
+  Integers spreadBlocks(llvm::function_ref<Integers(KernelScope &)> getGrid);
+  /// Asks for a thread or a warp, as `threadsPerItem` says, for each point of a
+  /// grid, and runs `body` on its point.
+  void spreadItems(llvm::function_ref<Integers(KernelScope &)> getGrid,
+                   int64_t threadsPerItem,
+                   llvm::function_ref<void(llvm::ArrayRef<Integer>)> body);
+  /// Ends the function, and launches it from the host. `hostThreads` is for a
+  /// block that may be smaller than the largest.
+  Launched launch(std::optional<Integer> hostThreads = std::nullopt);
+
+  mlir::Value allocateShared(mlir::Type element, int64_t count);
+  /// Waits for the block, and frees all shared memory for another use.
+  void releaseShared();
+  /// Waits for the block, whose writes to shared memory are then visible.
+  void synchronize();
+
+  /// `value` of the thread whose lane differs from this one's by `bits`.
+  mlir::Value exchange(mlir::Value value, int64_t bits);
+  /// `value` of the thread in `source`, a lane of this warp.
+  mlir::Value fetch(mlir::Value value, Integer source);
+  /// An i32 with a bit for each lane of the warp in which `condition` holds.
+  mlir::Value ballot(mlir::Value condition);
+
+  /// A loop that carries each of `state`, which `body` updates in place.
+  void loop(Integer begin, Integer end, Integer step,
+            llvm::ArrayRef<Values *> state,
+            llvm::function_ref<void(Integer)> body);
+  /// From an unsigned i32.
+  Integer toInteger(mlir::Value word);
+  /// The scalars of a scalar or a vector, and back.
+  Values unpack(mlir::Value lanes);
+  mlir::Value pack(mlir::ValueRange scalars);
+
+private:
+  Site site;
+  mlir::LLVM::LLVMFuncOp function;
+
+public:
+  const int64_t threads;
+  KernelBuilder builder;
+  KernelScope scope;
+  /// The thread's number in its block, its warp's, and its own in that warp.
+  const Integer thread, warp, lane;
+
+private:
+  Integers split(Integer index, llvm::ArrayRef<Integer> sizes);
+  Integer getBlock(Integer hostBlocks);
+  mlir::Value getWord(int64_t constant);
+  mlir::Value shuffle(mlir::Value value, mlir::Value operand, bool isButterfly);
+
+  Integer hostBlocks;
+  int64_t sharedBytes = 0, peakSharedBytes = 0;
+};
+
+} // namespace halfulp::nvvm
+
+#endif // HALFULP_LIB_CODEGEN_NVVM_DEVICE_H

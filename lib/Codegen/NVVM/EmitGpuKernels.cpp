@@ -1,0 +1,89 @@
+#include "Emitters.h"
+#include "halfulp/Codegen/Common/Passes.h"
+#include "halfulp/Codegen/NVVM/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+
+namespace halfulp::nvvm {
+
+#define GEN_PASS_DEF_EMITGPUKERNELSPASS
+#include "halfulp/Codegen/NVVM/Passes.h.inc"
+
+/// The first version of PTX that has all three chips.
+static constexpr llvm::StringLiteral kFeatures = "+ptx80";
+
+/// Whether `op` is an f64 function that PTX has no exact instructions for.
+static bool needsLibdevice(Operation *op) {
+  if (!isa<math::MathDialect>(op->getDialect()) && !isa<arith::RemFOp>(op))
+    return false;
+  return getElementTypeOrSelf(op->getResult(0)).isF64() &&
+         !isa<math::AbsFOp, math::CeilOp, math::ClampFOp, math::CopySignOp,
+              math::FloorOp, math::FmaOp, math::RoundEvenOp, math::RoundOp,
+              math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
+}
+
+static Launched emitKernel(const Site &site) {
+  const Kernel &kernel = site.host.scope.getKernel();
+  if (Operation *anchor = kernel.getAnchor())
+    return TypeSwitch<Operation *, Launched>(anchor)
+        .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
+              ordered::ContractOp, ordered::ReduceOp, ordered::ScanOp,
+              ordered::ScatterAddOp>([&](auto op) { return emit(site, op); })
+        .Default([](Operation *op) -> Launched {
+          return op->emitOpError("has no GPU kernel; compile for the CPU");
+        });
+  SmallVector<Kernel::Stage> stages = kernel.getStages();
+  if (stages.front().reductions.empty() && stages.size() == 1)
+    return emitElementwise(site, stages.front());
+  return emitRows(site, stages);
+}
+
+namespace {
+struct EmitGpuKernelsPass : impl::EmitGpuKernelsPassBase<EmitGpuKernelsPass> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    codegen::registerKernelDialects(registry);
+    registry.insert<gpu::GPUDialect, NVVM::NVVMDialect>();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (parseChip(chip).value_or(Chip::Cpu) == Chip::Cpu) {
+      emitError(module.getLoc())
+          << "'" << chip << "' is no GPU; use sm_80, sm_89 or sm_90a";
+      return signalPassFailure();
+    }
+
+    // It joins the module last, when the user's names have left it.
+    OpBuilder builder(&getContext());
+    OwningOpRef<gpu::GPUModuleOp> device =
+        gpu::GPUModuleOp::create(builder, module.getLoc(), "halfulp_kernels",
+                                 ArrayRef<Attribute>(NVVM::NVVMTargetAttr::get(
+                                     &getContext(), /*optLevel=*/2,
+                                     "nvptx64-nvidia-cuda", chip, kFeatures)));
+    if (failed(codegen::emitLibrary(module, [&](codegen::Launcher &host) {
+          return emitKernel({host, *device->getBody()});
+        })))
+      return signalPassFailure();
+
+    WalkResult checked = device->walk([](Operation *op) -> WalkResult {
+      if (!needsLibdevice(op))
+        return WalkResult::advance();
+      return emitError(op->getLoc())
+             << "a GPU has no '" << op->getName()
+             << "' on f64; compute it in f32, or compile for the CPU";
+    });
+    if (checked.wasInterrupted())
+      return signalPassFailure();
+    module.push_back(device.release());
+  }
+};
+} // namespace
+
+} // namespace halfulp::nvvm

@@ -1,0 +1,69 @@
+// Products of tiles, for contractions and attention.
+
+#ifndef HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
+#define HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
+
+#include "SharedTile.h"
+
+namespace halfulp::nvvm {
+
+/// Each side of a tile is a multiple of this, the rows and terms of `mma.sync`.
+inline constexpr int64_t kTileUnit = 16;
+
+/// A warp's part of a block's tile, in registers.
+///
+/// It is laid out as the accumulators of `mma.sync` are. The warp is eight
+/// *quads* of threads. Rows are dealt to the quads, and pairs of columns to the
+/// threads of each. A thread numbers its own rows and columns from 0.
+class WarpTile {
+public:
+  static constexpr int64_t kQuadThreads = 4, kQuads = 8, kPair = 2;
+
+  /// Zeros, at `firstRow` and `firstColumn` of the block's tile.
+  WarpTile(Device &device, mlir::Type element, int64_t rows, int64_t columns,
+           Integer firstRow, Integer firstColumn = 0);
+
+  int64_t getOwnRows() const { return rows / kQuads; }
+  int64_t getOwnColumns() const { return columns / kQuadThreads; }
+  /// Where one of those lies in the block's tile.
+  Integer getRow(int64_t ownRow) const;
+  Integer getColumn(int64_t ownColumn) const;
+
+  llvm::MutableArrayRef<mlir::Value> operator[](int64_t ownRow);
+  llvm::ArrayRef<mlir::Value> operator[](int64_t ownRow) const;
+  /// Combines a row, in the order of a lane sum. Its whole quad gets that.
+  mlir::Value combineRow(int64_t ownRow, ordered::Combiner combiner) const;
+
+  /// Continues each element's chain by the terms of `lhs` times `rhs`, tiles of
+  /// the whole block. Factors of one 16-bit type go through the tensor cores if
+  /// the sums are f32. Any others are widened, and go through true FMAs.
+  void addProduct(const SharedTile &lhs, const SharedTile &rhs);
+  /// The same for a `lhs` in registers, which has this tile's rows.
+  void addProduct(const WarpTile &lhs, const SharedTile &rhs);
+
+  /// Computes and stores each output that follows `result`, of which this is a
+  /// part of a tile of `blockRows` by `blockColumns` at `row` and `column`. The
+  /// whole block must call it, and gives up its shared memory.
+  void finish(const Matrix &result, Integer row, Integer column,
+              int64_t blockRows, int64_t blockColumns) const;
+
+  /// This thread's elements, row by row.
+  Values values;
+
+private:
+  bool usesTensorCores(mlir::Type lhs, mlir::Type rhs) const;
+  void addMatrixProducts(llvm::ArrayRef<Values> lhs, const SharedTile &rhs,
+                         Integer term);
+  void addOuterProduct(mlir::ValueRange lhs, const SharedTile &rhs,
+                       Integer term);
+
+  Device &device;
+  int64_t rows, columns;
+  Integer firstRow, firstColumn;
+  /// Of this thread's first element.
+  Integer threadRow, threadColumn;
+};
+
+} // namespace halfulp::nvvm
+
+#endif // HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
