@@ -23,10 +23,7 @@ struct Bytes {
 
   void add(Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    Type element = getElementTypeOrSelf(type);
-    double bytes = element.isIntOrFloat()
-                       ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
-                       : sizeof(int64_t);
+    double bytes = getElementBytes(type);
     for (int64_t size : tensor ? tensor.getShape() : ArrayRef<int64_t>())
       bytes *= ShapedType::isStatic(size) ? static_cast<double>(size) : 1;
     terms[tensor ? tensor.getNumDynamicDims() : 0] += bytes;

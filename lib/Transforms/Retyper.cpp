@@ -29,7 +29,12 @@ void Retyper::convertOperand(OpOperand &operand, Type element) {
   Value value = operand.get();
   if (getFloatElementType(value) == element)
     return;
-  OpBuilder builder(operand.getOwner());
+  // The body of another dialect's op is no place for a train op.
+  Operation *user = operand.getOwner();
+  while (user->getBlock() != value.getParentBlock() &&
+         !isa<func::FuncOp, AutocastOp, BackwardOp>(user->getParentOp()))
+    user = user->getParentOp();
+  OpBuilder builder(user);
   operand.set(AutocastOperandOp::create(builder, operand.getOwner()->getLoc(),
                                         withElementType(value, element),
                                         value));

@@ -41,8 +41,8 @@ def LowerAutocastPass : TrainPass<"lower-autocast"> {
     The new element types travel downstream, as far as the function's signature.
     A result follows its operands if it was written with the type that they
     promote to. One written with another type keeps it, unless the policy
-    converts the op's operands. An op of another dialect gets its operands back
-    in the types that it was written with.
+    converts the op's operands or an edit names it. An op of another dialect
+    gets its operands back in the types that it was written with.
   }];
 }
 

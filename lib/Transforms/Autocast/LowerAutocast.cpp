@@ -88,7 +88,9 @@ static LogicalResult readScope(AutocastOp region, Scope &scope) {
 /// them.
 static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
   AutocastClass autocastClass = scope.classify(op);
-  if (autocastClass == AutocastClass::Follow)
+  // An op that is edited to follow may be written in its old class's type.
+  if (autocastClass == AutocastClass::Follow &&
+      !scope.edits.contains(op->getName()))
     return;
   SmallVector<OpOperand *> eligible;
   FloatType widest;
@@ -107,8 +109,9 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
     converted = scope.dtype;
   else if (autocastClass == AutocastClass::F32)
     converted = Float32Type::get(op->getContext());
-  for (OpOperand *operand : eligible)
-    retyper.convertOperand(*operand, converted);
+  if (autocastClass != AutocastClass::Follow)
+    for (OpOperand *operand : eligible)
+      retyper.convertOperand(*operand, converted);
 
   FloatType declared = getFloatElementType(op->getResult(0));
   FloatType promoted =

@@ -16,6 +16,13 @@ static constexpr size_t kMostOrigins = 3;
 /// What a size that is only known at run time is taken to be.
 static constexpr int64_t kNominalSize = 64;
 
+unsigned train::getElementBytes(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  if (!element.isIntOrFloat())
+    return sizeof(int64_t);
+  return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+}
+
 static bool isTensor(Value value) { return isa<ShapedType>(value.getType()); }
 
 static bool isCheap(Operation *op) {
@@ -96,10 +103,7 @@ int64_t Planner::estimate(Extent extent) const {
 int64_t Planner::getCost(Value value) {
   // Sixteenths of a byte, so that a view can lose a tie with what it views.
   double cost = value.getDefiningOp()->hasTrait<ViewsOperand>() ? 17 : 16;
-  Type element = getElementTypeOrSelf(value);
-  cost *= element.isIntOrFloat()
-              ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
-              : sizeof(int64_t);
+  cost *= getElementBytes(value.getType());
   for (Extent extent : shapes.shapeOf(value))
     cost *= static_cast<double>(estimate(extent));
   // The cap keeps flows far from overflow.
@@ -151,23 +155,29 @@ bool Planner::isSaved(Value value, const llvm::BitVector &inBackward) const {
 std::string Planner::explain(Value value) const {
   Operation *op = value.getDefiningOp();
   if (!op)
-    return "an argument of the forward call, which exists anyway";
+    return "an argument, which exists anyway";
   if (returned.contains(value))
     return kOwnResultReason.str();
   if (!isTensor(value))
     return value.getType().isIndex() ? "a size" : "a scalar";
 
-  std::string what = "the result of ";
-  if (auto conversion = dyn_cast<CastOp>(op)) {
-    what = "a rounded copy of the result of ";
-    op = conversion.getInput().getDefiningOp();
+  // Casts and views say little about a value, so name what they were made of.
+  auto isOrigin = [&](Value made) {
+    return candidates.at(made).origins.contains(made);
+  };
+  Value source = value;
+  while (!isOrigin(source) && (op->hasTrait<ViewsOperand>() || isa<CastOp>(op))) {
+    source = op->getOperand(0);
+    op = source.getDefiningOp();
   }
-  what += op->getName().getStringRef();
+  bool isRounded = getElementBytes(value.getType()) < getElementBytes(source.getType());
+  std::string what = (isRounded ? "a rounded copy of " : "the result of ") +
+                     op->getName().stripDialect().str();
   if (!isCheap(op))
     return what + ", which is costly to recompute";
-  if (candidates.at(op->getResult(0)).origins.contains(op->getResult(0)))
-    return what + ", which depends on too many saved values to recompute";
-  return what + ", since recomputing it would save no memory";
+  if (isOrigin(source))
+    return what + ", which has too many inputs to recompute";
+  return what + ", which is no larger than its inputs";
 }
 
 llvm::MapVector<Value, std::string> Planner::plan() {

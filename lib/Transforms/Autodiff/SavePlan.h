@@ -10,7 +10,10 @@ namespace halfulp::train {
 
 /// The reason for saving a value that the forward function returns anyway.
 inline constexpr llvm::StringLiteral kOwnResultReason =
-    "a result of the forward call, which exists anyway";
+    "a result, which exists anyway";
+
+/// The bytes that a scalar of `type`, or an element of it, takes when saved.
+unsigned getElementBytes(mlir::Type type);
 
 /// The values to save for `backward`, in program order, each with its reason.
 /// Whatever else it reads of its function can be made again from these, by the
