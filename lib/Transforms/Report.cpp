@@ -55,7 +55,7 @@ private:
 
   /// By file and line. What has neither comes first.
   std::map<std::pair<StringRef, unsigned>, Tally> lines;
-  Tally accumulators, roundings;
+  Tally arguments, accumulators, roundings;
   int64_t savedCount = 0, freeCount = 0;
   Bytes savedBytes;
 };
@@ -114,7 +114,7 @@ void Report::addSum(Operation *op, Type accumulator) {
   if (operands.empty())
     operands.insert(getElementTypeOrSelf(op->getOperand(0)));
   ++accumulators[formatv("in {0}", accumulator)];
-  ++at(op->getLoc())[formatv("{0} sums {1} in {2}, gives {3}",
+  ++at(op->getLoc())[formatv("{0}: {1} operands, {2} accumulator, {3} result",
                              op->getName().stripDialect(), join(operands),
                              accumulator, join(results))];
 }
@@ -137,8 +137,20 @@ void Report::addSaved(BlockArgument argument, SavedAttr saved) {
     ++savedCount;
     savedBytes.add(argument.getType());
   }
-  ++at(argument.getLoc())[formatv("saves {0} ({1}): {2}", argument.getType(),
-                                  bytes.str(), saved.getReason())];
+  // An argument's line says little, and a model has hundreds of them.
+  Tally &remarks = saved.getFrom() == SavedFrom::Argument
+                       ? arguments
+                       : at(argument.getLoc());
+  ++remarks[formatv("saves {0} ({1}): {2}", argument.getType(), bytes.str(),
+                    saved.getReason())];
+}
+
+static void printSection(StringRef heading, const Tally &remarks,
+                         raw_ostream &out) {
+  out << heading << "\n";
+  for (const auto &[remark, count] : remarks)
+    out << "  " << remark
+        << (count > 1 ? formatv(" ({0} times)", count).str() : "") << "\n";
 }
 
 static std::string summarize(const Tally &tally) {
@@ -157,17 +169,16 @@ void Report::print(TargetAttr target, raw_ostream &out) const {
                    "own\n",
                    savedBytes.str(), savedCount,
                    savedCount == 1 ? "value" : "values", freeCount);
-  if (!lines.empty())
+  if (!lines.empty() || !arguments.empty())
     out << "\n";
   for (const auto &[place, remarks] : lines) {
     auto [file, line] = place;
-    out << (file.empty() ? "(no location)"
-                         : formatv("{0}:{1}", file, line).str())
-        << "\n";
-    for (const auto &[remark, count] : remarks)
-      out << "  " << remark
-          << (count > 1 ? formatv(" ({0} times)", count).str() : "") << "\n";
+    printSection(file.empty() ? "(no location)"
+                              : formatv("{0}:{1}", file, line).str(),
+                 remarks, out);
   }
+  if (!arguments.empty())
+    printSection("(arguments)", arguments, out);
 }
 
 void train::printPrecisionReport(ModuleOp legal, raw_ostream &out) {

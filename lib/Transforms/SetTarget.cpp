@@ -25,13 +25,16 @@ struct SetTargetPass : train::impl::SetTargetPassBase<SetTargetPass> {
                << kChipNames;
       return signalPassFailure();
     }
-    if (!accumulator.empty() && accumulator != "f64") {
+    Type type = old.getAccumulator();
+    if (accumulator == "f32") {
+      type = {};
+    } else if (accumulator == "f64") {
+      type = Float64Type::get(&getContext());
+    } else if (!accumulator.empty()) {
       report() << "unknown accumulator '" << accumulator
-               << "'; ask for f64, or leave it out for the target's own";
+               << "'; the accumulators are f32, f64";
       return signalPassFailure();
     }
-    Type type = accumulator.empty() ? old.getAccumulator()
-                                    : Float64Type::get(&getContext());
     auto target = TargetAttr::getChecked(report, &getContext(), *parsed, type);
     if (!target)
       return signalPassFailure();

@@ -17,7 +17,7 @@ def SetTargetPass : TrainPass<"set-target"> {
   let options = [
     Option<"chip", "chip", "std::string", "", "cpu, sm_80, sm_89 or sm_90a">,
     Option<"accumulator", "accumulator", "std::string", "",
-           "f64, for an accumulator wider than the chip's own">
+           "f32, which is every chip's own, or f64">
   ];
 }
 

@@ -166,11 +166,13 @@ std::string Planner::explain(Value value) const {
     return candidates.at(made).origins.contains(made);
   };
   Value source = value;
-  while (!isOrigin(source) && (op->hasTrait<ViewsOperand>() || isa<CastOp>(op))) {
+  while (!isOrigin(source) &&
+         (op->hasTrait<ViewsOperand>() || isa<CastOp>(op))) {
     source = op->getOperand(0);
     op = source.getDefiningOp();
   }
-  bool isRounded = getElementBytes(value.getType()) < getElementBytes(source.getType());
+  bool isRounded =
+      getElementBytes(value.getType()) < getElementBytes(source.getType());
   std::string what = (isRounded ? "a rounded copy of " : "the result of ") +
                      op->getName().stripDialect().str();
   if (!isCheap(op))
