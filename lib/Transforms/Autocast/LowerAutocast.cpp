@@ -40,10 +40,10 @@ static bool isEditable(OperationName name) {
 
 static LogicalResult reportUnknownOp(AutocastOp region, StringRef name) {
   SmallVector<StringRef> known;
-  for (OperationName op : region.getContext()->getRegisteredOperationsByDialect(
-           TrainDialect::getDialectNamespace()))
+  for (OperationName op : region.getContext()->getRegisteredOperations())
     if (isEditable(op))
       known.push_back(op.stripDialect());
+  llvm::sort(known);
   return region.emitOpError("edits the unknown op '")
          << name << "'; the ops are " << llvm::join(known, ", ");
 }
