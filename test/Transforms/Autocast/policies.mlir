@@ -1,0 +1,70 @@
+// The result types are those of PyTorch's autocast on each device (N5). A region
+// that names no policy takes the target's.
+
+// RUN: halfulp-opt %s --train-lower-autocast | FileCheck %s -DCUDA_F32=bf16
+// RUN: halfulp-opt %s --train-set-target=chip=sm_80 --train-lower-autocast | FileCheck %s -DCUDA_F32=f32
+
+!wide = tensor<1x1x4x4xf32>
+!low = tensor<1x1x4x4xbf16>
+
+// CHECK-LABEL: @low_everywhere
+func.func @low_everywhere(%x: !wide, %w: tensor<4x4xf32>) {
+  train.autocast to bf16 {
+    // CHECK: train.linear {{.*}} : (tensor<1x1x4x4xbf16>, tensor<4x4xbf16>) -> tensor<1x1x4x4xbf16>
+    %linear = train.linear %x, %w : (!wide, tensor<4x4xf32>) -> !wide
+    // CHECK: train.matmul {{.*}} -> tensor<1x1x4x4xbf16>
+    %matmul = train.matmul %x, %x : (!wide, !wide) -> !wide
+    // CHECK: train.attention {{.*}}, tensor<4x4xbf16>) -> (tensor<1x1x4x4xbf16>, tensor<1x1x4xf32>)
+    %attention:2 = train.attention %x, %x, %x mask %w {scale = 1.0}
+        : (!wide, !wide, !wide, tensor<4x4xf32>) -> (!wide, tensor<1x1x4xf32>)
+  }
+  return
+}
+
+// CHECK-LABEL: @f32_everywhere
+func.func @f32_everywhere(%x: tensor<4x4xbf16>, %t: tensor<4xi64>) {
+  train.autocast to bf16 {
+    // CHECK: train.cross_entropy {{.*}} : (tensor<4x4xf32>, tensor<4xi64>) -> (tensor<f32>,
+    %loss:3 = train.cross_entropy mean %x, %t
+        : (tensor<4x4xbf16>, tensor<4xi64>) -> (tensor<bf16>, tensor<4xf32>, tensor<4xf32>)
+  }
+  return
+}
+
+// CHECK-LABEL: @f32_on_cuda
+func.func @f32_on_cuda(%x: !low, %w: tensor<4xf32>, %s: f64) {
+  train.autocast to bf16 {
+    // CHECK: train.exp {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %exp = train.exp %x : (!low) -> !low
+    // CHECK: train.log {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %log = train.log %x : (!low) -> !low
+    // CHECK: train.rsqrt {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %rsqrt = train.rsqrt %x : (!low) -> !low
+    // CHECK: train.pow {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %pow = train.pow %x, %s : (!low, f64) -> !low
+    // CHECK: train.sum {{.*}} -> tensor<1x1x4x[[CUDA_F32]]>
+    %sum = train.sum %x over [3] : (!low) -> tensor<1x1x4xbf16>
+    // CHECK: train.cumsum {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %cumsum = train.cumsum %x along 3 : (!low) -> !low
+    // CHECK: train.softmax {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %softmax = train.softmax %x along 3 : (!low) -> !low
+    // CHECK: train.layer_norm {{.*}} -> (tensor<1x1x4x4x[[CUDA_F32]]>,
+    %norm:3 = train.layer_norm %x weight %w from 3
+        : (!low, tensor<4xf32>) -> (!low, tensor<1x1x4xf32>, tensor<1x1x4xf32>)
+  }
+  return
+}
+
+// CHECK-LABEL: @follow_everywhere
+// CHECK-NOT: train.autocast_operand
+// CHECK: return
+func.func @follow_everywhere(%x: !low, %wide: !wide) {
+  train.autocast to bf16 {
+    %sqrt = train.sqrt %x : (!low) -> !low
+    %tanh = train.tanh %x : (!low) -> !low
+    %gelu = train.gelu %wide : (!wide) -> !wide
+    %div = train.div %x, %wide : (!low, !wide) -> !wide
+    %mean = train.mean %x over [3] : (!low) -> tensor<1x1x4xbf16>
+  }
+  return
+}

@@ -1,0 +1,79 @@
+// RUN: halfulp-opt %s --train-differentiate --train-select-saved-operands --split-input-file --verify-diagnostics
+
+!t = tensor<4xf32>
+func.func @no_rule(%x: !t) -> !t {
+  // expected-error @+1 {{'math.atan' op has no gradient rule}}
+  %y = math.atan %x : !t
+  %dx = train.gradient of(%y : !t) for(%x : !t) -> !t
+  return %dx : !t
+}
+
+// -----
+
+!t = tensor<4xf32>
+func.func @captured(%x: !t) -> !t {
+  // expected-error @+1 {{'tensor.generate' op has no gradient rule}}
+  %y = tensor.generate {
+  ^bb0(%i: index):
+    %element = tensor.extract %x[%i] : !t
+    tensor.yield %element : f32
+  } : !t
+  %dx = train.gradient of(%y : !t) for(%x : !t) -> !t
+  return %dx : !t
+}
+
+// -----
+
+!t = tensor<f32>
+func.func @scalar(%x: !t) -> !t {
+  %scalar = tensor.extract %x[] : !t
+  // expected-error @+1 {{'train.mul' op has no gradient for a scalar operand; give it a tensor of rank 0}}
+  %y = train.mul %x, %scalar : (!t, f32) -> !t
+  %dx = train.gradient of(%y : !t) for(%x : !t) -> !t
+  return %dx : !t
+}
+
+// -----
+
+!t = tensor<4xf32>
+func.func @statistic(%x: !t) -> !t {
+  // expected-error @+1 {{'train.layer_norm' op has a gradient for its first result only}}
+  %y, %mean, %rstd = train.layer_norm %x from 0 : (!t) -> (!t, tensor<f32>, tensor<f32>)
+  %dx = train.gradient of(%rstd : tensor<f32>) for(%x : !t) -> !t
+  return %dx : !t
+}
+
+// -----
+
+!t = tensor<1x1x4x4xf32>
+func.func @mask(%x: !t, %mask: !t) -> !t {
+  // expected-error @+1 {{'train.attention' op has no gradient for its mask}}
+  %y, %lse = train.attention %x, %x, %x mask %mask {scale = 1.0}
+      : (!t, !t, !t, !t) -> (!t, tensor<1x1x4xf32>)
+  %dmask = train.gradient of(%y : !t) for(%mask : !t) -> !t
+  return %dmask : !t
+}
+
+// -----
+
+func.func @taken(%x: tensor<f32>) {
+  // expected-error @+1 {{cannot become @taken, which exists; choose another name}}
+  train.backward @taken of(%x : tensor<f32>) {
+  ^bb0(%dx: tensor<f32>):
+  }
+  return
+}
+
+// -----
+
+func.func @called(%x: tensor<f32>) {
+  // expected-error @+1 {{needs a function of one block that nothing calls}}
+  train.backward @backward of(%x : tensor<f32>) {
+  ^bb0(%dx: tensor<f32>):
+  }
+  return
+}
+func.func @caller(%x: tensor<f32>) {
+  call @called(%x) : (tensor<f32>) -> ()
+  return
+}

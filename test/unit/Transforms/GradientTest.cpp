@@ -1,0 +1,227 @@
+// Every gradient rule against central differences of its op, in f64.
+
+#include "Harness.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "gtest/gtest.h"
+
+#include <numeric>
+#include <random>
+
+using namespace mlir;
+
+namespace halfulp::train::test {
+namespace {
+
+/// A shape is written like `?2x3`, for a dynamic 2 and a static 3.
+struct Case {
+  std::string name;
+  /// The shapes of `%a`, `%b` and `%c`, whose types are `!a`, `!b` and `!c`.
+  std::vector<std::string> inputs;
+  /// The shape of `%y`, whose type is `!y`.
+  std::string output;
+  std::string body;
+  bool isPositive = false;
+};
+
+void PrintTo(const Case &test, std::ostream *out) { // NOLINT: gtest's name
+  *out << test.body;
+}
+
+struct Sizes {
+  explicit Sizes(StringRef shape) {
+    for (StringRef size : llvm::split(shape, 'x')) {
+      if (size.empty())
+        continue;
+      bool isDynamic = size.consume_front("?");
+      sizes.push_back(std::stoll(size.str()));
+      type += isDynamic ? "?x" : size.str() + "x";
+    }
+    type += "f64>";
+  }
+
+  SmallVector<int64_t> sizes;
+  std::string type = "tensor<";
+};
+
+std::string writeProgram(const Case &test) {
+  std::string aliases = "!y = " + Sizes(test.output).type + "\n";
+  std::vector<std::string> parameters, names, types, gradients;
+  for (auto [name, shape] : llvm::zip(StringRef("abc"), test.inputs)) {
+    aliases += llvm::formatv("!{0} = {1}\n", name, Sizes(shape).type);
+    parameters.push_back(llvm::formatv("%{0}: !{0}", name));
+    names.push_back(llvm::formatv("%{0}", name));
+    types.push_back(llvm::formatv("!{0}", name));
+    gradients.push_back(llvm::formatv("%d{0}", name));
+  }
+  constexpr const char *kProgram = R"(
+    func.func @forward({0}) -> !y {{
+      %zero = arith.constant 0 : index
+      %two = arith.constant 2 : index
+      %six = arith.constant 6 : index
+      %scalar = arith.constant 2.5 : f64
+      %indices = arith.constant dense<[2, 0, 2, 1]> : tensor<4xi64>
+      %seed = arith.constant dense<7> : tensor<i64>
+      {1}
+      train.backward @backward of(%y : !y) {{
+      ^bb0(%dy: !y):
+        {4} = train.gradient of(%y : !y) seeds(%dy : !y) for({2} : {3}) -> {3}
+        train.yield {4} : {3}
+      }
+      return %y : !y
+    })";
+  return aliases + llvm::formatv(kProgram, llvm::join(parameters, ", "),
+                                 test.body, llvm::join(names, ", "),
+                                 llvm::join(types, ", "),
+                                 llvm::join(gradients, ", "))
+                       .str();
+}
+
+/// Numbers that keep clear of 0, where rules have kinks and poles.
+Tensor draw(StringRef shape, bool isPositive, std::mt19937 &random) {
+  SmallVector<int64_t> sizes = Sizes(shape).sizes;
+  std::vector<double> numbers(llvm::product_of(sizes));
+  for (double &number : numbers) {
+    number = 0.3 + static_cast<double>(random()) * 0x1p-32;
+    number *= isPositive || random() % 2 ? 1 : -1;
+  }
+  return makeTensor(Float64Type::get(getContext()), sizes, numbers);
+}
+
+MutableArrayRef<double> getNumbers(Tensor &tensor) {
+  return {reinterpret_cast<double *>(tensor.bytes.data()),
+          tensor.bytes.size() / sizeof(double)};
+}
+
+class GradientRule : public testing::TestWithParam<Case> {};
+
+TEST_P(GradientRule, MatchesCentralDifferences) {
+  const Case &test = GetParam();
+  Program program(writeProgram(test));
+  ASSERT_TRUE(program);
+  std::mt19937 random(1);
+  Tensors inputs;
+  for (const std::string &shape : test.inputs)
+    inputs.push_back(draw(shape, test.isPositive, random));
+  Tensor seed = draw(test.output, false, random);
+  Tensors gradients = program.runBackward(inputs, {seed});
+  ASSERT_EQ(gradients.size(), inputs.size());
+
+  auto evaluate = [&](double &number, double at) {
+    double original = std::exchange(number, at);
+    Tensor output = program.run("forward", inputs).at(0);
+    number = original;
+    ArrayRef<double> y = getNumbers(output);
+    return std::inner_product(y.begin(), y.end(), getNumbers(seed).begin(),
+                              0.0);
+  };
+  constexpr double kStep = 1e-6;
+  for (auto [index, input, gradient] : llvm::enumerate(inputs, gradients)) {
+    ASSERT_EQ(gradient.sizes, input.sizes);
+    for (auto [x, slope] : llvm::zip(getNumbers(input), getNumbers(gradient))) {
+      double rise = evaluate(x, x + kStep) - evaluate(x, x - kStep);
+      EXPECT_NEAR(slope, rise / (2 * kStep), 1e-7) << "input " << index;
+    }
+  }
+}
+
+std::vector<Case> getElementwiseCases() {
+  std::vector<Case> cases;
+  for (std::string op :
+       {"neg", "abs", "relu", "exp", "log", "sqrt", "rsqrt", "sin", "cos",
+        "tanh", "erf", "sigmoid", "silu", "gelu"})
+    cases.push_back({op,
+                     {"?2x4"},
+                     "?2x4",
+                     "%y = train." + op + " %a : (!a) -> !y",
+                     op == "log" || op.ends_with("sqrt")});
+  for (std::string op :
+       {"add", "sub", "mul", "div", "pow", "maximum", "minimum"}) {
+    std::string start = "%y = train." + op;
+    bool isPositive = op == "pow";
+    cases.push_back({op,
+                     {"?2x1x3", "?4x1"},
+                     "?2x?4x3",
+                     start + " %a, %b : (!a, !b) -> !y",
+                     isPositive});
+    cases.push_back({op + "_of_itself",
+                     {"3"},
+                     "3",
+                     start + " %a, %a : (!a, !a) -> !y",
+                     isPositive});
+    cases.push_back({op + "_by_scalar",
+                     {"3"},
+                     "3",
+                     start + " %a, %scalar : (!a, f64) -> !y",
+                     isPositive});
+    cases.push_back({op + "_of_scalar",
+                     {"3"},
+                     "3",
+                     start + " %scalar, %a : (f64, !a) -> !y"});
+  }
+  return cases;
+}
+
+// clang-format off
+const Case kOtherCases[] = {
+  {"approximate_gelu", {"8"}, "8", "%y = train.gelu %a approximate : (!a) -> !y"},
+  {"pow_by_zero", {"3"}, "3", R"(
+    %e = arith.constant 0 : i64
+    %y = train.pow %a, %e : (!a, i64) -> !y)"},
+  {"pow_by_size", {"?3"}, "?3", R"(
+    %n = tensor.dim %a, %zero : !a
+    %e = arith.index_cast %n : index to i64
+    %y = train.pow %a, %e : (!a, i64) -> !y)"},
+  {"select", {"2x4", "4"}, "2x4", R"(
+    %less = train.compare lt %a, %b : (!a, !b) -> tensor<2x4xi1>
+    %y = train.select %less, %a, %b : (tensor<2x4xi1>, !a, !b) -> !y)"},
+  {"dropout", {"16"}, "16", R"(
+    %y = train.dropout %a seed %seed {probability = 0.5, stream = 1 : i32} : (!a, tensor<i64>) -> !y)"},
+  {"reshape", {"?2x3"}, "?6", "%y = train.reshape %a sizes(%six) : !a to !y"},
+  {"broadcast", {"3x1"}, "?2x3x4", "%y = train.broadcast %a sizes(%two) : !a to !y"},
+  {"transpose", {"?2x3x4"}, "3x4x?2", "%y = train.transpose %a [1, 2, 0] : !a to !y"},
+  {"slice", {"2x?6"}, "2x?2", "%y = train.slice %a along 1 [1, %two, 3] : !a to !y"},
+  {"pad", {"2x?3"}, "2x?6", "%y = train.pad %a, %scalar along 1 [%two, 1] : (!a, f64) -> !y"},
+  {"concat", {"1x2", "?3x2", "2x2"}, "?6x2", "%y = train.concat %a, %b, %c along 0 : (!a, !b, !c) -> !y"},
+  {"sum", {"?2x3x?4"}, "3", "%y = train.sum %a over [0, 2] : (!a) -> !y"},
+  {"mean", {"?2x3x4"}, "3", "%y = train.mean %a over [0, 2] : (!a) -> !y"},
+  {"max", {"?2x3"}, "?2", "%y = train.max %a over [1] : (!a) -> !y"},
+  {"min", {"?2x3"}, "", "%y = train.min %a over [0, 1] : (!a) -> !y"},
+  {"cumsum", {"2x?4"}, "2x?4", "%y = train.cumsum %a along 1 : (!a) -> !y"},
+  {"reverse_cumsum", {"3x2"}, "3x2", "%y = train.cumsum %a along 0 reverse : (!a) -> !y"},
+  {"linear", {"?2x2x3", "4x3", "4"}, "?2x2x4", "%y = train.linear %a, %b, %c : (!a, !b, !c) -> !y"},
+  {"matmul", {"?2x1x2x3", "3x3x4", "2x1"}, "?2x3x2x4", "%y = train.matmul %a, %b, %c : (!a, !b, !c) -> !y"},
+  {"softmax", {"?3x2"}, "?3x2", "%y = train.softmax %a along 0 : (!a) -> !y"},
+  {"layer_norm", {"?3x2x2", "2x2", "2x2"}, "?3x2x2", R"(
+    %y, %statistics:2 = train.layer_norm %a weight %b bias %c from 1
+        : (!a, !b, !c) -> (!y, tensor<?xf64>, tensor<?xf64>))"},
+  {"layer_norm_with_no_weight", {"2x4", "4"}, "2x4", R"(
+    %y, %statistics:2 = train.layer_norm %a bias %b from 1 : (!a, !b) -> (!y, tensor<2xf64>, tensor<2xf64>))"},
+  {"attention", {"1x2x?3x2", "1x2x?4x2", "1x2x?4x3"}, "1x2x?3x3", R"(
+    %y, %lse = train.attention %a, %b, %c seed %seed causal {scale = 0.7, dropout = 0.25}
+        : (!a, !b, !c, tensor<i64>) -> (!y, tensor<1x2x?xf64>))"},
+  {"embedding", {"?3x2"}, "4x2", "%y = train.embedding %indices, %a : (tensor<4xi64>, !a) -> !y"},
+  {"index", {"3x?3x2"}, "4x2", R"(
+    %y = train.index %a[%indices, %indices] : (!a, tensor<4xi64>, tensor<4xi64>) -> !y)"},
+  {"cross_entropy", {"4x?3"}, "", R"(
+    %y, %statistics:2 = train.cross_entropy mean %a, %indices {ignore_index = 0}
+        : (!a, tensor<4xi64>) -> (!y, tensor<4xf64>, tensor<4xf64>))"},
+  {"second_derivative", {"3"}, "3", R"(
+    %sine = train.sin %a : (!a) -> !a
+    %product = train.mul %sine, %a : (!a, !a) -> !a
+    %y = train.gradient of(%product : !a) for(%a : !a) -> !y)"},
+};
+// clang-format on
+
+std::string getName(const testing::TestParamInfo<Case> &info) {
+  return info.param.name;
+}
+
+INSTANTIATE_TEST_SUITE_P(Elementwise, GradientRule,
+                         testing::ValuesIn(getElementwiseCases()), getName);
+INSTANTIATE_TEST_SUITE_P(Other, GradientRule, testing::ValuesIn(kOtherCases),
+                         getName);
+
+} // namespace
+} // namespace halfulp::train::test
