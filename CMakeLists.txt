@@ -25,6 +25,10 @@ include(AddHalfulp)
 add_subdirectory(include/halfulp)
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_custom_target(halfulp-reference-docs
+  COMMAND python3 ${PROJECT_SOURCE_DIR}/scripts/generate_reference.py
+          --tablegen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${MLIR_INCLUDE_DIRS}
+  COMMENT "Generating docs/reference" VERBATIM)
 if(HALFULP_PYTHON)
   add_subdirectory(python)
 endif()

@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
+import shlex
 
 import lit.formats
 
@@ -15,3 +16,4 @@ config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
 config.environment["HALFULP_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
 config.substitutions.append(("%{root}", config.halfulp_source))
 config.substitutions.append(("%{llvm_libraries}", config.llvm_libraries))
+config.substitutions.append(("%{mlir_includes}", shlex.join(config.mlir_includes)))
