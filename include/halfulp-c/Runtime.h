@@ -155,7 +155,7 @@ typedef struct HalfulpTensor {
 /// (64 bytes is faster). Null means failure, unless `bytes` is 0.
 ///
 /// It is called on the caller's thread, once for each result, in any order. The
-/// memory is the caller's, also if the call then fails.
+/// memory is the caller's, also if the call then fails. It must not throw.
 typedef void *(*HalfulpAllocateResult)(void *userData, size_t index,
                                        const int64_t *sizes, size_t bytes);
 

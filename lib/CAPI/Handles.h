@@ -26,7 +26,7 @@ namespace halfulp::capi {
 HalfulpError *getOutOfMemoryError();
 
 /// Runs the body of an API function, which returns a `MaybeError`. Halfulp
-/// throws nothing, but the standard library and a caller's allocator may.
+/// throws nothing, but the standard library may.
 template <typename Body>
 HalfulpError *guard(Body body) noexcept try {
   MaybeError error;

@@ -30,10 +30,9 @@ static std::string findBuildIdNote(const dl_phdr_info &object) {
   for (const auto &segment : ArrayRef(object.dlpi_phdr, object.dlpi_phnum)) {
     if (segment.p_type != PT_NOTE)
       continue;
+    uintptr_t address = object.dlpi_addr + segment.p_vaddr;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives integers.
-    StringRef notes(
-        reinterpret_cast<char *>(object.dlpi_addr + segment.p_vaddr),
-        segment.p_memsz);
+    StringRef notes(reinterpret_cast<char *>(address), segment.p_memsz);
     while (notes.size() >= sizeof(ElfW(Nhdr))) {
       const auto *note = reinterpret_cast<const ElfW(Nhdr) *>(notes.data());
       size_t start = alignTo(sizeof(*note) + note->n_namesz, segment.p_align);

@@ -69,8 +69,8 @@ Result<std::unique_ptr<runtime::Program>> compile(Source source,
                                                   const Options &options) {
   if (options.executor == Executor::Simulator)
     return Error{HalfulpErrorUnavailable,
-                 "this version of Halfulp has no PTX simulator; the executor "
-                 "'reference' runs a GPU target's arithmetic on the CPU"};
+                 "this version of Halfulp has no PTX simulator; use the "
+                 "executor 'native' or 'reference', on the target 'cpu'"};
   if (options.executor == Executor::Reference)
     return createReferenceProgram(source, options);
   Result<std::string> library = emit(source, options, Output::Library);

@@ -32,42 +32,53 @@ static std::error_code writePieces(raw_fd_ostream &stream,
   return code;
 }
 
+/// Follows links to a file that exists. Renaming would ignore its permissions.
+static std::error_code resolveWritable(std::string &path) {
+  SmallString<128> resolved;
+  if (std::error_code code = fs::real_path(path, resolved))
+    return code;
+  path = resolved.str();
+  return fs::access(path, fs::AccessMode::Write);
+}
+
 // `llvm::writeToOutput` would replace links and devices, and would install
 // signal handlers in the process that embeds Halfulp.
 Result<OutputFile> OutputFile::write(StringRef path, ArrayRef<StringRef> pieces,
                                      fs::perms mode) {
   OutputFile file;
-  std::error_code code;
+  file.path = path;
   fs::file_status old;
   bool exists = !fs::status(path, old);
+  std::error_code code;
   if (path == "-" || (exists && !fs::is_regular_file(old))) {
     raw_fd_ostream stream(path, code);
-    if (code || (code = writePieces(stream, pieces)))
-      return makeFileError("write", path, code);
-    return file;
+    if (!code)
+      code = writePieces(stream, pieces);
+  } else {
+    if (exists)
+      code = resolveWritable(file.path);
+    if (!code)
+      code =
+          file.writeTemporary(pieces, exists ? mode & old.permissions() : mode);
   }
-
-  SmallString<128> place(path);
-  if (exists) {
-    mode &= old.permissions();
-    if ((code = fs::access(path, fs::AccessMode::Write)) ||
-        (code = fs::real_path(path, place)))
-      return makeFileError("write", path, code);
-  }
-  // Not a model for `createUniqueFile`, which would replace a '%' in the path.
-  SmallString<128> name, temporary(sys::path::parent_path(place));
-  fs::createUniquePath(".halfulp-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
-  sys::path::append(temporary, name);
-  int descriptor = -1;
-  if ((code = fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew,
-                                   fs::OF_None, mode)))
-    return makeFileError("write", path, code);
-  file.path = place.str();
-  file.temporary = temporary.str();
-  raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
-  if ((code = writePieces(stream, pieces)))
+  if (code)
     return makeFileError("write", path, code);
   return file;
+}
+
+std::error_code OutputFile::writeTemporary(ArrayRef<StringRef> pieces,
+                                           fs::perms mode) {
+  // Not a model for `createUniqueFile`, which would replace a '%' in the path.
+  SmallString<128> name, beside(sys::path::parent_path(path));
+  fs::createUniquePath(".halfulp-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
+  sys::path::append(beside, name);
+  int descriptor = -1;
+  if (std::error_code code = fs::openFileForWrite(
+          beside, descriptor, fs::CD_CreateNew, fs::OF_None, mode))
+    return code;
+  temporary = beside.str();
+  raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+  return writePieces(stream, pieces);
 }
 
 OutputFile::~OutputFile() {

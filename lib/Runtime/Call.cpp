@@ -13,8 +13,7 @@ alignas(abi::kAlignment) static char emptyTensor[abi::kAlignment];
 Error makeNoGpuRuntimeError(std::string_view target) {
   return {HalfulpErrorUnavailable,
           "this version of Halfulp compiles for " + std::string(target) +
-              " but cannot run GPU code; use the executor 'reference' for the "
-              "same bits, or the target 'cpu'"};
+              " but cannot run GPU code; use the target 'cpu'"};
 }
 
 static Call &getCall(abi::Context *context) {

@@ -18,12 +18,12 @@ using llvm::StringRef;
 
 static constexpr int64_t kBatch = 16;
 static constexpr float kPeakRate = 6e-3f;
-static constexpr int kWarmUpSteps = 10;
+static constexpr int kWarmUpSteps = 20;
 
 namespace {
 struct Request {
   Options options;
-  int steps = 400;
+  int steps = 800;
   int sampleLength = 200;
 };
 
@@ -169,7 +169,7 @@ int main(int argc, char **argv) {
   tools::CommandLine commandLine(
       "halfulp-demo", "FOLDER",
       "Trains FOLDER/transformer.mlir on FOLDER/transformer.txt.");
-  commandLine.addCountFlag("--steps", "how many to take (400)", request.steps);
+  commandLine.addCountFlag("--steps", "how many to take (800)", request.steps);
   commandLine.addCountFlag("--sample", "characters to generate (200)",
                            request.sampleLength);
   commandLine.addExecutorFlag(request.options);

@@ -7,6 +7,7 @@ namespace halfulp::demo {
 using runtime::Tensor;
 
 static constexpr size_t kStateTensors = 3;
+static constexpr unsigned kSeed = 1;
 static constexpr float kInitialRange = 0.08f;
 
 static bool isF32(const runtime::ValueSignature &value) {
@@ -36,7 +37,7 @@ Result<Trainer> Trainer::create(const runtime::Program &program,
                  "'step' must return three f32 tensors and a loss, and "
                  "'predict' f32 logits for a static context"};
 
-  Trainer trainer(program, text);
+  Trainer trainer(program, text, kSeed);
   trainer.stepFunction = *step;
   trainer.predictFunction = *predict;
   trainer.context = functions[*predict].arguments[1].sizes[1];

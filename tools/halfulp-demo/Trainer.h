@@ -29,8 +29,8 @@ public:
   }
 
 private:
-  Trainer(const runtime::Program &program, llvm::StringRef text)
-      : program(program), text(text) {}
+  Trainer(const runtime::Program &program, llvm::StringRef text, unsigned seed)
+      : program(program), text(text), random(seed) {}
 
   const runtime::Program &program;
   llvm::StringRef text;

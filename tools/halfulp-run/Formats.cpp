@@ -1,6 +1,7 @@
 #include "Formats.h"
 
 #include <algorithm>
+#include <numeric>
 
 using namespace llvm;
 
@@ -32,13 +33,12 @@ Result<runtime::Tensor> StoredTensor::load() const {
                            ", which takes " + Twine(*needed) +
                            "; it is cut short or damaged");
 
-  std::vector<int64_t> columnStrides;
-  int64_t stride = 1;
-  for (int64_t size : sizes)
-    columnStrides.push_back(std::exchange(stride, stride * size));
-  Result<runtime::Tensor> tensor =
-      runtime::Tensor::copy({bytes.data(), *type, sizes.size(), sizes.data(),
-                             isColumnMajor ? columnStrides.data() : nullptr});
+  std::vector<int64_t> columnStrides(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), columnStrides.begin(),
+                      int64_t{1}, std::multiplies());
+  Result<runtime::Tensor> tensor = runtime::Tensor::copy(
+      {bytes.bytes_begin(), *type, sizes.size(), sizes.data(),
+       isColumnMajor ? columnStrides.data() : nullptr});
   if (!tensor)
     return Error{HalfulpErrorOutOfMemory, "does not fit in memory"};
 

@@ -33,6 +33,8 @@ public:
 
 private:
   OutputFile() = default;
+  std::error_code writeTemporary(llvm::ArrayRef<llvm::StringRef> pieces,
+                                 llvm::sys::fs::perms mode);
 
   std::string path;
   std::string temporary;

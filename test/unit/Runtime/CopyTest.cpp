@@ -1,8 +1,8 @@
 #include "halfulp/Runtime/Tensor.h"
+#include "gtest/gtest.h"
 
 #include <algorithm>
 #include <cstring>
-#include <gtest/gtest.h>
 #include <numeric>
 #include <random>
 
@@ -19,7 +19,7 @@ static void checkCopy(HalfulpElementType type,
     count *= sizes[axis];
   }
   std::vector<char> memory((highest - lowest + 1) * width + misalignment);
-  std::minstd_rand random;
+  std::minstd_rand random(count);
   std::ranges::generate(memory, random);
   const char *data = memory.data() - lowest * width + misalignment;
 
@@ -40,8 +40,8 @@ static void checkCopy(HalfulpElementType type,
 }
 
 TEST(Copy, RandomViews) {
-  std::mt19937 random;
   for (int trial = 0; trial < 2000; ++trial) {
+    std::mt19937 random(trial);
     size_t rank = random() % 5;
     std::vector<int64_t> sizes(rank), strides(rank), order(rank);
     std::iota(order.begin(), order.end(), 0);

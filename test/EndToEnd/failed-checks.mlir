@@ -1,0 +1,27 @@
+// A failed check names its op and line, and the arguments' shapes (N13).
+
+// RUN: halfulp-run %s --outputs=%t.safetensors
+// DEFINE: %{run} = not halfulp-run %s --inputs=%t.safetensors
+// RUN: %{run} --function=sizes 2>&1 | FileCheck %s --check-prefix=SIZES
+// RUN: %{run} --function=sizes --executor=reference 2>&1 | FileCheck %s --check-prefix=SIZES
+// RUN: %{run} --function=index 2>&1 | FileCheck %s --check-prefix=INDEX
+// RUN: %{run} --function=index --executor=reference 2>&1 | FileCheck %s --check-prefix=INDEX
+
+func.func @main() -> (tensor<2xi64> {halfulp.name = "arg0"}, tensor<3xi64> {halfulp.name = "arg1"}) {
+  %two = train.iota : tensor<2xi64>
+  %three = train.iota : tensor<3xi64>
+  return %two, %three : tensor<2xi64>, tensor<3xi64>
+}
+
+func.func @sizes(%a: tensor<?xi64>, %b: tensor<?xi64>) -> tensor<?xi64> {
+  // SIZES:      failed-checks.mlir:[[#@LINE+2]]: {{.*}}train.add
+  // SIZES-NEXT: in a call of sizes(arg0: tensor<2xi64>, arg1: tensor<3xi64>)
+  %0 = train.add %a, %b : (tensor<?xi64>, tensor<?xi64>) -> tensor<?xi64>
+  return %0 : tensor<?xi64>
+}
+
+func.func @index(%a: tensor<?xi64>, %b: tensor<?xi64>) -> tensor<?xi64> {
+  // INDEX: failed-checks.mlir:[[#@LINE+1]]: {{.*}}train.index
+  %0 = train.index %a[%b] : (tensor<?xi64>, tensor<?xi64>) -> tensor<?xi64>
+  return %0 : tensor<?xi64>
+}
