@@ -7,6 +7,11 @@ halfulp_library(HalfulpConversion
   LinalgToOrdered/Contraction.cpp
   LinalgToOrdered/FixReductionOrder.cpp
   LinalgToOrdered/Reduction.cpp
+  OrderedToLinalg/Attention.cpp
+  OrderedToLinalg/Contract.cpp
+  OrderedToLinalg/DecomposeOrdered.cpp
+  OrderedToLinalg/Reduce.cpp
+  OrderedToLinalg/Sequential.cpp
   TrainToLinalg/Attention.cpp
   TrainToLinalg/Contract.cpp
   TrainToLinalg/ConvertToLinalg.cpp

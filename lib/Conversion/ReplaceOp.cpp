@@ -22,11 +22,6 @@ static Extent traceSize(TensorBuilder &builder, Value tensor,
   auto trace = [&](Value source) {
     return traceSize(builder, source, dimension);
   };
-  auto add = [&](Extent lhs, Extent rhs) {
-    return rhs.isSameAs(0)
-               ? lhs
-               : Extent((builder.size(lhs) + builder.size(rhs)).getValue());
-  };
   auto pick = [&](ArrayRef<int64_t> constants, ValueRange values) {
     return builder.mix(constants, values)[dimension];
   };
@@ -57,22 +52,21 @@ static Extent traceSize(TensorBuilder &builder, Value tensor,
                               dropped)[dimension];
       })
       .Case([&](tensor::PadOp op) {
-        Extent size =
-            add(trace(op.getSource()), pick(op.getStaticLow(), op.getLow()));
-        return add(size, pick(op.getStaticHigh(), op.getHigh()));
+        Extent size = builder.add(trace(op.getSource()),
+                                  pick(op.getStaticLow(), op.getLow()));
+        return builder.add(size, pick(op.getStaticHigh(), op.getHigh()));
       })
       .Case([&](tensor::ConcatOp op) {
         Extent size = trace(op.getInputs().front());
         if (static_cast<int64_t>(op.getDim()) == dimension)
           for (Value input : op.getInputs().drop_front())
-            size = add(size, trace(input));
+            size = builder.add(size, trace(input));
         return size;
       })
       .Default([&](Operation *) { return builder.shapeOf(tensor)[dimension]; });
 }
 
-void replaceOp(Operation *op,
-               function_ref<SmallVector<Value>(TensorBuilder &)> build) {
+void replaceOp(Operation *op, function_ref<Values(TensorBuilder &)> build) {
   ShapeResolver shapes(op->getContext(), ShapeResolver::Checks::Omit);
   TensorBuilder builder(op, shapes);
   for (Value operand : op->getOperands())

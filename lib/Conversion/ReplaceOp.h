@@ -10,9 +10,8 @@ namespace halfulp::conversion {
 /// Replaces `op` by the tensors that `build` gives for its results. The builder
 /// knows the sizes of the operands from the ops that made them, so that it need
 /// not ask an intermediate tensor for one.
-void replaceOp(
-    mlir::Operation *op,
-    llvm::function_ref<llvm::SmallVector<mlir::Value>(TensorBuilder &)> build);
+void replaceOp(mlir::Operation *op,
+               llvm::function_ref<Values(TensorBuilder &)> build);
 
 } // namespace halfulp::conversion
 

@@ -38,6 +38,11 @@ private:
   mlir::Value value;
 };
 
+inline llvm::SmallVector<mlir::Value>
+getValues(llvm::ArrayRef<Scalar> scalars) {
+  return llvm::map_to_vector(scalars, std::mem_fn(&Scalar::getValue));
+}
+
 /// A scalar, or a number that takes the type of the operand beside it.
 class Operand {
 public:

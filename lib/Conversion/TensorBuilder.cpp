@@ -14,10 +14,6 @@ static int64_t getRank(Value value) {
   return cast<RankedTensorType>(value.getType()).getRank();
 }
 
-static SmallVector<Value> getValues(ArrayRef<Scalar> scalars) {
-  return llvm::map_to_vector(scalars, std::mem_fn(&Scalar::getValue));
-}
-
 Shape dropDimensions(ArrayRef<Extent> shape, ArrayRef<int64_t> dimensions) {
   Shape kept;
   for (auto [dimension, extent] : llvm::enumerate(shape))
@@ -42,6 +38,12 @@ SmallVector<OpFoldResult> getMixedSizes(Builder &builder,
 RankedTensorType getTensorType(ArrayRef<Extent> shape, Type element) {
   return RankedTensorType::get(
       llvm::map_to_vector(shape, std::mem_fn(&Extent::getConstant)), element);
+}
+
+Scalar combine(ordered::Combiner combiner, Scalar lhs, Scalar rhs) {
+  ImplicitLocOpBuilder &builder = lhs.getBuilder();
+  return {builder, ordered::combine(builder, builder.getLoc(), combiner,
+                                    lhs.getValue(), rhs.getValue())};
 }
 
 Scalar linearize(TensorBuilder &builder, ArrayRef<Scalar> coordinates,
@@ -76,6 +78,18 @@ Extent TensorBuilder::product(ArrayRef<Extent> extents) {
     return constant;
   return Extent(
       (constant == 1 ? *dynamic : *dynamic * size(constant)).getValue());
+}
+
+Extent TensorBuilder::add(Extent lhs, Extent rhs) {
+  if (lhs.isConstant() && rhs.isConstant())
+    return lhs.getConstant() + rhs.getConstant();
+  return rhs.isSameAs(0) ? lhs : Extent((size(lhs) + size(rhs)).getValue());
+}
+
+Extent TensorBuilder::countBlocks(Extent length, int64_t block) {
+  if (length.isConstant())
+    return llvm::divideCeilSigned(length.getConstant(), block);
+  return Extent((size(add(length, block - 1)) / size(block)).getValue());
 }
 
 Extent TensorBuilder::subtract(Extent lhs, Extent rhs) {
@@ -148,9 +162,7 @@ Value TensorBuilder::reduce(ordered::Combiner combiner, Value terms,
   // A lone term still meets the identity, so that no sum is -0 (N10).
   if (dimensions.empty())
     return generate(shape, element, [&](Point &at) {
-      Value start = makeConstant(*this, identity).getValue();
-      return Scalar(*this, ordered::combine(*this, getLoc(), combiner, start,
-                                            at(terms).getValue()));
+      return combine(combiner, makeConstant(*this, identity), at(terms));
     });
 
   auto reduction = linalg::ReduceOp::create(

@@ -11,6 +11,7 @@ namespace halfulp::conversion {
 
 class Point;
 
+using Values = llvm::SmallVector<mlir::Value>;
 using Dimensions = llvm::SmallVector<int64_t>;
 /// Gives the element of a tensor at one point.
 using Formula = llvm::function_ref<Scalar(Point &)>;
@@ -41,7 +42,10 @@ public:
     return shapes.mix(constants, values);
   }
   Extent product(llvm::ArrayRef<Extent> extents);
+  Extent add(Extent lhs, Extent rhs);
   Extent subtract(Extent lhs, Extent rhs);
+  /// How many blocks of `block` it takes to hold `length`.
+  Extent countBlocks(Extent length, int64_t block);
   /// `extent` as an `index`.
   Scalar size(Extent extent);
 
@@ -137,6 +141,8 @@ private:
   llvm::SmallVector<mlir::Value> inputs;
   llvm::SmallVector<mlir::AffineMap> maps;
 };
+
+Scalar combine(ordered::Combiner combiner, Scalar lhs, Scalar rhs);
 
 /// The row-major position of `coordinates` in `shape`.
 Scalar linearize(TensorBuilder &builder, llvm::ArrayRef<Scalar> coordinates,

@@ -56,4 +56,27 @@ def FixReductionOrderPass : Pass<"train-fix-reduction-order", "mlir::ModuleOp"> 
   ];
 }
 
+def DecomposeOrderedPass : Pass<"train-decompose-ordered", "mlir::ModuleOp"> {
+  let summary = "Writes the ordered dialect out in upstream dialects";
+  let description = [{
+    Gives code that any MLIR compiler can take. Each order becomes `scf.for`
+    loops and all-parallel generics, which leave that compiler nothing to
+    reorder. A chain of multiply-adds is one of `math.fma`, so the bits are
+    those of the `cpu` target, once `--train-expand-arithmetic` has replaced the
+    casts and the elementary functions.
+
+    A `tensor.expand_shape` that splits a dimension into several dynamic ones
+    becomes a gather, because stock MLIR cannot lower it.
+
+    The code is plain rather than fast: attention stores all its scores.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect",
+    "mlir::linalg::LinalgDialect",
+    "mlir::math::MathDialect",
+    "mlir::scf::SCFDialect",
+    "mlir::tensor::TensorDialect",
+  ];
+}
+
 #endif // HALFULP_CONVERSION_PASSES_TD

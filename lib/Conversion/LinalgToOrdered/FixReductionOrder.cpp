@@ -148,10 +148,7 @@ static Value finish(TensorBuilder &builder, Reduction reduction,
     return result;
   return builder.generate(
       builder.shapeOf(result), getElementTypeOrSelf(init), [&](Point &at) {
-        Value start = at(init).getValue();
-        return Scalar(builder, ordered::combine(builder, builder.getLoc(),
-                                                reduction.combiner, start,
-                                                at(result).getValue()));
+        return combine(reduction.combiner, at(init), at(result));
       });
 }
 

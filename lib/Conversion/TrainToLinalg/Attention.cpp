@@ -11,12 +11,9 @@ namespace {
 struct Operands {
   template <typename Op>
   Operands(TensorBuilder &builder, Op op)
-      : working(getWorkingType(op->getResult(0))),
-        query(getFactor(builder, op.getQuery(), working)),
-        key(getFactor(builder, op.getKey(), working)),
-        value(getFactor(builder, op.getValue(), working)) {
-    Shape scores = builder.shapeOf(query);
-    scores.back() = builder.shapeOf(key)[2];
+      : working(getWorkingType(op->getResult(0))) {
+    Shape scores = builder.shapeOf(op.getQuery());
+    scores.back() = builder.shapeOf(op.getKey())[2];
     // These two are always generics of their own, which a back end inlines.
     if (op.getMask())
       bias = builder.generate(scores, working, [&](Point &at) {
@@ -42,34 +39,34 @@ struct Operands {
   }
 
   Type working;
-  Value query, key, value, bias, keep;
+  Value bias, keep;
   Values inits;
 };
 } // namespace
 
 static Values lowerAttention(TensorBuilder &builder, train::AttentionOp op) {
   Operands in(builder, op);
-  return in.getResults(
-      builder,
-      ordered::AttentionOp::create(builder, TypeRange(in.inits), in.query,
-                                   in.key, in.value, in.bias, in.keep, in.inits,
-                                   op.getScaleAttr(), op.getCausalAttr()));
+  return in.getResults(builder,
+                       ordered::AttentionOp::create(
+                           builder, TypeRange(in.inits), op.getQuery(),
+                           op.getKey(), op.getValue(), in.bias, in.keep,
+                           in.inits, op.getScaleAttr(), op.getCausalAttr()));
 }
 
 static Values lowerAttentionBackward(TensorBuilder &builder,
                                      train::AttentionBackwardOp op) {
   constexpr int64_t kWidth = 3;
   Operands in(builder, op);
-  Value gradient = getFactor(builder, op.getGradient(), in.working);
+  Value gradient = op.getGradient();
   Value lse = builder.convert(op.getLse(), in.working);
   Value delta =
       builder.sum(builder.shapeOf(gradient), kWidth, in.working,
                   [&](Point &at) { return at(gradient) * at(op.getOutput()); });
-  return in.getResults(builder,
-                       ordered::AttentionBackwardOp::create(
-                           builder, TypeRange(in.inits), in.query, in.key,
-                           in.value, gradient, lse, delta, in.bias, in.keep,
-                           in.inits, op.getScaleAttr(), op.getCausalAttr()));
+  return in.getResults(builder, ordered::AttentionBackwardOp::create(
+                                    builder, TypeRange(in.inits), op.getQuery(),
+                                    op.getKey(), op.getValue(), gradient, lse,
+                                    delta, in.bias, in.keep, in.inits,
+                                    op.getScaleAttr(), op.getCausalAttr()));
 }
 
 void addAttentionLowerings(Lowerings &lowerings) {

@@ -6,18 +6,11 @@ using namespace mlir;
 
 namespace halfulp::conversion {
 
-Value getFactor(TensorBuilder &builder, Value factor, Type working) {
-  return getElementTypeOrSelf(factor).isF64() ? builder.convert(factor, working)
-                                              : factor;
-}
-
-/// `lhs ⊙ rhs`, for `result`.
+/// `lhs ⊙ rhs`, for `result`. The factors stay narrow, for a matrix unit.
 static Value multiply(TensorBuilder &builder, Value lhs, Value rhs,
                       Value result, ContractionRole role) {
   Type working = getWorkingType(result);
   Chip chip = train::TargetAttr::lookup(builder.getReplacedOp()).getChip();
-  lhs = getFactor(builder, lhs, working);
-  rhs = getFactor(builder, rhs, working);
   return builder.contract(lhs, rhs, working, getSegmentLength(chip, role));
 }
 

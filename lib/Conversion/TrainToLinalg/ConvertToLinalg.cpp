@@ -38,22 +38,22 @@ static LogicalResult checkLegal(Operation *op, const Lowerings &lowerings) {
   if (!isa_and_present<train::TrainDialect>(op->getDialect()))
     return success();
   constexpr StringLiteral kAdvice = "; run --train-legalize-precision";
-  const Lowering *lowering = lowerings.lookup(op);
-  if (!lowering)
+  if (!lowerings.lookup(op))
     return op->emitOpError("has no lowering to linalg") << kAdvice;
-  for (Value result : op->getResults()) {
-    Type element = getElementTypeOrSelf(result);
-    if (lowering->needsWideResults && element != getWorkingType(result))
+  if (op->hasTrait<MovesElements>() || op->hasTrait<RoundsExplicitly>())
+    return success();
+  for (Value result : op->getResults())
+    if (Type element = getFloatElementType(result);
+        element && element != train::getWorkingType(getCommonFloatType(op)))
       return op->emitOpError("hides a rounding to ")
              << element << " (N4)" << kAdvice;
-  }
   return success();
 }
 
 static void lower(Operation *op, const Lowering &lowering,
                   ShapeResolver &shapes) {
   TensorBuilder builder(op, shapes);
-  Values tensors = lowering.build(builder, op);
+  Values tensors = lowering(builder, op);
   for (auto [result, tensor] : llvm::zip_equal(op->getResults(), tensors)) {
     Value converted = builder.convert(tensor, getElementTypeOrSelf(result));
     result.replaceAllUsesWith(builder.castTo(converted, result.getType()));

@@ -114,7 +114,7 @@ void addElementwiseLowerings(Lowerings &lowerings) {
 
   lowerings.add<GeluOp>(lowerGelu);
   lowerings.add<CompareOp>(lowerCompare);
-  lowerings.addForAnyType<SelectOp>(lowerSelect);
+  lowerings.add<SelectOp>(lowerSelect);
 }
 
 } // namespace halfulp::conversion

@@ -127,9 +127,9 @@ static Value lowerIndexBackward(TensorBuilder &builder,
 }
 
 void addIndexLowerings(Lowerings &lowerings) {
-  lowerings.addForAnyType<train::EmbeddingOp>(lowerEmbedding);
+  lowerings.add<train::EmbeddingOp>(lowerEmbedding);
   lowerings.add<train::EmbeddingBackwardOp>(lowerEmbeddingBackward);
-  lowerings.addForAnyType<train::IndexOp>(lowerIndex);
+  lowerings.add<train::IndexOp>(lowerIndex);
   lowerings.add<train::IndexBackwardOp>(lowerIndexBackward);
 }
 

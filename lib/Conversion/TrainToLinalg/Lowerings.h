@@ -8,28 +8,20 @@
 
 namespace halfulp::conversion {
 
-using Values = llvm::SmallVector<mlir::Value>;
-
 /// A lowering follows its op's description step by step, and gives a tensor for
 /// each result. The pass converts those to the results' types, and erases what
 /// only an unused result needs.
-struct Lowering {
-  std::function<Values(TensorBuilder &, mlir::Operation *)> build;
-  /// Whether the op computes, so that a narrow result would hide a rounding.
-  bool needsWideResults;
-};
+using Lowering = std::function<Values(TensorBuilder &, mlir::Operation *)>;
 
 class Lowerings {
 public:
   /// `build` takes a builder and an `Op`, and gives a `Value` or `Values`.
   template <typename Op, typename Build>
   void add(Build build) {
-    insert<Op>(build, /*needsWideResults=*/true);
-  }
-  /// For an op that only moves or rounds its elements.
-  template <typename Op, typename Build>
-  void addForAnyType(Build build) {
-    insert<Op>(build, /*needsWideResults=*/false);
+    lowerings[mlir::TypeID::get<Op>()] = [build](TensorBuilder &builder,
+                                                 mlir::Operation *op) {
+      return Values{build(builder, llvm::cast<Op>(op))};
+    };
   }
 
   /// Null if the op has no lowering.
@@ -39,15 +31,6 @@ public:
   }
 
 private:
-  template <typename Op, typename Build>
-  void insert(Build build, bool needsWideResults) {
-    lowerings[mlir::TypeID::get<Op>()] = {
-        [build](TensorBuilder &builder, mlir::Operation *op) {
-          return Values{build(builder, llvm::cast<Op>(op))};
-        },
-        needsWideResults};
-  }
-
   llvm::DenseMap<mlir::TypeID, Lowering> lowerings;
 };
 
@@ -64,15 +47,10 @@ void addShapeLowerings(Lowerings &lowerings);
 
 // Steps that several families share.
 
-/// The type in which `result` is computed.
+/// The type in which an op computes `result`. In legal IR that is its own.
 inline mlir::Type getWorkingType(mlir::Value result) {
-  return train::getWorkingType(result.getType());
+  return mlir::getElementTypeOrSelf(result);
 }
-
-/// `factor` for a product in `working`. It stays narrow if widening is exact,
-/// so that a matrix unit can take it.
-mlir::Value getFactor(TensorBuilder &builder, mlir::Value factor,
-                      mlir::Type working);
 
 /// The `keep` of `train.dropout` at a point.
 Scalar buildKeep(TensorBuilder &builder, Point &at, mlir::Value seed,

@@ -80,9 +80,8 @@ static Values lowerLayerNormBackward(TensorBuilder &builder,
 
   auto addParameterGradient = [&](Value result, Formula term) {
     if (result)
-      gradients.push_back(builder.sum(rows.input,
-                                      getDimensions(0, op.getAxis()),
-                                      getWorkingType(result), term));
+      gradients.push_back(builder.sum(
+          rows.input, getDimensions(0, op.getAxis()), rows.working, term));
   };
   addParameterGradient(op.getWeightGradient(),
                        [&](Point &at) { return dy(at) * h(at); });

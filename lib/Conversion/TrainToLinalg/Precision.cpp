@@ -15,10 +15,7 @@ static Value lowerGradientSum(TensorBuilder &builder, train::GradientSumOp op) {
   if (contributions.size() == 1)
     return contributions.front();
 
-  Type working = getWorkingType(op);
-  for (Value contribution : contributions)
-    if (getWorkingType(contribution).isF64())
-      working = builder.getF64Type();
+  Type working = train::getWorkingType(getCommonFloatType(op));
   return builder.generate(shape, working, [&](Point &at) {
     Scalar total = at(contributions.front());
     for (Value contribution : contributions.drop_front())
@@ -32,9 +29,9 @@ void addPrecisionLowerings(Lowerings &lowerings) {
   auto giveInput = [](TensorBuilder &, auto op) -> Value {
     return op.getInput();
   };
-  lowerings.addForAnyType<train::CastOp>(giveInput);
-  lowerings.addForAnyType<train::StopGradientOp>(giveInput);
-  lowerings.addForAnyType<train::GradientSumOp>(lowerGradientSum);
+  lowerings.add<train::CastOp>(giveInput);
+  lowerings.add<train::StopGradientOp>(giveInput);
+  lowerings.add<train::GradientSumOp>(lowerGradientSum);
 }
 
 } // namespace halfulp::conversion

@@ -109,15 +109,15 @@ static Value lowerConcat(TensorBuilder &builder, train::ConcatOp op) {
 }
 
 void addShapeLowerings(Lowerings &lowerings) {
-  lowerings.addForAnyType<train::FullOp>(lowerFull);
-  lowerings.addForAnyType<train::IotaOp>(lowerIota);
-  lowerings.addForAnyType<train::ReshapeOp>(lowerReshape);
-  lowerings.addForAnyType<train::BroadcastOp>(lowerBroadcast);
-  lowerings.addForAnyType<train::TransposeOp>(lowerTranspose);
-  lowerings.addForAnyType<train::SliceOp>(lowerSlice);
-  lowerings.addForAnyType<train::SliceBackwardOp>(lowerSliceBackward);
-  lowerings.addForAnyType<train::PadOp>(lowerPad);
-  lowerings.addForAnyType<train::ConcatOp>(lowerConcat);
+  lowerings.add<train::FullOp>(lowerFull);
+  lowerings.add<train::IotaOp>(lowerIota);
+  lowerings.add<train::ReshapeOp>(lowerReshape);
+  lowerings.add<train::BroadcastOp>(lowerBroadcast);
+  lowerings.add<train::TransposeOp>(lowerTranspose);
+  lowerings.add<train::SliceOp>(lowerSlice);
+  lowerings.add<train::SliceBackwardOp>(lowerSliceBackward);
+  lowerings.add<train::PadOp>(lowerPad);
+  lowerings.add<train::ConcatOp>(lowerConcat);
 }
 
 } // namespace halfulp::conversion

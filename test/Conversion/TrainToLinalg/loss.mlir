@@ -5,7 +5,7 @@
 // CHECK: tensor.extract %arg0
 // CHECK: math.log
 // CHECK: } -> tensor<?xf32>
-// CHECK: linalg.reduce { arith.addi } ins(%{{.*}} : tensor<?xi64>)
+// CHECK: linalg.reduce { arith.addi {{.*}} ins(%{{.*}} : tensor<?xi64>)
 // CHECK: arith.divf
 func.func @reads_one_logit_a_row(%x: tensor<?x10xbf16>, %t: tensor<?xi64>) -> tensor<f32> {
   %loss, %maximum, %total = train.cross_entropy mean %x, %t

@@ -1,0 +1,104 @@
+// RUN: halfulp-opt --split-input-file --verify-diagnostics %s
+
+func.func @reduced_dimension(%x: tensor<4xf32>, %y: tensor<f32>) {
+  // expected-error @+1 {{reduces a dimension that its input lacks}}
+  %0 = ordered.reduce add along 1 ins(%x : tensor<4xf32>) outs(%y : tensor<f32>)
+  return
+}
+
+// -----
+
+func.func @narrow_terms(%x: tensor<4xbf16>, %y: tensor<bf16>) {
+  // expected-error @+1 {{operand #0 must be ranked tensor of 32-bit float}}
+  %0 = ordered.reduce add along 0 ins(%x : tensor<4xbf16>) outs(%y : tensor<bf16>)
+  return
+}
+
+// -----
+
+func.func @destination(%x: tensor<4x8xf32>, %y: tensor<8xf32>) {
+  // expected-error @+1 {{needs equal sizes of the result and its destination, but has 4 and 8}}
+  %0 = ordered.reduce add along 1 ins(%x : tensor<4x8xf32>) outs(%y : tensor<8xf32>)
+  return
+}
+
+// -----
+
+func.func @scanned_dimension(%x: tensor<4xf32>) {
+  // expected-error @+1 {{scans a dimension that its input lacks}}
+  %0 = ordered.scan along -1 ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
+  return
+}
+
+// -----
+
+func.func @updates(%i: tensor<3xi64>, %x: tensor<4x8xf32>) {
+  // expected-error @+1 {{needs equal numbers of indices and updates, but has 3 and 4}}
+  %0 = ordered.scatter_add ins(%i, %x : tensor<3xi64>, tensor<4x8xf32>) outs(%x : tensor<4x8xf32>)
+  return
+}
+
+// -----
+
+func.func @contracted_sizes(%x: tensor<4x8xf32>) {
+  // expected-error @+1 {{needs equal contracted sizes, but has 8 and 4}}
+  %0 = ordered.contract segment 256 ins(%x, %x : tensor<4x8xf32>, tensor<4x8xf32>) outs(%x : tensor<4x8xf32>)
+  return
+}
+
+// -----
+
+func.func @factor_ranks(%x: tensor<4x4xf32>, %v: tensor<4xf32>) {
+  // expected-error @+1 {{needs factors of one rank, 2 or more}}
+  %0 = ordered.contract segment 256 ins(%x, %v : tensor<4x4xf32>, tensor<4xf32>) outs(%v : tensor<4xf32>)
+  return
+}
+
+// -----
+
+func.func @narrowed_factor(%x: tensor<4x4xf64>, %y: tensor<4x4xf32>) {
+  // expected-error @+1 {{needs an f64 result for an f64 factor}}
+  %0 = ordered.contract segment 256 ins(%x, %x : tensor<4x4xf64>, tensor<4x4xf64>) outs(%y : tensor<4x4xf32>)
+  return
+}
+
+// -----
+
+func.func @empty_segment(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{attribute 'segment' failed to satisfy constraint}}
+  %0 = ordered.contract segment 0 ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+  return
+}
+
+// -----
+
+!x = tensor<1x1x4x8xf32>
+
+func.func @missing_lse(%x: !x) {
+  // expected-error @+1 {{needs 2 destinations}}
+  %0 = ordered.attention %x, %x, %x outs(%x) {scale = 1.0}
+      : (!x, !x, !x, !x) -> !x
+  return
+}
+
+// -----
+
+!x = tensor<1x1x4x8xf32>
+
+func.func @bias_that_would_broadcast(%x: !x, %bias: tensor<1x1x1x4xf32>, %lse: tensor<1x1x4xf32>) {
+  // expected-error @+1 {{needs equal sizes of all terms of a score, but has 4 and 1}}
+  %0:2 = ordered.attention %x, %x, %x bias %bias outs(%x, %lse) {scale = 1.0}
+      : (!x, !x, !x, tensor<1x1x1x4xf32>, !x, tensor<1x1x4xf32>) -> (!x, tensor<1x1x4xf32>)
+  return
+}
+
+// -----
+
+!x = tensor<1x1x4x8xf32>
+
+func.func @two_working_types(%x: !x, %lse: tensor<1x1x4xf64>) {
+  // expected-error @+1 {{needs one element type for all its wide operands}}
+  %0:2 = ordered.attention %x, %x, %x outs(%x, %lse) {scale = 1.0}
+      : (!x, !x, !x, !x, tensor<1x1x4xf64>) -> (!x, tensor<1x1x4xf64>)
+  return
+}

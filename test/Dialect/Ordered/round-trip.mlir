@@ -1,0 +1,36 @@
+// RUN: halfulp-opt %s | halfulp-opt | FileCheck %s
+// RUN: halfulp-opt --mlir-print-op-generic %s | halfulp-opt | FileCheck %s
+
+// CHECK-LABEL: @reductions
+func.func @reductions(%x: tensor<4x?xf32>, %rows: tensor<4xf32>, %indices: tensor<4xi64>, %table: tensor<9x?xf32>) {
+  // CHECK: ordered.reduce max along 1 ins(%arg0 : tensor<4x?xf32>) outs(%arg1 : tensor<4xf32>)
+  %0 = ordered.reduce max along 1 ins(%x : tensor<4x?xf32>) outs(%rows : tensor<4xf32>)
+  // CHECK: ordered.scan along 0 reverse ins(%arg2 : tensor<4xi64>) outs(%arg2 : tensor<4xi64>)
+  %1 = ordered.scan along 0 reverse ins(%indices : tensor<4xi64>) outs(%indices : tensor<4xi64>)
+  // CHECK: ordered.scatter_add ins(%arg2, %arg0 : tensor<4xi64>, tensor<4x?xf32>) outs(%arg3 : tensor<9x?xf32>)
+  %2 = ordered.scatter_add ins(%indices, %x : tensor<4xi64>, tensor<4x?xf32>) outs(%table : tensor<9x?xf32>)
+  return
+}
+
+// CHECK-LABEL: @contract
+func.func @contract(%a: tensor<2x4x?xbf16>, %b: tensor<2x?x5xf32>, %c: tensor<2x4x5xf32>) {
+  // CHECK: ordered.contract segment 256 ins(%arg0, %arg1 : tensor<2x4x?xbf16>, tensor<2x?x5xf32>) outs(%arg2 : tensor<2x4x5xf32>)
+  %0 = ordered.contract segment 256 ins(%a, %b : tensor<2x4x?xbf16>, tensor<2x?x5xf32>) outs(%c : tensor<2x4x5xf32>)
+  return
+}
+
+!heads = tensor<2x3x?x8xbf16>
+!wide = tensor<2x3x?x8xf32>
+!rows = tensor<2x3x?xf32>
+!scores = tensor<2x3x?x?xf32>
+
+// CHECK-LABEL: @attention
+func.func @attention(%x: !heads, %bias: !scores, %keep: !scores, %y: !wide, %rows: !rows) {
+  // CHECK: ordered.attention %arg0, %arg0, %arg0 bias %arg1 keep %arg2 causal outs(%arg3, %arg4) {scale = 5.000000e-01 : f64}
+  %0:2 = ordered.attention %x, %x, %x bias %bias keep %keep causal outs(%y, %rows) {scale = 0.5}
+      : (!heads, !heads, !heads, !scores, !scores, !wide, !rows) -> (!wide, !rows)
+  // CHECK: ordered.attention_backward %arg0, %arg0, %arg0, %arg0, %arg4, %arg4 keep %arg2 outs(%arg3, %arg3, %arg3)
+  %1:3 = ordered.attention_backward %x, %x, %x, %x, %rows, %rows keep %keep outs(%y, %y, %y) {scale = 0.5}
+      : (!heads, !heads, !heads, !heads, !rows, !rows, !scores, !wide, !wide, !wide) -> (!wide, !wide, !wide)
+  return
+}
