@@ -118,3 +118,13 @@ func.func @kinks() -> (!v, !v, !v, !v, !v, !v) {
   %5 = train.gradient of(%of_zero : !v) for(%x : !v) -> !v
   return %0, %1, %2, %3, %4, %5 : !v, !v, !v, !v, !v, !v
 }
+
+// RUN: %{run} --function=rounded_maximum | FileCheck %s --check-prefix=ROUNDED
+// ROUNDED: result0
+// ROUNDED-NEXT: {{^ *}}0 1 0{{$}}
+func.func @rounded_maximum() -> !v {
+  %x = arith.constant dense<[256.0, 257.0, 1.0]> : !v
+  %max = train.max %x over [0] : (!v) -> tensor<bf16>
+  %dx = train.gradient of(%max : tensor<bf16>) for(%x : !v) -> !v
+  return %dx : !v
+}

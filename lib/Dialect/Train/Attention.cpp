@@ -98,6 +98,6 @@ Value AttentionBackwardOp::getPrimal(OpResult result) {
 }
 
 bool AttentionBackwardOp::readsElements(OpResult result, OpOperand &operand) {
-  // One kernel makes all three gradients.
-  return true;
+  return result != getValueGradient() ||
+         (&operand != &getValueMutable() && &operand != &getOutputMutable());
 }

@@ -99,7 +99,13 @@ LogicalResult MeanOp::differentiate(GradientBuilder &builder) {
 template <typename Op>
 static LogicalResult differentiateExtremum(Op op, GradientBuilder &builder) {
   Wide x(builder, op.getInput()), dy(builder, builder.getGradient());
-  Wide y(builder, spread(builder, op, op.getResult()));
+  // A result of another type may be rounded, and then equal no term.
+  Value extremum = op.getResult();
+  if (getFloatElementType(extremum) != getFloatElementType(x))
+    extremum =
+        Op::create(builder, withElementType(extremum, getFloatElementType(x)),
+                   x, op.getDimensions());
+  Wide y(builder, spread(builder, op, extremum));
   Value equal = compare(Predicate::Equal, x, y);
   Wide k(builder,
          SumOp::create(builder, withElementType(dy, builder.getI64Type()),

@@ -124,6 +124,21 @@ func.func @unused_result(%x: !wide, %frozen: !wide) {
   return
 }
 
+// CHECK-LABEL: @value_gradient_alone(
+// CHECK-SAME: -> tensor<1x1x4xf32> {
+!heads = tensor<1x1x4x4xf32>
+func.func @value_gradient_alone(%x: !heads) {
+  %v = train.matmul %x, %x : (!heads, !heads) -> !heads
+  %y, %lse = train.attention %x, %x, %v {scale = 1.0} : (!heads, !heads, !heads) -> (!heads, tensor<1x1x4xf32>)
+  train.backward @value_gradient_alone_backward of(%y : !heads) {
+  ^bb0(%dy: !heads):
+    %d:3 = train.attention_backward %dy, %x, %x, %v, %y, %lse {scale = 1.0}
+        : (!heads, !heads, !heads, !heads, !heads, tensor<1x1x4xf32>) -> (!heads, !heads, !heads)
+    train.yield %d#2 : !heads
+  }
+  return
+}
+
 // CHECK-LABEL: @sizes(%arg0: tensor<?x4xf32>) -> index
 // CHECK: %[[ROWS:.*]] = tensor.dim %arg0
 // CHECK-NEXT: return %[[ROWS]]
