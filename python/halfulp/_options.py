@@ -13,7 +13,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "target": (None, "cpu", "sm_80", "sm_89", "sm_90a"),
     "executor": ("native", "reference", "simulator"),
     "strict": _BOOLEANS,
-    "accumulator": (None, "f32", "f64"),
+    "accumulator": (None, "f64"),
     "recast_outputs": _BOOLEANS,
     "backward_override": (None, "high_precision", "dequantized"),
     "save_original_input": _BOOLEANS,

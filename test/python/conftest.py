@@ -1,0 +1,19 @@
+import pytest
+import torch
+
+pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def empty_cache(tmp_path_factory):
+    """The tests compile for themselves, and leave the user's cache alone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HALFULP_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    """The runner already has a process on each core. Tests of threading ask for more themselves."""
+    torch.set_num_threads(1)
+    torch.compiler.reset()

@@ -1,0 +1,89 @@
+"""What the tests of the PyTorch backend share."""
+
+import torch
+
+BF16, F16, F32, F64 = torch.bfloat16, torch.float16, torch.float32, torch.float64
+
+
+def through_halfulp(function, dynamic=None, **options):
+    """Strict, and in one graph, so that no part of `function` can quietly run in PyTorch."""
+    torch.compiler.reset()
+    return torch.compile(
+        function, backend="halfulp", fullgraph=True, dynamic=dynamic, options={"strict": True} | options
+    )
+
+
+def never_recompiling():
+    return torch.compiler.set_stance("fail_on_recompile")
+
+
+def autocast(dtype=BF16, enabled=True):
+    return torch.autocast("cpu", dtype=dtype, enabled=enabled)
+
+
+def normal(*shape, dtype=F32, seed=0):
+    return torch.randn(shape, dtype=F64, generator=torch.Generator().manual_seed(seed)).to(dtype)
+
+
+def leaves(*tensors):
+    return [tensor.detach().requires_grad_(tensor.is_floating_point()) for tensor in tensors]
+
+
+def gradients(outputs, inputs, seeds=None):
+    """The gradient of each input, or None. The default seeds are random, and exact in every floating type."""
+    if seeds is None:
+        seeds = [(normal(*each.shape, seed=99 + index) * 16).round() / 16 for index, each in enumerate(outputs)]
+    pairs = [
+        (y, torch.as_tensor(dy).to(y.dtype).expand_as(y))
+        for y, dy in zip(outputs, seeds, strict=True)
+        if y.requires_grad
+    ]
+    wanted = [each for each in inputs if each.requires_grad]
+    if not pairs or not wanted:
+        return [None] * len(inputs)
+    ys, dys = zip(*pairs, strict=True)
+    found = iter(torch.autograd.grad(ys, wanted, dys, allow_unused=True))
+    return [next(found) if each.requires_grad else None for each in inputs]
+
+
+def as_list(outputs):
+    return [outputs] if isinstance(outputs, torch.Tensor) else list(outputs)
+
+
+def both_ways(function, *inputs, seeds=None):
+    """The outputs of `function`, and then the gradient of each input."""
+    inputs = leaves(*inputs)
+    outputs = as_list(function(*inputs))
+    return [*outputs, *gradients(outputs, inputs, seeds)]
+
+
+def bits(tensor):
+    """All NaNs count as one (N1)."""
+    if not tensor.is_floating_point():
+        return tensor
+    integer = {2: torch.int16, 4: torch.int32, 8: torch.int64}[tensor.element_size()]
+    return tensor.detach().masked_fill(tensor.isnan(), torch.nan).view(integer)
+
+
+def assert_identical(actual, expected):
+    """Two lists of tensors, or Nones, with the same types and bits."""
+    for index, (first, second) in enumerate(zip(actual, expected, strict=True)):
+        assert (first is None) == (second is None), f"tensor {index}"
+        if first is not None:
+            assert (first.dtype, first.shape) == (second.dtype, second.shape), f"tensor {index}"
+            differs = bits(first) != bits(second)
+            if differs.any():
+                pairs = list(zip(first[differs][:3].tolist(), second[differs][:3].tolist(), strict=True))
+                raise AssertionError(f"tensor {index} differs in {differs.sum()} of {first.numel()} elements: {pairs}")
+
+
+def assert_holds(tensor, values, dtype):
+    """Exactly these values, or this one value everywhere."""
+    assert_identical([tensor], [torch.tensor(values, dtype=F64).to(dtype).expand_as(tensor)])
+    assert (tensor.double() == torch.tensor(values, dtype=F64)).all(), f"{dtype} cannot hold {values}"
+
+
+def relative_error(actual, exact):
+    """Of two lists of tensors, each taken as one vector."""
+    difference = sum((first.double() - second).square().sum() for first, second in zip(actual, exact, strict=True))
+    return (difference / sum(each.square().sum() for each in exact)).sqrt().item()

@@ -1,0 +1,145 @@
+"""Every op, forward and backward. A family's cases share one compiled graph, but each has its own inputs."""
+
+import inspect
+import itertools
+
+import pytest
+import torch
+from harness import (
+    BF16,
+    F16,
+    F32,
+    F64,
+    as_list,
+    assert_identical,
+    autocast,
+    gradients,
+    leaves,
+    never_recompiling,
+    through_halfulp,
+)  # fmt: skip
+from op_cases import FAMILIES, operand
+
+pytestmark = pytest.mark.parametrize("family", FAMILIES)
+
+# Their backward reads their rounded result, so it is not the wide one rounded.
+READS_ITS_RESULT = {
+    "exp",
+    "sqrt",
+    "rsqrt",
+    "tanh",
+    "sigmoid",
+    "pow",
+    "pow of a number",
+    "softmax",
+    "softmax of columns",
+}
+# These are several ops, each of which rounds.
+SEVERAL_OPS = {"through views", "minimum", "clamp by tensors", "mse_loss", "assign a slice"}
+
+
+def as_one_function(family):
+    cases = list(FAMILIES[family].values())
+
+    def run(inputs):
+        # Cloned, because PyTorch itself would take an output that is only a view of an input.
+        return [[y.clone() for y in as_list(case(*given))] for case, given in zip(cases, inputs, strict=True)]
+
+    return run
+
+
+def evaluate(family, run, dtype, n=5, m=19):
+    """By case: its outputs, and its inputs' gradients."""
+    seeds = itertools.count()
+    inputs = [
+        leaves(*(operand(name, n, m, dtype, next(seeds)) for name in inspect.signature(case).parameters))
+        for case in FAMILIES[family].values()
+    ]
+    outputs = run(inputs)
+    found = iter(gradients(list(itertools.chain(*outputs)), list(itertools.chain(*inputs))))
+    return {
+        name: (ys, [next(found) for _ in xs]) for name, xs, ys in zip(FAMILIES[family], inputs, outputs, strict=True)
+    }
+
+
+def check_cases(check, actual, expected):
+    """Reports every case that fails."""
+    failures = []
+    for name, (outputs, found) in expected.items():
+        try:
+            check([*actual[name][0], *actual[name][1]][: len(outputs) + len(found)], [*outputs, *found])
+        except AssertionError as error:
+            failures.append(f"{name}: {error}")
+    if failures:
+        pytest.fail("\n".join(failures))
+
+
+def assert_as_in_pytorch(actual, expected):
+    torch.testing.assert_close(actual, expected, rtol=1e-11, atol=1e-12, equal_nan=True)
+    assert [each is not None and each.requires_grad for each in actual] == [
+        each is not None and each.requires_grad for each in expected
+    ]
+
+
+def test_f64_agrees_with_pytorch(family):
+    function = as_one_function(family)
+    check_cases(assert_as_in_pytorch, evaluate(family, through_halfulp(function), F64), evaluate(family, function, F64))
+
+
+@pytest.mark.parametrize(("dtype", "n", "m"), [(F32, 5, 19), (F16, 1, 70), (BF16, 0, 7)], ids=["f32", "f16", "empty"])
+def test_native_code_has_the_bits_of_the_reference(family, dtype, n, m):
+    function = as_one_function(family)
+    native = evaluate(family, through_halfulp(function), dtype, n, m)
+    reference = evaluate(family, through_halfulp(function, executor="reference"), dtype, n, m)
+    check_cases(assert_identical, native, reference)
+
+
+def test_one_dynamic_program_has_the_bits_of_static_ones(family):
+    function = as_one_function(family)
+    run = through_halfulp(function, dynamic=True)
+    results = {(7, 11): evaluate(family, run, BF16, 7, 11)}
+    with never_recompiling():
+        results[18, 37] = evaluate(family, run, BF16, 18, 37)
+    for sizes, native in results.items():
+        reference = evaluate(family, through_halfulp(function, executor="reference"), BF16, *sizes)
+        check_cases(assert_identical, native, reference)
+
+
+def test_an_op_rounds_once_forward_and_backward(family):
+    """N3 and N8: a bf16 op is the f32 op, rounded. Each input has a second use, which shows an early rounding."""
+    if family == "attention":
+        pytest.skip("attention alone rounds inside")
+    function = as_one_function(family)
+
+    def with_second_uses(inputs):
+        return [[*ys, *(x.clone() for x in xs)] for ys, xs in zip(function(inputs), inputs, strict=True)]
+
+    narrow, wide = (
+        evaluate(family, through_halfulp(with_second_uses, executor="reference"), each) for each in (BF16, F32)
+    )
+
+    def assert_rounded(actual, exact):
+        assert_identical(actual, [y if x is None else y.to(x.dtype) for x, y in zip(actual, exact, strict=True)])
+
+    expected = {
+        name: (outputs, [] if name in READS_ITS_RESULT else found)
+        for name, (outputs, found) in wide.items()
+        if name not in SEVERAL_OPS
+    }
+    check_cases(assert_rounded, narrow, expected)
+
+
+@pytest.mark.parametrize(("given", "low"), [(F32, BF16), (F16, F16)], ids=["f32-bf16", "f16-f16"])
+def test_autocast_gives_pytorchs_types(family, given, low):
+    """N5, with the policy of the CPU."""
+    function = as_one_function(family)
+
+    def in_region(inputs):
+        with autocast(low):
+            return function(inputs)
+
+    def assert_types(actual, expected):
+        assert [each is None or each.dtype for each in actual] == [each is None or each.dtype for each in expected]
+
+    actual = evaluate(family, through_halfulp(in_region, executor="reference"), given)
+    check_cases(assert_types, actual, evaluate(family, in_region, given))
