@@ -58,9 +58,19 @@ def evaluator(formula: sympy.Expr, kind: type, symbols: dict[str, FromInputs]) -
     return lambda inputs: kind(compute(*(source(inputs) for source in sources)))
 
 
+def _example(size: Size) -> int | None:
+    """The size in the call that is being compiled, without a guard."""
+    return size if isinstance(size, int) else size.node.hint
+
+
+def _describe(result: Any) -> list[tuple[torch.dtype, list[int | None]]]:
+    tensors = (leaf for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor))
+    return [(tensor.dtype, list(map(_example, tensor.shape))) for tensor in tensors]
+
+
 def _size(size: Size) -> Size:
     """Only a static 1 broadcasts in the dialect, so a formula that is 1 in this call is guarded to stay so."""
-    return 1 if isinstance(size, torch.SymInt) and size.node.hint == 1 and size == 1 else size
+    return 1 if _example(size) == 1 and size == 1 else size
 
 
 def _locate(node: fx.Node) -> Location | None:
@@ -97,7 +107,7 @@ class _Recorder(TorchDispatchMode):
             raise UnsupportedError(f"a tensor is on {fake.device}, and only CPU tensors are supported")
         if fake.layout != torch.strided or fake.is_nested or fake.is_neg():
             raise UnsupportedError("only dense tensors are supported")
-        strides = [stride if isinstance(stride, int) else stride.node.hint or 0 for stride in fake.stride()]
+        strides = [_example(stride) or 0 for stride in fake.stride()]
         order = sorted(range(fake.dim()), key=lambda axis: -strides[axis])
         tensor = Tensor(fake.dtype, tuple(map(_size, fake.shape)), tuple(order))
         self._tensors[id(fake)] = fake, tensor
@@ -115,8 +125,9 @@ class _Recorder(TorchDispatchMode):
         if _QUERY.fullmatch(name):
             return op(*args, **kwargs)
         enabled, dtype = self.autocast
-        # The types are those that eager PyTorch would give.
-        with enable_python_dispatcher(), torch.autocast("cpu", dtype, enabled, cache_enabled=False):
+        # The op takes its usual way from here, so that types and sizes are those that Dynamo saw.
+        autocast = torch.autocast("cpu", dtype, enabled, cache_enabled=False)
+        with torch.inference_mode(False), torch.no_grad(), enable_python_dispatcher(), autocast:
             result = op(*args, **kwargs)
         if name in ("aten.item", "aten._local_scalar_dense"):
             self._read_number(self.find(args[0]), result)
@@ -235,6 +246,8 @@ class _Interpreter(fx.Interpreter):
         result = super().run_node(node)
         if result is None and len(recorder.calls) == recorded:
             raise UnsupportedError("its side effect is not supported")
+        if "example_value" in node.meta and _describe(result) != _describe(node.meta["example_value"]):
+            raise UnsupportedError("its result is traced with another type or shape than Dynamo found")
         return result
 
 

@@ -86,7 +86,12 @@ class _Importer:
         try:
             self._run(call)
         except UnsupportedError as error:
-            raise error.at(call.name, call.location) from None
+            error.at(call.name, call.location)
+            raise
+        except Exception as error:
+            # PyTorch has accepted the call, so this is a form that the rule does not foresee.
+            reason = f"importing it failed with {type(error).__name__}: {error}"
+            raise UnsupportedError(reason).at(call.name, call.location) from error
 
     def _run(self, call: Call) -> None:
         found = _find_rule(call)
