@@ -88,11 +88,13 @@ private:
   std::pair<Integer, Integer> chooseTile(Integer rows, Integer columns,
                                          Integer threads) {
     Integer work = min(rows * columns, kMinTermsPerThread * threads) * depth;
-    Integer wanted = divideUp(min(threads, divideUp(work, kMinTermsPerThread)),
-                              product(batch));
+    Integer wanted =
+        max(divideUp(min(threads, divideUp(work, kMinTermsPerThread)),
+                     product(batch)),
+            1);
     Integer across = divideUp(columns, kMaxTileColumns);
     Integer down = divideUp(rows, kMaxTileRows);
-    // Rows are cut where they alone can make up the count, or few columns can.
+    // Narrow tiles cost more than low ones, up to a point.
     Integer count = roundUp(down * across, wanted);
     Value byRows =
         builder.less(divideUp(columns, across), divideUp(rows, down) / 2);

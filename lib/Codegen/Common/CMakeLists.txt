@@ -1,4 +1,5 @@
 halfulp_library(HalfulpCodegen
+  ChooseLayouts.cpp
   Coordinate.cpp
   Elements.cpp
   Entry.cpp
@@ -12,9 +13,9 @@ halfulp_library(HalfulpCodegen
   Passes.cpp
   PlanBuffers.cpp
   PrepareLinalg.cpp
+  Prepared.cpp
   Reads.cpp
   Services.cpp
   ShareKernels.cpp
-  Sizes.cpp
   UpstreamShapeRules.cpp
   LINK HalfulpOrderedDialect)

@@ -19,7 +19,7 @@ Value Elements::read(Value tensor, Integer row, Integer column) {
 
 Position Elements::locate(Value tensor, Integer row, Integer column) {
   SmallVector<Integer> sizes = scope.getSizes(tensor);
-  std::optional<unsigned> columns = getColumnDimension(tensor);
+  std::optional<unsigned> columns = scope.findColumns(tensor);
   Position position = delinearize(
       builder, row, ArrayRef(sizes).take_front(columns.value_or(0)));
   if (columns)
@@ -28,7 +28,8 @@ Position Elements::locate(Value tensor, Integer row, Integer column) {
   return position;
 }
 
-void Elements::write(const Kernel::Output &output, Integer row, Integer column) {
+void Elements::write(const Kernel::Output &output, Integer row,
+                     Integer column) {
   Value lanes = read(output.value, row, column);
   builder.store(lanes, scope.getBuffer(output.destination),
                 row * scope.getColumns(output.value) + column, mask);
@@ -88,7 +89,10 @@ Value Elements::load(Value tensor, PositionRef position, Guard guard) {
 }
 
 Value Elements::compute(Value tensor, PositionRef position, Guard guard) {
-  return TypeSwitch<Operation *, Value>(tensor.getDefiningOp())
+  Operation *producer = tensor.getDefiningOp();
+  if (scope.getKernel().isFlat() && isReshape(producer))
+    return evaluate(producer->getOperand(0), position, guard);
+  return TypeSwitch<Operation *, Value>(producer)
       .Case<linalg::GenericOp, tensor::CollapseShapeOp, tensor::ConcatOp,
             tensor::ExpandShapeOp, tensor::ExtractSliceOp, tensor::PadOp>(
           [&](auto op) { return compute(op, position, guard); })
@@ -106,21 +110,30 @@ Value Elements::compute(Value tensor, PositionRef position, Guard guard) {
       .DefaultUnreachable("fusion put an op where it cannot be evaluated");
 }
 
+static Position applyMap(AffineMap map, ArrayRef<Coordinate> loops) {
+  Position position;
+  for (AffineExpr index : map.getResults()) {
+    auto loop = dyn_cast<AffineDimExpr>(index);
+    position.push_back(loop ? loops[loop.getPosition()]
+                            : cast<AffineConstantExpr>(index).getValue());
+  }
+  return position;
+}
+
 Value Elements::compute(linalg::GenericOp op, PositionRef position,
                         Guard guard) {
   IRMapping values;
   for (OpOperand *input : op.getDpsInputOperands()) {
-    Position source;
-    for (AffineExpr index : op.getMatchingIndexingMap(input).getResults()) {
-      auto loop = dyn_cast<AffineDimExpr>(index);
-      source.push_back(loop ? position[loop.getPosition()]
-                            : cast<AffineConstantExpr>(index).getValue());
-    }
+    Position source =
+        scope.getKernel().isFlat()
+            ? Position(position)
+            : applyMap(op.getMatchingIndexingMap(input), position);
     values.map(op.getMatchingBlockArgument(input),
                evaluate(input->get(), source, guard));
   }
   auto lookup = [&](Value value) {
-    return values.contains(value) ? values.lookup(value) : scope.getScalar(value);
+    return values.contains(value) ? values.lookup(value)
+                                  : scope.getScalar(value);
   };
 
   // An index from data may be anywhere, so it is checked before it is used.
@@ -185,8 +198,9 @@ Value Elements::compute(tensor::CollapseShapeOp op, PositionRef position,
   Position source;
   for (auto [group, coordinate] :
        llvm::zip_equal(op.getReassociationIndices(), position))
-    source.append(delinearize(
-        builder, coordinate, ArrayRef(sizes).slice(group.front(), group.size())));
+    source.append(
+        delinearize(builder, coordinate,
+                    ArrayRef(sizes).slice(group.front(), group.size())));
   source.resize(sizes.size());
   return evaluate(op.getSrc(), source, guard);
 }
@@ -204,7 +218,8 @@ Value Elements::compute(tensor::PadOp op, PositionRef position, Guard guard) {
                         scope.getScalar(op.getConstantPaddingValue()));
 }
 
-Value Elements::compute(tensor::ConcatOp op, PositionRef position, Guard guard) {
+Value Elements::compute(tensor::ConcatOp op, PositionRef position,
+                        Guard guard) {
   Value lanes;
   Integer start;
   for (Value input : op.getInputs()) {
@@ -248,7 +263,8 @@ void Elements::narrow(Guard &guard, Value condition) {
 }
 
 void Elements::check(Operation *assertion, Value condition, Guard guard) {
-  Value holds = builder.constant(builder.getBoolAttr(true), getWidth(condition));
+  Value holds =
+      builder.constant(builder.getBoolAttr(true), getWidth(condition));
   narrow(guard, arith::XOrIOp::create(builder, condition, holds));
   builder.when(guard.any, [&] {
     auto fault = assertion->getAttrOfType<IntegerAttr>(kFaultAttribute);

@@ -1,6 +1,6 @@
 #include "Entry.h"
 
-#include "Sizes.h"
+#include "Prepared.h"
 #include "halfulp/Codegen/Common/Elements.h"
 #include "halfulp/Codegen/Common/Library.h"
 #include "halfulp/Runtime/Abi.h"
@@ -90,8 +90,9 @@ private:
                               *dim.getConstantIndex()));
       return;
     }
-    auto operands = llvm::map_to_vector(
-        op->getOperands(), [&](Value operand) { return values.lookup(operand); });
+    auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
+      return values.lookup(operand);
+    });
     if (auto fault = op->getAttrOfType<IntegerAttr>(kFaultAttribute))
       returnUnless(operands.front(), builder.constant(fault));
     else
@@ -101,9 +102,10 @@ private:
   SmallVector<Integer> getSizes(Value tensor) {
     SmallVector<Integer> result;
     for (Extent extent : sizes.shapeOf(tensor))
-      result.push_back(extent.isConstant()
-                           ? Integer(extent.getConstant())
-                           : Integer(builder, values.lookup(extent.getValue())));
+      result.push_back(
+          extent.isConstant()
+              ? Integer(extent.getConstant())
+              : Integer(builder, values.lookup(extent.getValue())));
     return result;
   }
 
@@ -117,8 +119,8 @@ private:
 
   void allocateResults() {
     for (OpOperand &result : body.getTerminator()->getOpOperands()) {
-      Value memory = requireMemory(
-          services.allocateResult(result.getOperandNumber(), getSizes(result.get())));
+      Value memory = requireMemory(services.allocateResult(
+          result.getOperandNumber(), getSizes(result.get())));
       results.push_back(memory);
       if (!isa<TensorType>(result.get().getType()))
         builder.store(values.lookup(result.get()), memory, 0);
@@ -146,13 +148,15 @@ private:
   }
 
   void launch(func::CallOp call, Value faultWord) {
-    for (auto [result, destination] : llvm::zip_equal(
-             call.getResults(), call.getOperands().take_back(call.getNumResults()))) {
+    for (auto [result, destination] :
+         llvm::zip_equal(call.getResults(),
+                         call.getOperands().take_back(call.getNumResults()))) {
       Operation *empty = destination.getDefiningOp();
       auto slot = empty->getAttrOfType<IntegerAttr>(kSlotAttribute);
       Value memory =
           slot ? slots[slot.getInt()]
-               : results[empty->getAttrOfType<IntegerAttr>(kResultAttribute).getInt()];
+               : results[empty->getAttrOfType<IntegerAttr>(kResultAttribute)
+                             .getInt()];
       values.map(destination, memory);
       values.map(result, memory);
     }
@@ -167,8 +171,8 @@ private:
     Value status = func::CallOp::create(builder, call.getCallee(),
                                         builder.getI32Type(), arguments)
                        .getResult(0);
-    returnUnless(arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, status,
-                                       getStatus(abi::kSuccess)),
+    returnUnless(arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                                       status, getStatus(abi::kSuccess)),
                  status);
   }
 

@@ -2,10 +2,10 @@
 // gather, and it knows nothing of row stages or of `ordered` anchors.
 
 #include "FusionPlan.h"
-#include "Sizes.h"
+#include "Prepared.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -27,16 +27,9 @@ static void copySharedResults(func::FuncOp function) {
     auto type = dyn_cast<RankedTensorType>(source.getType());
     if (!type || taken.insert(skipReshapes(source)).second)
       continue;
-    AffineMap identity = builder.getMultiDimIdentityMap(type.getRank());
-    auto copy = linalg::GenericOp::create(
-        builder, source.getLoc(), type, source,
-        createEmptyLike(builder, sizes, source), {identity, identity},
-        SmallVector<utils::IteratorType>(type.getRank(),
-                                         utils::IteratorType::parallel),
-        [](OpBuilder &body, Location location, ValueRange elements) {
-          linalg::YieldOp::create(body, location, elements.front());
-        });
-    result.set(copy.getResult(0));
+    result.set(createCopy(builder, source,
+                          builder.getMultiDimIdentityMap(type.getRank()),
+                          createEmptyLike(builder, sizes, source)));
   }
 }
 
@@ -180,29 +173,6 @@ struct FuseKernels : impl::FuseKernelsPassBase<FuseKernels> {
       copySharedResults(function);
       Outliner(function, symbols, kernelCount, fuse).run();
     }
-  }
-
-  static LogicalResult checkPrepared(func::FuncOp function) {
-    auto isPrepared = [](Operation &op) {
-      if (auto generic = dyn_cast<linalg::GenericOp>(op))
-        return op.getNumResults() == 1 &&
-               generic.getIndexingMapsArray().back().isIdentity() &&
-               llvm::all_of(generic.getIndexingMapsArray(), [](AffineMap map) {
-                 return llvm::all_of(
-                     map.getResults(),
-                     llvm::IsaPred<AffineConstantExpr, AffineDimExpr>);
-               });
-      if (isa<tensor::DimOp>(op))
-        return isa<BlockArgument>(op.getOperand(0));
-      return isa<arith::ConstantOp, func::ReturnOp, ShapeRuleOpInterface>(op) ||
-             (llvm::none_of(op.getOperandTypes(), llvm::IsaPred<TensorType>) &&
-              llvm::none_of(op.getResultTypes(), llvm::IsaPred<TensorType>));
-    };
-    if (function.getBody().hasOneBlock() &&
-        llvm::all_of(function.front(), isPrepared))
-      return success();
-    return function.emitOpError(
-        "is not ready; run --train-prepare-linalg first");
   }
 };
 } // namespace

@@ -1,6 +1,7 @@
 #include "halfulp/Codegen/Common/Kernel.h"
 
-#include "Sizes.h"
+#include "Prepared.h"
+#include "Reads.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -26,7 +27,8 @@ std::optional<unsigned> getColumnDimension(Value tensor) {
 
 bool isRowReduction(Operation *op) {
   auto reduce = dyn_cast<ordered::ReduceOp>(op);
-  return reduce && getColumnDimension(reduce.getInput()) == reduce.getDimension();
+  return reduce &&
+         getColumnDimension(reduce.getInput()) == reduce.getDimension();
 }
 
 bool isReshape(Operation *op) {
@@ -83,6 +85,7 @@ Kernel::Kernel(func::FuncOp function) : function(function) {
   for (Operation &op : body) {
     if (isa<ordered::OrderedDialect>(op.getDialect()) && !isRowReduction(&op))
       anchor = &op;
+    flat &= ignoresShapes(&op);
     llvm::append_range(tensors, op.getResults());
   }
   for (Value tensor : tensors)

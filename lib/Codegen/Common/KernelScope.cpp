@@ -12,8 +12,8 @@ static Type replaceIndex(Type type) {
   return type.isIndex() ? IntegerType::get(type.getContext(), 64) : type;
 }
 
-/// `divisor`, or 1 where dividing by it would trap. Such a quotient is undefined
-/// in `arith`, and lanes outside a mask hold any value.
+/// `divisor`, or 1 where dividing by it would trap. Such a quotient is
+/// undefined in `arith`, and lanes outside a mask hold any value.
 static Value makeSafeDivisor(KernelBuilder &builder, Value dividend,
                              Value divisor, bool isSigned) {
   Type type = getElementTypeOrSelf(divisor);
@@ -21,7 +21,8 @@ static Value makeSafeDivisor(KernelBuilder &builder, Value dividend,
   auto is = [&](Value value, const APInt &number) -> Value {
     return arith::CmpIOp::create(
         builder, arith::CmpIPredicate::eq, value,
-        builder.constant(builder.getIntegerAttr(type, number), getWidth(value)));
+        builder.constant(builder.getIntegerAttr(type, number),
+                         getWidth(value)));
   };
   Value traps = is(divisor, APInt::getZero(bits));
   if (isSigned) {
@@ -63,8 +64,8 @@ SmallVector<Value> emitScalarOp(KernelBuilder &builder, Operation *op,
   bool isSigned = isa<arith::CeilDivSIOp, arith::DivSIOp, arith::FloorDivSIOp,
                       arith::RemSIOp>(op);
   if (isSigned || isa<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp>(op))
-    state.operands[1] =
-        makeSafeDivisor(builder, state.operands[0], state.operands[1], isSigned);
+    state.operands[1] = makeSafeDivisor(builder, state.operands[0],
+                                        state.operands[1], isSigned);
   state.addAttributes(op->getAttrs());
   return builder.OpBuilder::create(state)->getResults();
 }
@@ -156,16 +157,22 @@ SmallVector<Integer> KernelScope::getSizes(Value tensor) const {
   for (Extent extent : kernel.shapeOf(tensor))
     sizes.push_back(extent.isConstant() ? Integer(extent.getConstant())
                                         : getInteger(extent.getValue()));
+  if (kernel.isFlat())
+    return {product(sizes)};
   return sizes;
+}
+
+std::optional<unsigned> KernelScope::findColumns(Value tensor) const {
+  return kernel.isFlat() ? 0 : getColumnDimension(tensor);
 }
 
 Integer KernelScope::getRows(Value tensor) const {
   return product(ArrayRef<Integer>(getSizes(tensor))
-                     .take_front(getColumnDimension(tensor).value_or(0)));
+                     .take_front(findColumns(tensor).value_or(0)));
 }
 
 Integer KernelScope::getColumns(Value tensor) const {
-  std::optional<unsigned> dimension = getColumnDimension(tensor);
+  std::optional<unsigned> dimension = findColumns(tensor);
   return dimension ? getSizes(tensor)[*dimension] : 1;
 }
 

@@ -28,6 +28,7 @@ void buildKernelPipeline(OpPassManager &passes, bool fuse) {
   passes.addPass(createSymbolDCEPass());
   passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addNestedPass<func::FuncOp>(createPrepareLinalgPass());
+  passes.addNestedPass<func::FuncOp>(createChooseLayoutsPass());
   passes.addPass(createFuseKernelsPass({fuse}));
   passes.addPass(createShareKernelsPass());
   passes.addNestedPass<func::FuncOp>(createPlanBuffersPass());

@@ -1,4 +1,4 @@
-#include "Sizes.h"
+#include "Prepared.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Support/Location.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -20,7 +20,8 @@ static bool isSupported(Type type) {
   }
   if (type.isSignlessInteger())
     return llvm::is_contained({1, 8, 16, 32, 64}, type.getIntOrFloatBitWidth());
-  return isa<BFloat16Type, Float16Type, Float32Type, Float64Type, IndexType>(type);
+  return isa<BFloat16Type, Float16Type, Float32Type, Float64Type, IndexType>(
+      type);
 }
 
 static LogicalResult checkTypes(Operation *op, TypeRange types) {
@@ -57,7 +58,8 @@ static LogicalResult checkOp(Operation *op) {
     return failure();
   if (auto linalg = dyn_cast<linalg::LinalgOp>(op))
     return checkLinalg(linalg);
-  if (auto pad = dyn_cast<tensor::PadOp>(op); pad && !pad.getConstantPaddingValue())
+  if (auto pad = dyn_cast<tensor::PadOp>(op);
+      pad && !pad.getConstantPaddingValue())
     return op->emitOpError("must pad with one value");
   if (auto dim = dyn_cast<tensor::DimOp>(op))
     if (static_cast<uint64_t>(dim.getConstantIndex().value_or(-1)) >=
@@ -71,11 +73,13 @@ static LogicalResult checkOp(Operation *op) {
   bool known = op->hasTrait<OpTrait::IsTerminator>() ||
                isa<cf::AssertOp, tensor::DimOp>(op);
   if (givesTensor)
-    known = !inBody && (isa<ShapeRuleOpInterface>(op) ||
-                        (constant && isa<DenseElementsAttr>(constant.getValue())));
+    known =
+        !inBody && (isa<ShapeRuleOpInterface>(op) ||
+                    (constant && isa<DenseElementsAttr>(constant.getValue())));
   else if (isa<linalg::IndexOp, tensor::ExtractOp>(op))
     known = inBody;
-  else if (isa_and_present<arith::ArithDialect, math::MathDialect>(op->getDialect()))
+  else if (isa_and_present<arith::ArithDialect, math::MathDialect>(
+               op->getDialect()))
     known = true;
   if (known && op->getName().getDialectNamespace() != "train")
     return success();
@@ -141,9 +145,11 @@ static LogicalResult resolveShapes(RewriterBase &rewriter,
   auto resolveDim = [&](tensor::DimOp dim) {
     rewriter.setInsertionPoint(dim);
     Extent extent = sizes.extentOf(dim);
-    rewriter.replaceOp(dim, ShapeResolver::materialize(rewriter, dim.getLoc(), extent));
+    rewriter.replaceOp(
+        dim, ShapeResolver::materialize(rewriter, dim.getLoc(), extent));
   };
-  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(function.front()))) {
+  for (Operation *op :
+       llvm::to_vector(llvm::make_pointer_range(function.front()))) {
     if (auto dim = dyn_cast<tensor::DimOp>(op)) {
       resolveDim(dim);
       continue;

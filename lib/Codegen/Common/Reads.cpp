@@ -30,7 +30,8 @@ static ArrayRef<int64_t> getShape(Value tensor) {
   return cast<RankedTensorType>(tensor.getType()).getShape();
 }
 
-static Read readThroughGeneric(linalg::GenericOp op, OpOperand &use, Read outer) {
+static Read readThroughGeneric(linalg::GenericOp op, OpOperand &use,
+                               Read outer) {
   // A static 1 has one position, so it does not matter what indexes it.
   SmallVector<AffineExpr> loops, indices;
   for (auto [loop, size] : llvm::enumerate(getShape(op.getResult(0))))
@@ -46,8 +47,9 @@ static Read readThroughGeneric(linalg::GenericOp op, OpOperand &use, Read outer)
   if (outer.kind == Read::Element && !loops.empty() &&
       ArrayRef(loops).drop_back() == ArrayRef(indices))
     return {Read::Row, true};
-  bool broadcasts = !llvm::all_of(
-      loops, [&](AffineExpr loop) { return llvm::is_contained(indices, loop); });
+  bool broadcasts = !llvm::all_of(loops, [&](AffineExpr loop) {
+    return llvm::is_contained(indices, loop);
+  });
   return {Read::Other, outer.repeated || broadcasts};
 }
 
@@ -57,10 +59,12 @@ static bool keepsColumns(Value expanded, Value collapsed,
   std::optional<unsigned> columns = getColumnDimension(collapsed);
   if (!columns)
     return !getColumnDimension(expanded);
-  return llvm::all_of(groups[*columns], [&](int64_t dimension) {
-    return getShape(expanded)[dimension] == 1 ||
-           dimension == getColumnDimension(expanded);
-  }) && llvm::is_contained(groups[*columns], getColumnDimension(expanded));
+  return llvm::all_of(groups[*columns],
+                      [&](int64_t dimension) {
+                        return getShape(expanded)[dimension] == 1 ||
+                               dimension == getColumnDimension(expanded);
+                      }) &&
+         llvm::is_contained(groups[*columns], getColumnDimension(expanded));
 }
 
 static bool keepsColumns(Operation *reshape) {
@@ -83,17 +87,35 @@ Read readThrough(OpOperand &use, Read outer) {
   if (isRowReduction(reader))
     return {};
   return TypeSwitch<Operation *, Read>(reader)
-      .Case([&](linalg::GenericOp op) { return readThroughGeneric(op, use, outer); })
-      .Case([&](tensor::ExtractSliceOp) { return Read{Read::Other, outer.repeated}; })
+      .Case([&](linalg::GenericOp op) {
+        return readThroughGeneric(op, use, outer);
+      })
+      .Case([&](tensor::ExtractSliceOp) {
+        return Read{Read::Other, outer.repeated};
+      })
       .Case<ordered::ReduceOp, ordered::ScanOp>([](auto) { return kOnce; })
       .Case([&](ordered::ScatterAddOp op) {
         return &use == &op.getUpdatesMutable() ? kOnce : kRepeated;
       })
       .Case<ordered::AttentionOp, ordered::AttentionBackwardOp>([&](auto op) {
-        return use.get() == op.getBias() || use.get() == op.getKeep() ? kOnce
-                                                                      : kRepeated;
+        return use.get() == op.getBias() || use.get() == op.getKeep()
+                   ? kOnce
+                   : kRepeated;
       })
       .Default(kRepeated);
+}
+
+bool ignoresShapes(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic)
+    return isReshape(op) || isa<tensor::DimOp>(op) ||
+           llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
+  return llvm::none_of(*generic.getBody(),
+                       llvm::IsaPred<linalg::IndexOp, tensor::ExtractOp>) &&
+         llvm::all_of(generic.getDpsInputOperands(), [&](OpOperand *input) {
+           return !getColumnDimension(input->get()) ||
+                  readThrough(*input, {}).kind == Read::Element;
+         });
 }
 
 /// Whether `op` is a generic of one input, which it at most converts.

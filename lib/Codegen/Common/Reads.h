@@ -31,6 +31,10 @@ mlir::Operation *getReader(mlir::OpOperand &use);
 /// op has loops of its own, and ignores `outer`.
 Read readThrough(mlir::OpOperand &use, Read outer);
 
+/// Whether `op` reads each tensor at its result's row-major offset, or at the
+/// only element.
+bool ignoresShapes(mlir::Operation *op);
+
 /// Whether evaluating `op` again costs no more than loading its result.
 bool isFreeToRepeat(mlir::Operation *op);
 

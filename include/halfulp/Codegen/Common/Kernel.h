@@ -38,7 +38,8 @@ std::optional<unsigned> getContiguousDimension(mlir::Value tensor);
 
 /// A kernel is of one of two kinds.
 ///
-/// - It has an *anchor*: an `ordered` op other than a row reduction. Each output
+/// - It has an *anchor*: an `ordered` op other than a row reduction. Each
+/// output
 ///   has the rows and columns of one of the anchor's results, and reads that
 ///   result only at its own position.
 /// - Or it is a *row kernel*: all its outputs and reductions have the same
@@ -68,6 +69,10 @@ public:
   mlir::func::FuncOp getFunction() const { return function; }
   /// Null for a row kernel.
   mlir::Operation *getAnchor() const { return anchor; }
+  /// Whether every tensor is read at the output's own offset, or has one
+  /// element.
+  /// Shapes then do not matter, and all elements count as one row.
+  bool isFlat() const { return flat; }
   llvm::ArrayRef<Output> getOutputs() const { return outputs; }
   /// The stages of a row kernel, each after those that it reads. They leave out
   /// the outputs in `kPerRow`, which may follow the last.
@@ -78,6 +83,7 @@ public:
 private:
   mlir::func::FuncOp function;
   mlir::Operation *anchor = nullptr;
+  bool flat = true;
   llvm::SmallVector<Output> outputs;
   llvm::DenseMap<mlir::Value, Shape> shapes;
 };

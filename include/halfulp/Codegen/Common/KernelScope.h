@@ -28,7 +28,10 @@ public:
   mlir::Value getScalar(mlir::Value scalar) const;
   Integer getInteger(mlir::OpFoldResult index) const;
 
+  /// In a flat kernel, every tensor has one dimension.
   llvm::SmallVector<Integer> getSizes(mlir::Value tensor) const;
+  /// Which of those sizes is the columns'.
+  std::optional<unsigned> findColumns(mlir::Value tensor) const;
   Integer getRows(mlir::Value tensor) const;
   Integer getColumns(mlir::Value tensor) const;
 

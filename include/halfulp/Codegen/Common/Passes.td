@@ -13,6 +13,17 @@ def PrepareLinalgPass : Pass<"train-prepare-linalg", "::mlir::func::FuncOp"> {
   }];
 }
 
+def ChooseLayoutsPass : Pass<"train-choose-layouts", "::mlir::func::FuncOp"> {
+  let summary = "Produces results in the layout in which they are read";
+  let description = [{
+    Tensors in memory are dense and row-major, and a contraction reads its
+    factors in any layout as it packs them. That leaves a product that is only
+    read transposed, as the gradient of `w` in `x @ w.T` is. It becomes the
+    product of the transposed factors, which has the same bits and needs no
+    second pass.
+  }];
+}
+
 def FuseKernelsPass : Pass<"train-fuse-kernels", "::mlir::ModuleOp"> {
   let summary = "Decides which tensors take memory, and outlines kernels";
   let description = [{

@@ -1,0 +1,97 @@
+#include "Prepared.h"
+#include "halfulp/Codegen/Common/Passes.h"
+#include "halfulp/Dialect/Ordered/Ops.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+#define GEN_PASS_DEF_CHOOSELAYOUTSPASS
+#include "halfulp/Codegen/Common/Passes.h.inc"
+
+/// The map that swaps the last two dimensions of `tensor`.
+static AffineMap getSwap(Value tensor) {
+  auto order = llvm::to_vector(
+      llvm::seq(cast<RankedTensorType>(tensor.getType()).getRank()));
+  std::swap(order.end()[-1], order.end()[-2]);
+  return AffineMap::getPermutationMap(order, tensor.getContext());
+}
+
+static Value createSwappedEmpty(OpBuilder &builder, ShapeResolver &sizes,
+                                Value like) {
+  AffineMap swap = getSwap(like);
+  auto type = cast<RankedTensorType>(like.getType());
+  return createEmpty(builder, like.getLoc(),
+                     type.clone(applyPermutationMap(swap, type.getShape())),
+                     applyPermutationMap<Extent>(swap, sizes.shapeOf(like)));
+}
+
+/// The generics that each alone read the one before, element for element, from
+/// `product` to one that reads transposed. Empty if it does not end so.
+static SmallVector<linalg::GenericOp> findWayToTranspose(Value product) {
+  SmallVector<linalg::GenericOp> way;
+  for (Value next = product; next.hasOneUse();) {
+    auto op = dyn_cast<linalg::GenericOp>(*next.user_begin());
+    if (!op || op.getNumDpsInputs() != 1 || op.getOperand(0) != next ||
+        op.hasIndexSemantics())
+      break;
+    way.push_back(op);
+    AffineMap map = op.getIndexingMapsArray().front();
+    if (map == getSwap(product))
+      return way;
+    if (!map.isIdentity())
+      break;
+    next = op.getResult(0);
+  }
+  return {};
+}
+
+/// Makes `op` give `Bᵀ·Aᵀ`. Each sum has the same terms in the same order.
+static void swapFactors(ordered::ContractOp op, ArrayRef<linalg::GenericOp> way,
+                        ShapeResolver &sizes) {
+  OpBuilder builder(op);
+  AffineMap swap = getSwap(op);
+  auto transpose = [&](Value factor) {
+    return createCopy(builder, factor, swap,
+                      createSwappedEmpty(builder, sizes, factor));
+  };
+  Value lhs = transpose(op.getRhs()), rhs = transpose(op.getLhs());
+  op.getLhsMutable().set(lhs);
+  op.getRhsMutable().set(rhs);
+
+  SmallVector<Operation *> turned = {op};
+  llvm::append_range(turned, way.drop_back());
+  for (Operation *step : turned) {
+    builder.setInsertionPoint(step);
+    Value result = step->getResult(0);
+    Value destination = createSwappedEmpty(builder, sizes, result);
+    step->getOpOperands().back().set(destination);
+    result.setType(destination.getType());
+    sizes.record(result, sizes.shapeOf(destination));
+  }
+  linalg::GenericOp last = way.back();
+  AffineMap identity = builder.getMultiDimIdentityMap(swap.getNumDims());
+  last.setIndexingMapsAttr(builder.getAffineMapArrayAttr({identity, identity}));
+}
+
+namespace {
+struct ChooseLayouts : impl::ChooseLayoutsPassBase<ChooseLayouts> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerKernelDialects(registry);
+  }
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (failed(checkPrepared(function)))
+      return signalPassFailure();
+    ShapeResolver sizes = resolveSizes(function);
+    for (auto op : function.getOps<ordered::ContractOp>())
+      if (auto way = findWayToTranspose(op); !way.empty())
+        swapFactors(op, way, sizes);
+  }
+};
+} // namespace
+
+} // namespace halfulp::codegen

@@ -1,0 +1,73 @@
+#include "Prepared.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+LogicalResult checkPrepared(func::FuncOp function) {
+  auto isPrepared = [](Operation &op) {
+    if (auto generic = dyn_cast<linalg::GenericOp>(op))
+      return op.getNumResults() == 1 &&
+             generic.getIndexingMapsArray().back().isIdentity() &&
+             llvm::all_of(generic.getIndexingMapsArray(), [](AffineMap map) {
+               return llvm::all_of(
+                   map.getResults(),
+                   llvm::IsaPred<AffineConstantExpr, AffineDimExpr>);
+             });
+    if (isa<tensor::DimOp>(op))
+      return isa<BlockArgument>(op.getOperand(0));
+    return isa<arith::ConstantOp, func::ReturnOp, ShapeRuleOpInterface>(op) ||
+           (llvm::none_of(op.getOperandTypes(), llvm::IsaPred<TensorType>) &&
+            llvm::none_of(op.getResultTypes(), llvm::IsaPred<TensorType>));
+  };
+  if (function.getBody().hasOneBlock() &&
+      llvm::all_of(function.front(), isPrepared))
+    return success();
+  return function.emitOpError("is not ready; run --train-prepare-linalg first");
+}
+
+ShapeResolver resolveSizes(func::FuncOp function) {
+  ShapeResolver resolver(function.getContext(), ShapeResolver::Checks::Omit);
+  for (Operation &op : function.front()) {
+    if (isa<ShapeRuleOpInterface>(op))
+      (void)resolver.resolve(&op);
+    if (isa<func::CallOp>(op))
+      for (auto [result, destination] : llvm::zip_equal(
+               op.getResults(), op.getOperands().take_back(op.getNumResults())))
+        resolver.record(result, resolver.shapeOf(destination));
+  }
+  return resolver;
+}
+
+Value createEmpty(OpBuilder &builder, Location location, Type type,
+                  ArrayRef<Extent> shape) {
+  SmallVector<Value> dynamic;
+  for (auto [dimension, extent] : llvm::enumerate(shape))
+    if (cast<RankedTensorType>(type).isDynamicDim(dimension))
+      dynamic.push_back(ShapeResolver::materialize(builder, location, extent));
+  return tensor::EmptyOp::create(builder, location, type, dynamic);
+}
+
+Value createEmptyLike(OpBuilder &builder, ShapeResolver &sizes, Value like) {
+  return createEmpty(builder, like.getLoc(), like.getType(),
+                     sizes.shapeOf(like));
+}
+
+Value createCopy(OpBuilder &builder, Value source, AffineMap map,
+                 Value destination) {
+  unsigned rank = map.getNumDims();
+  return linalg::GenericOp::create(
+             builder, source.getLoc(), destination.getType(), source,
+             destination, {map, builder.getMultiDimIdentityMap(rank)},
+             SmallVector<utils::IteratorType>(rank,
+                                              utils::IteratorType::parallel),
+             [](OpBuilder &body, Location location, ValueRange elements) {
+               linalg::YieldOp::create(body, location, elements.front());
+             })
+      .getResult(0);
+}
+
+} // namespace halfulp::codegen

@@ -1,0 +1,31 @@
+// Working on a function in the form that --train-prepare-linalg leaves.
+
+#ifndef HALFULP_LIB_CODEGEN_COMMON_PREPARED_H
+#define HALFULP_LIB_CODEGEN_COMMON_PREPARED_H
+
+#include "halfulp/Interfaces/ShapeResolver.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace halfulp::codegen {
+
+/// Reports a function that is not in that form.
+llvm::LogicalResult checkPrepared(mlir::func::FuncOp function);
+
+/// Resolves the tensors of `function`, whose checks are in place, with the
+/// results of each call having the shapes of its destinations.
+ShapeResolver resolveSizes(mlir::func::FuncOp function);
+
+mlir::Value createEmpty(mlir::OpBuilder &builder, mlir::Location location,
+                        mlir::Type type, llvm::ArrayRef<Extent> shape);
+
+/// An empty tensor of the type and the sizes of `like`.
+mlir::Value createEmptyLike(mlir::OpBuilder &builder, ShapeResolver &sizes,
+                            mlir::Value like);
+
+/// A generic that copies `source`, read through `map`, to `destination`.
+mlir::Value createCopy(mlir::OpBuilder &builder, mlir::Value source,
+                       mlir::AffineMap map, mlir::Value destination);
+
+} // namespace halfulp::codegen
+
+#endif // HALFULP_LIB_CODEGEN_COMMON_PREPARED_H
