@@ -154,8 +154,9 @@ typedef struct HalfulpTensor {
 /// `bytes` bytes, to be dense and row-major, aligned at least to the element
 /// (64 bytes is faster). Null means failure, unless `bytes` is 0.
 ///
-/// It is called on the caller's thread, once for each result, in any order. The
-/// memory is the caller's, also if the call then fails. It must not throw.
+/// It is called on the caller's thread, perhaps in an OpenMP parallel region,
+/// once for each result, in any order, and must not throw. The memory is the
+/// caller's, also if the call then fails.
 typedef void *(*HalfulpAllocateResult)(void *userData, size_t index,
                                        const int64_t *sizes, size_t bytes);
 

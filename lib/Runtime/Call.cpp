@@ -1,7 +1,6 @@
 #include "Call.h"
 
 #include "Copy.h"
-#include "Threads.h"
 
 #include <algorithm>
 
@@ -20,8 +19,14 @@ static Call &getCall(abi::Context *context) {
   return *static_cast<Call *>(context);
 }
 
+static int countThreads(const HalfulpCallOptions &options) {
+  return options.threads ? options.threads
+                         : std::min(getDefaultThreads(), kMaxThreads);
+}
+
 Call::Call(const FunctionSignature &function, const HalfulpCallOptions &options)
-    : abi::Context(), function(function), options(options) {
+    : abi::Context(), function(function), options(options),
+      team(countThreads(options)) {
   allocateResult = [](abi::Context *context, int64_t index,
                       const int64_t *sizes) {
     return getCall(context).provideResult(index, sizes);
@@ -40,8 +45,7 @@ Call::Call(const FunctionSignature &function, const HalfulpCallOptions &options)
     return abi::kServiceFailed;
   };
   fault = &faultWord;
-  threads = options.threads ? options.threads
-                            : std::min(getDefaultThreads(), kMaxThreads);
+  threads = countThreads(options);
 }
 
 Result<std::vector<abi::Argument>>
@@ -68,7 +72,7 @@ Call::makeDense(std::span<const HalfulpTensor> arguments) {
   for (const HalfulpTensor &argument : arguments) {
     const void *data = argument.data ? argument.data : emptyTensor;
     if (size_t bytes = getCopyBytes(argument)) {
-      copyToDense(argument, copy, threads);
+      copyToDense(argument, copy, team);
       data = std::exchange(copy, copy + bytes);
     }
     dense.push_back({data, argument.sizes});
@@ -125,7 +129,7 @@ abi::Status Call::runTasks(abi::CpuTask task, const void *arguments,
   char *scratch = reserve(arena->scratch, total, "its threads' scratch");
   if (!scratch)
     return abi::kServiceFailed;
-  forEachItem(threads, items, [&](int64_t item, int thread) {
+  team.forEachItem(items, [&](int64_t item, int thread) {
     task(arguments, item, scratch + thread * stride);
   });
   return abi::kSuccess;

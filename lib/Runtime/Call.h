@@ -4,6 +4,7 @@
 #define HALFULP_LIB_RUNTIME_CALL_H
 
 #include "Memory.h"
+#include "Threads.h"
 #include "halfulp/Runtime/Program.h"
 
 namespace halfulp::runtime {
@@ -32,6 +33,7 @@ private:
   const FunctionSignature &function;
   const HalfulpCallOptions &options;
   ArenaLease arena = leaseArena();
+  Team team;
   int32_t faultWord = 0;
   MaybeError serviceError;
 };

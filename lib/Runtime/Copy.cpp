@@ -1,6 +1,5 @@
 #include "Copy.h"
 
-#include "Threads.h"
 #include "halfulp/Runtime/Tensor.h"
 
 #include <algorithm>
@@ -98,7 +97,7 @@ static auto *selectCopy(int64_t elementBytes) {
   }
 }
 
-void copyToDense(const HalfulpTensor &source, char *destination, int threads) {
+void copyToDense(const HalfulpTensor &source, char *destination, Team &team) {
   if (isEmpty(source))
     return;
   // The tensor becomes a stack of matrices. Their columns are contiguous in the
@@ -140,7 +139,8 @@ void copyToDense(const HalfulpTensor &source, char *destination, int threads) {
     }
     copy(from, to, matrix[1], matrix[0]);
   };
-  forEachItem(elements <= kItemElements ? 1 : threads, items, copyItem);
+  Team alone(1);
+  (elements <= kItemElements ? alone : team).forEachItem(items, copyItem);
 }
 
 } // namespace halfulp::runtime

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_RUNTIME_COPY_H
 #define HALFULP_LIB_RUNTIME_COPY_H
 
+#include "Threads.h"
 #include "halfulp-c/Runtime.h"
 
 namespace halfulp::runtime {
@@ -12,7 +13,7 @@ namespace halfulp::runtime {
 bool isDenseAndAligned(const HalfulpTensor &tensor);
 
 /// Writes the elements of `source` to `destination` in row-major order.
-void copyToDense(const HalfulpTensor &source, char *destination, int threads);
+void copyToDense(const HalfulpTensor &source, char *destination, Team &team);
 
 } // namespace halfulp::runtime
 

@@ -76,8 +76,9 @@ Result<Tensor> Tensor::allocate(HalfulpElementType type, Sizes sizes) {
 Result<Tensor> Tensor::copy(const HalfulpTensor &source) {
   Result<Tensor> tensor =
       allocate(source.elementType, runtime::getSizes(source));
+  Team team(getDefaultThreads());
   if (tensor)
-    copyToDense(source, tensor->data.get(), getDefaultThreads());
+    copyToDense(source, tensor->data.get(), team);
   return tensor;
 }
 

@@ -1,14 +1,14 @@
 #include "Threads.h"
 
-#include <atomic>
+#include <chrono>
 
 // GNU OpenMP is called directly. It is the pool that PyTorch uses, whereas
 // clang's -fopenmp would bring a second one, and the two would spin against
 // each other.
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
-void GOMP_parallel(void (*body)(void *), void *data, unsigned threads,
-                   unsigned flags);
+void GOMP_parallel_start(void (*body)(void *), void *data, unsigned threads);
+void GOMP_parallel_end();
 int omp_get_max_threads();
 int omp_get_thread_num();
 }
@@ -16,38 +16,77 @@ int omp_get_thread_num();
 
 namespace halfulp::runtime {
 
-namespace {
-struct Work {
-  ItemFunction function;
-  const void *closure;
-  int64_t items;
-  /// On a cache line of its own, since every thread writes it.
-  alignas(64) std::atomic<int64_t> next = 0;
-};
-} // namespace
-
-static void takeItems(void *data) {
-  Work &work = *static_cast<Work *>(data);
-  DefaultFloatEnvironment environment;
-  int thread = omp_get_thread_num();
-  for (int64_t item;
-       (item = work.next.fetch_add(1, std::memory_order_relaxed)) < work.items;)
-    work.function(work.closure, item, thread);
-}
+/// Most waits are shorter than this, and waking a thread is slow.
+static constexpr std::chrono::milliseconds kSpinTime{1};
 
 int getDefaultThreads() { return omp_get_max_threads(); }
 
-void forEachItem(int threads, int64_t items, ItemFunction function,
-                 const void *closure) {
-  if (threads == 1 || items <= 1) {
-    for (int64_t item = 0; item < items; ++item)
-      function(closure, item, 0);
+static void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
+template <typename Condition>
+void Team::waitUntil(Condition condition) {
+  using Clock = std::chrono::steady_clock;
+  for (auto end = Clock::now() + kSpinTime; Clock::now() < end; relax())
+    if (condition())
+      return;
+  std::unique_lock lock(mutex);
+  ++sleepers;
+  changed.wait(lock, condition);
+  --sleepers;
+}
+
+void Team::wakeSleepers() {
+  if (!sleepers)
+    return;
+  std::scoped_lock lock(mutex);
+  changed.notify_all();
+}
+
+void Team::takeItems(int thread) {
+  int64_t finished = 0;
+  for (int64_t left = untaken--; left > 0; left = untaken--, ++finished)
+    job.function(job.closure, job.items - left, thread);
+  if (finished && (unfinished -= finished) == 0)
+    wakeSleepers();
+}
+
+void Team::help() {
+  DefaultFloatEnvironment environment;
+  int thread = omp_get_thread_num();
+  while (!stopping) {
+    takeItems(thread);
+    waitUntil([&] { return untaken > 0 || stopping; });
+  }
+}
+
+void Team::run(Job next) {
+  if (threads == 1 || next.items <= 1) {
+    for (int64_t item = 0; item < next.items; ++item)
+      next.function(next.closure, item, 0);
     return;
   }
-  // The whole team starts even for a few items: a smaller one would make
-  // OpenMP end the other threads, and create them again for the next kernel.
-  Work work{function, closure, items};
-  GOMP_parallel(takeItems, &work, threads, 0);
+  job = next;
+  unfinished = next.items;
+  untaken = next.items;
+  if (!started)
+    GOMP_parallel_start([](void *team) { static_cast<Team *>(team)->help(); },
+                        this, threads);
+  started = true;
+  wakeSleepers();
+  takeItems(0);
+  waitUntil([&] { return unfinished == 0; });
+}
+
+Team::~Team() {
+  if (!started)
+    return;
+  stopping = true;
+  wakeSleepers();
+  GOMP_parallel_end();
 }
 
 } // namespace halfulp::runtime

@@ -3,8 +3,11 @@
 #ifndef HALFULP_LIB_RUNTIME_THREADS_H
 #define HALFULP_LIB_RUNTIME_THREADS_H
 
+#include <atomic>
 #include <cfenv>
+#include <condition_variable>
 #include <cstdint>
+#include <mutex>
 
 namespace halfulp::runtime {
 
@@ -26,21 +29,53 @@ private:
 /// OpenMP's thread count: `OMP_NUM_THREADS`, `torch.set_num_threads`, or all.
 int getDefaultThreads();
 
-/// `thread` is below the count given to `forEachItem`.
-using ItemFunction = void (*)(const void *closure, int64_t item, int thread);
+/// OpenMP's threads, borrowed for a sequence of kernels.
+///
+/// A parallel region for each kernel would end in a barrier, where all wait for
+/// any thread that has lost its core to another process. So a team is one
+/// region, and a kernel is over when its items are, whoever ran them.
+class Team {
+public:
+  /// The other threads start with the first kernel that has several items.
+  explicit Team(int threads) : threads(threads) {}
+  Team(const Team &) = delete;
+  ~Team();
 
-/// Runs items [0, `items`) and waits for them. Each thread takes the next item
-/// when it is free. A single item runs on the calling thread.
-void forEachItem(int threads, int64_t items, ItemFunction function,
-                 const void *closure);
+  /// Calls `function(item, thread)` for items [0, `items`), and waits for them.
+  /// Each thread takes the next item when it is free; the caller is thread 0.
+  template <typename Function>
+  void forEachItem(int64_t items, const Function &function) {
+    auto call = [](const void *closure, int64_t item, int thread) {
+      (*static_cast<const Function *>(closure))(item, thread);
+    };
+    run({call, &function, items});
+  }
 
-template <typename Function>
-void forEachItem(int threads, int64_t items, const Function &function) {
-  auto call = [](const void *closure, int64_t item, int thread) {
-    (*static_cast<const Function *>(closure))(item, thread);
+private:
+  struct Job {
+    void (*function)(const void *closure, int64_t item, int thread);
+    const void *closure;
+    int64_t items;
   };
-  forEachItem(threads, items, call, &function);
-}
+
+  void run(Job next);
+  void help();
+  void takeItems(int thread);
+  template <typename Condition>
+  void waitUntil(Condition condition);
+  void wakeSleepers();
+
+  int threads;
+  bool started = false;
+  /// A thread may read this only while an item that it took is unfinished.
+  Job job{};
+  std::atomic<int64_t> untaken = 0, unfinished = 0;
+  std::atomic<bool> stopping = false;
+
+  std::atomic<int> sleepers = 0;
+  std::mutex mutex;
+  std::condition_variable changed;
+};
 
 } // namespace halfulp::runtime
 

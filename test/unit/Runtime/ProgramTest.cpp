@@ -192,6 +192,46 @@ TEST(Program, ConcurrentCallsAndTheirThreadsShareNoMemory) {
     });
 }
 
+TEST(Program, EachKernelEndsBeforeTheNextStarts) {
+  auto step = [](abi::Context &context) {
+    std::vector<int> runs(7);
+    for (int kernel = 1; kernel <= 3000; ++kernel) {
+      // Now and then the other threads, or the caller, wait so long that they
+      // sleep.
+      auto dawdle = [&](int when) {
+        if (kernel % 500 == when)
+          std::this_thread::sleep_for(std::chrono::milliseconds(3));
+      };
+      dawdle(0);
+      parallelFor(context, runs.size(), 0, [&](int64_t item, void *) {
+        dawdle(item);
+        ++runs[item];
+      });
+      ASSERT_THAT(runs, testing::Each(kernel));
+    }
+  };
+  for (int threads : {2, 5})
+    EXPECT_FALSE(withContext(step, threads));
+}
+
+TEST(Program, ItemsRunAtTheSameTime) {
+  auto step = [](abi::Context &context) {
+    for (int kernel = 0; kernel < 2; ++kernel) {
+      std::atomic<int> arrived = 0;
+      parallelFor(context, 2, 0, [&](int64_t, void *) {
+        // The deadline only turns a hang into a failure.
+        auto deadline =
+            std::chrono::steady_clock::now() + std::chrono::minutes(1);
+        for (++arrived; arrived < 2; std::this_thread::yield())
+          ASSERT_LT(std::chrono::steady_clock::now(), deadline);
+      });
+      // The second kernel has to wake the other thread.
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
+  };
+  EXPECT_FALSE(withContext(step, 2));
+}
+
 TEST(Program, TasksIgnoreTheCallersFloatingPointModes) {
   // A new thread has a new OpenMP team, which inherits its modes.
   std::jthread([] {
