@@ -95,6 +95,7 @@ Result<std::string> linkSharedLibrary(ArrayRef<std::string> objects) {
   // lld's own threads would outlive the call, and hang the child of a fork.
   std::vector<std::string> arguments = {"ld.lld",
                                         "--shared",
+                                        "--build-id",
                                         "--threads=1",
                                         "--no-undefined",
                                         "--allow-shlib-undefined",
