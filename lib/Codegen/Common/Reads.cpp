@@ -108,7 +108,7 @@ Read readThrough(OpOperand &use, Read outer) {
 bool ignoresShapes(Operation *op) {
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (!generic)
-    return isReshape(op) || isa<tensor::DimOp>(op) ||
+    return isReshape(op) || isa<func::ReturnOp, tensor::DimOp>(op) ||
            llvm::none_of(op->getOperandTypes(), llvm::IsaPred<TensorType>);
   return llvm::none_of(*generic.getBody(),
                        llvm::IsaPred<linalg::IndexOp, tensor::ExtractOp>) &&

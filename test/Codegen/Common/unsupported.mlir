@@ -1,0 +1,51 @@
+// RUN: halfulp-opt %s --split-input-file --train-prepare-linalg --verify-diagnostics
+
+func.func @reduction(%a: tensor<2x2xf32>) -> tensor<2x2xf32> {
+  // expected-error@+1 {{reduces; run --train-fix-reduction-order first}}
+  %y = linalg.matmul ins(%a, %a : tensor<2x2xf32>, tensor<2x2xf32>) outs(%a : tensor<2x2xf32>) -> tensor<2x2xf32>
+  return %y : tensor<2x2xf32>
+}
+
+// -----
+
+func.func @unknown_op(%x: tensor<4xf32>, %part: tensor<2xf32>) -> tensor<4xf32> {
+  // expected-error@+1 {{'tensor.insert_slice' op cannot be compiled here}}
+  %y = tensor.insert_slice %part into %x[1] [2] [1] : tensor<2xf32> into tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
+// -----
+
+func.func @not_lowered(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error@+1 {{'train.exp' op cannot be compiled here}}
+  %y = train.exp %x : (tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
+// -----
+
+func.func @element_on_the_host(%x: tensor<f32>) -> f32 {
+  // expected-error@+1 {{'tensor.extract' op cannot be compiled here}}
+  %y = tensor.extract %x[] : tensor<f32>
+  return %y : f32
+}
+
+// -----
+
+// expected-error@+1 {{uses the type 'tensor<4xcomplex<f32>>'}}
+func.func @unknown_type(%x: tensor<4xcomplex<f32>>) {
+  return
+}
+
+// -----
+
+func.func @window(%x: tensor<5xf32>, %init: tensor<4x2xf32>) -> tensor<4x2xf32> {
+  // expected-error@+1 {{an input's may hold only loops and constants}}
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i + j)>, affine_map<(i, j) -> (i, j)>],
+                       iterator_types = ["parallel", "parallel"]}
+      ins(%x : tensor<5xf32>) outs(%init : tensor<4x2xf32>) {
+  ^bb0(%element: f32, %unused: f32):
+    linalg.yield %element : f32
+  } -> tensor<4x2xf32>
+  return %y : tensor<4x2xf32>
+}

@@ -1,0 +1,23 @@
+"""However ops are fused and vectorized, they give the interpreter's bits (N4, N10, N11)."""
+
+import itertools
+import os
+
+import pytest
+import torch
+from halfulp import _native
+from harness import assert_identical
+from random_programs import Program
+
+OPTIONS = [{}, {"vector_bits": "0"}, {"vector_bits": "128"}, {"vector_bits": "256"}, {"fuse": "false"}]
+PROGRAMS = int(os.environ.get("HALFULP_RANDOM_PROGRAMS", "60"))
+
+
+@pytest.mark.parametrize(("seed", "options"), list(zip(range(PROGRAMS), itertools.cycle(OPTIONS))), ids=str)
+def test_a_random_program_matches_the_interpreter(seed, options):
+    program = Program(seed, steps=24, dynamic=seed % 2 == 1)
+
+    def run(settings):
+        return _native.compile(program.text, "random.mlir", settings, torch.Tensor)["main"](program.arguments, 2)
+
+    assert_identical(run(options), run({"executor": "reference"}))
