@@ -42,9 +42,26 @@ static std::optional<Group> matchLastGroup(ArrayRef<Extent> from,
   return group;
 }
 
-/// Splits two shapes of rank 1 or more into groups, none of them empty.
-static SmallVector<Group> matchGroups(ArrayRef<Extent> from,
-                                      ArrayRef<Extent> to) {
+/// Whether static sizes rule out that the two hold equally many elements.
+static bool cannotMatch(ArrayRef<Extent> from, ArrayRef<Extent> to) {
+  auto isNoMultiple = [](ArrayRef<Extent> fixed, ArrayRef<Extent> other) {
+    auto multiplyConstants = [](ArrayRef<Extent> shape) {
+      return llvm::accumulate(
+          shape, int64_t{1}, [](int64_t product, Extent extent) {
+            return extent.isConstant() ? product * extent.getConstant()
+                                       : product;
+          });
+    };
+    return llvm::all_of(fixed, std::mem_fn(&Extent::isConstant)) &&
+           multiplyConstants(fixed) % multiplyConstants(other) != 0;
+  };
+  return isNoMultiple(from, to) || isNoMultiple(to, from);
+}
+
+/// Splits two shapes into groups, none of them empty. With rank 0 on one side
+/// there are none. Fails if only an empty tensor can have both shapes.
+static FailureOr<SmallVector<Group>> matchGroups(ArrayRef<Extent> from,
+                                                 ArrayRef<Extent> to) {
   SmallVector<Group> groups;
   auto take = [&](Group group) {
     groups.push_back(group);
@@ -61,11 +78,15 @@ static SmallVector<Group> matchGroups(ArrayRef<Extent> from,
     ++common;
   groups.insert(groups.begin(), common, Group{1, 1});
 
+  if (cannotMatch(from.drop_front(common), to.drop_front(common)))
+    return failure();
   Group middle{from.size() - common, to.size() - common};
   if (middle.from && middle.to) {
     groups.insert(groups.begin() + common, middle);
     return groups;
   }
+  if (groups.empty())
+    return groups;
   // What is left on one side is all 1s, which join a neighbour.
   Group &neighbour = groups[common ? common - 1 : 0];
   neighbour.from += middle.from;
@@ -92,15 +113,15 @@ Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape) {
   if (isEmpty(from) || isEmpty(shape))
     return zeros(shape, element);
 
-  // With rank 0 on one side there are no groups, and the other is all 1s.
-  SmallVector<Group> groups;
-  Shape to(shape);
-  if (from.empty())
-    to.assign(to.size(), 1);
-  else if (to.empty())
+  FailureOr<SmallVector<Group>> matched = matchGroups(from, shape);
+  if (failed(matched))
+    return zeros(shape, element);
+
+  // Beside rank 0, upstream wants static 1s.
+  ArrayRef<Group> groups = *matched;
+  Shape to = from.empty() ? Shape(shape.size(), 1) : Shape(shape);
+  if (to.empty())
     tensor = castTo(tensor, getTensorType(Shape(from.size(), 1), element));
-  else
-    groups = matchGroups(from, to);
 
   if (groups.size() < from.size())
     tensor = tensor::CollapseShapeOp::create(

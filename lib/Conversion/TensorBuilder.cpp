@@ -165,6 +165,8 @@ Value TensorBuilder::reduce(ordered::Combiner combiner, Value terms,
       return combine(combiner, makeConstant(*this, identity), at(terms));
     });
 
+  // Upstream wants the kept sizes static in both types or in neither.
+  terms = withShape(terms, shapeOf(terms));
   auto reduction = linalg::ReduceOp::create(
       *this, terms, fill(shape, identity), dimensions,
       [&](OpBuilder &body, Location location, ValueRange pair) {

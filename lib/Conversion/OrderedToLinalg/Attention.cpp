@@ -86,11 +86,11 @@ Values decompose(TensorBuilder &builder, ordered::AttentionOp op) {
     Coordinates here = at.coordinates();
     Scalar end = minimum(here.back() * builder.size(kAttentionKeyBlock),
                          builder.size(keys));
+    auto takeKey = [&](Scalar key, Scalar greatest) {
+      return maximum(greatest, builder.extract(s, withLast(here, key)));
+    };
     return accumulate(builder, {builder.size(0), end}, at.constant(-kInfinity),
-                      [&](Scalar key, Scalar greatest) {
-                        return maximum(greatest,
-                                       builder.extract(s, withLast(here, key)));
-                      });
+                      takeKey);
   });
   auto b = [&](const Coordinates &query, Scalar block) {
     Scalar next = builder.extract(m, withLast(query, block + 1));
@@ -108,35 +108,26 @@ Values decompose(TensorBuilder &builder, ordered::AttentionOp op) {
   Value weights =
       scores.round([&](Point &at) { return scores.keep(at, at(p)); });
 
-  // Takes a running value through the blocks. Each scales it by `a`, and then
-  // `add` gives it the block's terms.
-  auto runOnline =
-      [&](Point &at,
-          function_ref<Scalar(const Coordinates &, Scalar, Scalar)> add) {
-        Coordinates here = at.coordinates();
-        return accumulate(
-            builder, getAll(builder, blocks), at.constant(0),
-            [&](Scalar block, Scalar running) {
-              return add(here, block,
-                         running * builder.extract(a, withLast(here, block)));
-            });
-      };
+  Span allBlocks = getAll(builder, blocks);
   Value l = forEachQuery(1, [&](Point &at) {
-    return runOnline(
-        at, [&](const Coordinates &here, Scalar block, Scalar scaled) {
-          return scaled + builder.extract(sums, withLast(here, block));
-        });
+    Coordinates here = at.coordinates();
+    auto takeBlock = [&](Scalar block, Scalar running) {
+      here.back() = block;
+      return running * builder.extract(a, here) + builder.extract(sums, here);
+    };
+    return accumulate(builder, allBlocks, at.constant(0), takeBlock);
   });
-  Value result =
-      forEachQuery(builder.shapeOf(op.getValue()).back(), [&](Point &at) {
-        Scalar o = runOnline(
-            at, [&](const Coordinates &here, Scalar block, Scalar scaled) {
-              return continueChain(
-                  builder, scaled, weights, op.getValue(), here,
-                  getBlock(builder, block, kAttentionKeyBlock, keys));
-            });
-        return select(at(l) == 0, 0, o / at(l) + 0);
-      });
+  Extent width = builder.shapeOf(op.getValue()).back();
+  Value result = forEachQuery(width, [&](Point &at) {
+    Coordinates here = at.coordinates();
+    auto takeBlock = [&](Scalar block, Scalar running) {
+      Scalar scaled = running * builder.extract(a, withLast(here, block));
+      return continueChain(builder, scaled, weights, op.getValue(), here,
+                           getBlock(builder, block, kAttentionKeyBlock, keys));
+    };
+    Scalar o = accumulate(builder, allBlocks, at.constant(0), takeBlock);
+    return select(at(l) == 0, 0, o / at(l) + 0);
+  });
   Value lse = forEachQuery(1, [&](Point &at) {
     Scalar last =
         builder.extract(m, withLast(at.coordinates(), builder.size(blocks)));

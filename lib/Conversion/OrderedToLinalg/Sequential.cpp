@@ -17,19 +17,17 @@ static Values buildNest(TensorBuilder &builder, ArrayRef<Extent> shape,
   Values ones(shape.size(), builder.size(1).getValue());
   Values ends = llvm::map_to_vector(
       shape, [&](Extent extent) { return builder.size(extent).getValue(); });
-  return scf::buildLoopNest(
-             builder, builder.getLoc(), zeros, ends, ones, carried,
-             [&](OpBuilder &body, Location, ValueRange counters,
-                 ValueRange running) {
-               OpBuilder::InsertionGuard guard(builder);
-               builder.restoreInsertionPoint(body.saveInsertionPoint());
-               return next(llvm::map_to_vector(counters,
-                                               [&](Value counter) {
-                                                 return Scalar(builder,
-                                                               counter);
-                                               }),
-                           running);
-             })
+  auto buildBody = [&](OpBuilder &body, Location, ValueRange counters,
+                       ValueRange running) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.restoreInsertionPoint(body.saveInsertionPoint());
+    Coordinates here;
+    for (Value counter : counters)
+      here.emplace_back(builder, counter);
+    return next(here, running);
+  };
+  return scf::buildLoopNest(builder, builder.getLoc(), zeros, ends, ones,
+                            carried, buildBody)
       .results;
 }
 

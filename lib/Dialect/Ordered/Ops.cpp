@@ -54,6 +54,15 @@ static LogicalResult giveDestinations(ValueRange destinations,
   return success();
 }
 
+/// A product widens its factors, and never rounds them.
+static LogicalResult checkFactors(Operation *op, ShapeContext &shapes) {
+  auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
+  if (llvm::any_of(op->getOperandTypes(), isF64) &&
+      !llvm::all_of(op->getResultTypes(), isF64))
+    return shapes.reject("needs an f64 result for an f64 factor");
+  return success();
+}
+
 LogicalResult ReduceOp::inferShapes(ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results) {
   Shape shape = shapes.shapeOf(getInput());
@@ -85,10 +94,8 @@ LogicalResult ContractOp::inferShapes(ShapeContext &shapes,
   Shape lhs = shapes.shapeOf(getLhs()), rhs = shapes.shapeOf(getRhs());
   if (lhs.size() < 2 || lhs.size() != rhs.size())
     return shapes.reject("needs factors of one rank, 2 or more");
-  for (Value factor : {getLhs(), getRhs()})
-    if (getElementTypeOrSelf(factor).isF64() &&
-        !getElementTypeOrSelf(getInit()).isF64())
-      return shapes.reject("needs an f64 result for an f64 factor");
+  if (failed(checkFactors(*this, shapes)))
+    return failure();
   shapes.requireEqual(ArrayRef(lhs).drop_back(2), ArrayRef(rhs).drop_back(2),
                       "batch sizes");
   shapes.requireEqual(lhs.back(), rhs.end()[-2], "contracted sizes");
@@ -121,6 +128,8 @@ static FailureOr<Shape> getOutputShape(Op op, ShapeContext &shapes,
   if (!llvm::all_equal(llvm::map_range(
           wide, [](Value operand) { return getElementTypeOrSelf(operand); })))
     return shapes.reject("needs one element type for all its wide operands");
+  if (failed(checkFactors(op, shapes)))
+    return failure();
   return Shape{query[0], query[1], query[2], value[3]};
 }
 

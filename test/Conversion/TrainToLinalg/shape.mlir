@@ -49,3 +49,13 @@ func.func @strided_slice_backward_gathers(%dy: tensor<4x3xf32>, %x: tensor<4x8xf
   %dx = train.slice_backward %dy, %x along 1 [1, 3, 2] : (tensor<4x3xf32>, tensor<4x8xf32>) -> tensor<4x8xf32>
   return %dx : tensor<4x8xf32>
 }
+
+// CHECK-LABEL: @right_only_with_no_rows
+// CHECK: cf.assert %{{.*}}, "'train.reshape' needs equal numbers of elements"
+// CHECK: linalg.fill {{.*}} -> tensor<?x5xf32>
+func.func @right_only_with_no_rows(%x: tensor<?x3xf32>) -> tensor<?x5xf32> {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %x, %c0 : tensor<?x3xf32>
+  %y = train.reshape %x sizes(%rows) : tensor<?x3xf32> to tensor<?x5xf32>
+  return %y : tensor<?x5xf32>
+}

@@ -48,3 +48,11 @@ func.func @inside_a_loop(%x: tensor<?xf32>, %first: index, %end: index, %step: i
   }
   return %y : tensor<?xf32>
 }
+
+// CHECK-LABEL: @a_check_makes_a_size_static
+// CHECK: cf.assert
+// CHECK: linalg.reduce {{.*}} : tensor<4x8xf32>) outs(%{{.*}} : tensor<4xf32>)
+func.func @a_check_makes_a_size_static(%x: tensor<?x8xf32>) -> tensor<4xf32> {
+  %y = train.sum %x over [1] : (tensor<?x8xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
