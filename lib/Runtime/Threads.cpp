@@ -50,7 +50,7 @@ void Team::takeItems(int thread) {
   int64_t finished = 0;
   for (int64_t left = untaken--; left > 0; left = untaken--, ++finished)
     job.function(job.closure, job.items - left, thread);
-  if (finished && (unfinished -= finished) == 0)
+  if (finished && unfinished.fetch_sub(finished) == finished)
     wakeSleepers();
 }
 
