@@ -13,7 +13,7 @@ from .._options import Options
 from .._trace import Call, FromInputs, Location, Tensor, Trace, UnsupportedError
 from .arguments import Argument, Arguments
 from .builder import RULES, Builder, Rule
-from .ir import Autocast, Printer, Value, element_type, string_literal, types
+from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
 from .outputs import Outputs, Views
 
 
@@ -150,10 +150,20 @@ def _backward(printer: Printer, outputs: Sequence[Value], inputs: Sequence[Value
     ]
 
 
+def _import_calls(trace: Trace, options: Options) -> _Importer:
+    """A rule may fix a size by a guard. Then all starts again, so that earlier ops see that size as static too."""
+    tensors = [*trace.inputs, *(result for call in trace.calls for result in call.results)]
+    while True:
+        dynamic = [size for tensor in tensors for size in tensor.shape if static(size) is None]
+        importer = _Importer(trace, options)
+        for call in trace.calls:
+            importer.run(call)
+        if all(static(size) is None for size in dynamic):
+            return importer
+
+
 def import_trace(trace: Trace, options: Options) -> Module:
-    importer = _Importer(trace, options)
-    for call in trace.calls:
-        importer.run(call)
+    importer = _import_calls(trace, options)
     outputs = Outputs(trace, importer.views)
     results = [importer.read(tensor) for tensor in outputs.computed]
     arguments = importer.arguments.all
