@@ -57,6 +57,7 @@ Value launchTask(Launcher &launcher, Integer items, const Scratch &scratch,
   // The work is in a function of its own, since only an argument can be
   // `noalias`. No buffer that a kernel writes overlaps another.
   KernelBuilder builder(host.getLoc(), host.getContext());
+  builder.hideStoreMasks();
   func::FuncOp work = codegen::emitInternalFunction(
       builder, module, function.getName() + "_work", types, {});
   work.setNoInline(true);

@@ -162,7 +162,7 @@ private:
     }
     SmallVector<Value> arguments = {context, faultWord};
     for (Value operand : call.getOperands()) {
-      arguments.push_back(values.lookup(operand));
+      arguments.push_back(builder.toBits(values.lookup(operand)));
       if (auto type = dyn_cast<RankedTensorType>(operand.getType()))
         for (auto [dimension, size] : llvm::enumerate(getSizes(operand)))
           if (type.isDynamicDim(dimension))

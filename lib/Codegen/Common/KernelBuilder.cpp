@@ -30,7 +30,7 @@ static bool isNarrowFloat(Type element) {
   return isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32;
 }
 
-static Type getMemoryType(Type element) {
+Type getMemoryType(Type element) {
   if (isNarrowFloat(element) || element.isInteger(1) || element.isIndex())
     return IntegerType::get(element.getContext(), 8 * getByteWidth(element));
   return element;
@@ -201,6 +201,19 @@ Value KernelBuilder::gather(Type element, Value pointer, Value offsets,
                     element);
 }
 
+Value KernelBuilder::hide(Value mask) {
+  Type bits = getIntegerType(getWidth(mask));
+  Value word = arith::ExtUIOp::create(
+      *this, getI64Type(), LLVM::BitcastOp::create(*this, bits, mask));
+  auto opaque = LLVM::InlineAsmOp::create(
+      *this, word.getType(), word, /*asm_string=*/"", /*constraints=*/"=r,0",
+      /*has_side_effects=*/false, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, /*asm_dialect=*/{}, /*operand_attrs=*/{});
+  return LLVM::BitcastOp::create(
+      *this, mask.getType(),
+      arith::TruncIOp::create(*this, bits, opaque.getRes()));
+}
+
 void KernelBuilder::store(Value value, Value pointer, Integer offset,
                           Value mask) {
   Type element = getElementTypeOrSelf(value);
@@ -210,11 +223,12 @@ void KernelBuilder::store(Value value, Value pointer, Integer offset,
   if (element.isInteger(1))
     value = arith::ExtUIOp::create(
         *this, getLanesType(getI8Type(), getWidth(value)), value);
-  if (mask && getWidth(mask) > 1)
-    LLVM::MaskedStoreOp::create(*this, value, address, mask, alignment);
-  else
-    when(mask,
-         [&] { LLVM::StoreOp::create(*this, value, address, alignment); });
+  if (!mask || getWidth(mask) == 1)
+    return when(
+        mask, [&] { LLVM::StoreOp::create(*this, value, address, alignment); });
+  if (hidesStoreMasks && isa<IntegerType>(getElementTypeOrSelf(value)))
+    mask = hide(mask);
+  LLVM::MaskedStoreOp::create(*this, value, address, mask, alignment);
 }
 
 Value KernelBuilder::allocate(Type element, int64_t count) {

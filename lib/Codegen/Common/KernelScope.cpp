@@ -1,5 +1,6 @@
 #include "halfulp/Codegen/Common/KernelScope.h"
 
+#include "Prepared.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -12,8 +13,8 @@ static Type replaceIndex(Type type) {
   return type.isIndex() ? IntegerType::get(type.getContext(), 64) : type;
 }
 
-/// `divisor`, or 1 where dividing by it would trap. Such a quotient is
-/// undefined in `arith`, and lanes outside a mask hold any value.
+/// `divisor`, or 1 where dividing by it would trap. A kernel goes on after a
+/// failed check, and lanes outside a mask hold any value.
 static Value makeSafeDivisor(KernelBuilder &builder, Value dividend,
                              Value divisor, bool isSigned) {
   Type type = getElementTypeOrSelf(divisor);
@@ -61,11 +62,10 @@ SmallVector<Value> emitScalarOp(KernelBuilder &builder, Operation *op,
       return {arith::ExtSIOp::create(builder, type, operand)};
     return {arith::ExtUIOp::create(builder, type, operand)};
   }
-  bool isSigned = isa<arith::CeilDivSIOp, arith::DivSIOp, arith::FloorDivSIOp,
-                      arith::RemSIOp>(op);
-  if (isSigned || isa<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp>(op))
-    state.operands[1] = makeSafeDivisor(builder, state.operands[0],
-                                        state.operands[1], isSigned);
+  if (isIntegerDivision(op))
+    state.operands[1] = makeSafeDivisor(
+        builder, state.operands[0], state.operands[1],
+        !isa<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp>(op));
   state.addAttributes(op->getAttrs());
   return builder.OpBuilder::create(state)->getResults();
 }
@@ -98,7 +98,9 @@ SmallVector<Type> KernelScope::getFlatTypes(func::FuncOp kernel) {
   SmallVector<Type> types = {pointer};
   for (Type type : kernel.getArgumentTypes()) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    types.push_back(tensor ? pointer : replaceIndex(type));
+    types.push_back(tensor                 ? pointer
+                    : isa<FloatType>(type) ? getMemoryType(type)
+                                           : replaceIndex(type));
     if (tensor)
       types.append(tensor.getNumDynamicDims(), IntegerType::get(context, 64));
   }
@@ -114,7 +116,7 @@ KernelScope::KernelScope(const Kernel &kernel, KernelBuilder &builder,
   for (Value argument : function.getArguments()) {
     auto tensor = dyn_cast<RankedTensorType>(argument.getType());
     if (!tensor) {
-      scalars.map(argument, *next++);
+      scalars.map(argument, builder.fromBits(*next++, argument.getType()));
       continue;
     }
     buffers[argument] = *next++;

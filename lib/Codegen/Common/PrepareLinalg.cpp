@@ -4,6 +4,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -166,6 +167,19 @@ static LogicalResult resolveShapes(RewriterBase &rewriter,
   return success();
 }
 
+static void checkDivisor(Operation *op) {
+  if (!isIntegerDivision(op) || matchPattern(op->getOperand(1), m_NonZero()))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value divisor = op->getOperand(1);
+  Value zero = arith::ConstantOp::create(
+      builder, builder.getZeroAttr(divisor.getType()));
+  cf::AssertOp::create(
+      builder,
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, divisor, zero),
+      ("'" + op->getName().getStringRef() + "' divides by zero").str());
+}
+
 namespace {
 struct PrepareLinalg : impl::PrepareLinalgPassBase<PrepareLinalg> {
   void getDependentDialects(DialectRegistry &registry) const override {
@@ -198,6 +212,7 @@ struct PrepareLinalg : impl::PrepareLinalgPassBase<PrepareLinalg> {
     if (failed(resolveShapes(rewriter, function)))
       return signalPassFailure();
 
+    function.walk(checkDivisor);
     // The library keeps messages, not locations.
     function.walk([](cf::AssertOp assertion) {
       assertion.setMsg(locateMessage(assertion.getLoc(), assertion.getMsg()));

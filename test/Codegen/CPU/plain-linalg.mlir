@@ -2,6 +2,8 @@
 // RUN: halfulp-run %s --vector-bits=0 | FileCheck %s
 // RUN: not halfulp-run %s --function=unequal 2>&1 | FileCheck %s --check-prefix=UNEQUAL
 // RUN: not halfulp-run %s --function=huge 2>&1 | FileCheck %s --check-prefix=HUGE
+// RUN: not halfulp-run %s --function=by_zero 2>&1 | FileCheck %s --check-prefix=ZERO
+// RUN: halfulp-run %s --function=narrow_scalar | FileCheck %s --check-prefix=NARROW
 
 #same = affine_map<(i, j) -> (i, j)>
 
@@ -62,4 +64,20 @@ func.func @huge() -> tensor<1xf32> {
   %row = train.slice %sums along 0 [0, 1, 1] : tensor<?x?xf32> to tensor<1x?xf32>
   %y = train.sum %row over [1] : (tensor<1x?xf32>) -> tensor<1xf32>
   return %y : tensor<1xf32>
+}
+
+func.func @by_zero() -> tensor<2xi32> {
+  %x = arith.constant dense<[1, 0]> : tensor<2xi32>
+  // ZERO: plain-linalg.mlir:[[@LINE+1]]: {{.*}}'arith.remui' divides by zero
+  %y = arith.remui %x, %x : tensor<2xi32>
+  return %y : tensor<2xi32>
+}
+
+// A bf16 that the host computes reaches a kernel without a library call.
+// NARROW: 2.25 2.25
+func.func @narrow_scalar() -> tensor<2xbf16> {
+  %half = arith.constant 1.5 : bf16
+  %square = arith.mulf %half, %half : bf16
+  %y = tensor.splat %square : tensor<2xbf16>
+  return %y : tensor<2xbf16>
 }

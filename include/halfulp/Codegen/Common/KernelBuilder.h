@@ -10,6 +10,9 @@ namespace halfulp::codegen {
 /// The bytes that an element takes in memory.
 int64_t getByteWidth(mlir::Type element);
 
+/// The type as which an element is stored.
+mlir::Type getMemoryType(mlir::Type element);
+
 /// `element` for one lane, else a vector of it.
 mlir::Type getLanesType(mlir::Type element, int64_t width);
 
@@ -82,10 +85,21 @@ public:
   void vectorLoop(Integer count, int64_t width,
                   llvm::function_ref<void(Integer, mlir::Value)> body);
 
-private:
+  /// A narrow float as the integer that it moves as, and back. Other values
+  /// stay.
   mlir::Value toBits(mlir::Value value);
   mlir::Value fromBits(mlir::Value value, mlir::Type element);
+
+  /// Keeps LLVM from seeing the masks of integer stores. When LLVM 22 finds
+  /// that an AVX-512 store which truncates has one lane, it writes that lane
+  /// whole.
+  void hideStoreMasks() { hidesStoreMasks = true; }
+
+private:
+  mlir::Value hide(mlir::Value mask);
   mlir::Value fromMemory(mlir::Value value, mlir::Type element);
+
+  bool hidesStoreMasks = false;
 };
 
 } // namespace halfulp::codegen

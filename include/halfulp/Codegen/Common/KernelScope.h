@@ -11,7 +11,8 @@ namespace halfulp::codegen {
 
 /// Gives the buffers, sizes and scalars of a kernel from its *flat arguments*:
 /// a pointer to the fault word, then for each tensor a pointer and an i64 for
-/// each dynamic size, and each scalar with `index` as i64.
+/// each dynamic size, and each scalar, with `index` as i64 and a narrow float
+/// as its bits.
 class KernelScope {
 public:
   static llvm::SmallVector<mlir::Type> getFlatTypes(mlir::func::FuncOp kernel);
