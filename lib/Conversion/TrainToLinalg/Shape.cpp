@@ -41,13 +41,16 @@ static SmallVector<OpFoldResult> getAlong(TensorBuilder &builder, size_t rank,
 
 static Value lowerSlice(TensorBuilder &builder, train::SliceOp op) {
   Shape shape = builder.shapeOf(op);
-  // Upstream rejects the offset of an empty slice at the end of its input.
-  if (isEmpty(shape))
-    return builder.zeros(shape, op.getType().getElementType());
   Shape range = builder.mix(op.getRange(), op.getDynamicRange());
+  Extent offset = range[0],
+         end = builder.shapeOf(op.getInput())[op.getDimension()];
+  // Upstream rejects the offset of an empty slice at the end of its input.
+  if (isEmpty(shape) || (offset.isConstant() && end.isConstant() &&
+                         offset.getConstant() >= end.getConstant()))
+    return builder.zeros(shape, op.getType().getElementType());
   Value slice = tensor::ExtractSliceOp::create(
       builder, op.getInput(),
-      getAlong(builder, shape.size(), op.getDimension(), range[0], 0),
+      getAlong(builder, shape.size(), op.getDimension(), offset, 0),
       getMixedSizes(builder, shape),
       getAlong(builder, shape.size(), op.getDimension(), range[2], 1));
   return builder.withShape(slice, shape);

@@ -59,3 +59,11 @@ func.func @right_only_with_no_rows(%x: tensor<?x3xf32>) -> tensor<?x5xf32> {
   %y = train.reshape %x sizes(%rows) : tensor<?x3xf32> to tensor<?x5xf32>
   return %y : tensor<?x5xf32>
 }
+
+// CHECK-LABEL: @slice_from_the_end
+// CHECK: cf.assert %{{.*}}, "'train.slice' needs a range that ends within its input"
+// CHECK: linalg.fill {{.*}} -> tensor<?xf32>
+func.func @slice_from_the_end(%x: tensor<4xf32>, %size: index) -> tensor<?xf32> {
+  %y = train.slice %x along 0 [4, %size, 1] : tensor<4xf32> to tensor<?xf32>
+  return %y : tensor<?xf32>
+}
