@@ -14,8 +14,8 @@ namespace {
 
 /// The online softmax of a thread's queries.
 struct Softmax {
-  Softmax(Device &device, Scores &scores, Integer firstQuery, int64_t slice)
-      : builder(device.builder), scores(scores), firstQuery(firstQuery),
+  Softmax(Device &device, Scores &scores, int64_t slice)
+      : builder(device.builder), scores(scores),
         zero(builder.constant(scores.wide, 0)),
         hidden(builder.constant(scores.wide, -INFINITY)),
         output(device, scores.wide, kTileUnit, slice, device.warp * kTileUnit),
@@ -23,11 +23,9 @@ struct Softmax {
 
   /// Turns a row of `tile` from products into rounded weights, and rescales
   /// what earlier keys gave.
-  void weigh(WarpTile &tile, int64_t row, Integer firstKey) {
-    Integer query = firstQuery + tile.getRow(row);
+  void weigh(WarpTile &tile, int64_t row) {
     for (auto [column, element] : llvm::enumerate(tile[row])) {
-      Scores::Score score =
-          scores.get(element, query, firstKey + tile.getColumn(column));
+      Scores::Score score = scores.get(element, row, column);
       element = builder.select(score.isVisible, score.value, hidden);
     }
     Value greatest = arith::MaximumFOp::create(
@@ -44,8 +42,7 @@ struct Softmax {
     for (Value &element : output[row])
       element = arith::MulFOp::create(builder, element, decay);
     for (auto [column, element] : llvm::enumerate(tile[row]))
-      element = scores.round(
-          scores.applyKeep(element, query, firstKey + tile.getColumn(column)));
+      element = scores.round(scores.applyKeep(element, row, column));
   }
 
   /// Divides a row of the output, and gives its `lse`.
@@ -67,7 +64,6 @@ struct Softmax {
 
   KernelBuilder &builder;
   Scores &scores;
-  Integer firstQuery;
   Value zero, hidden;
   WarpTile output;
   Values maximum, sum;
@@ -91,8 +87,8 @@ Launched emit(const Site &site, ordered::AttentionOp op) {
   Integer firstColumn = head.pop_back_val() * slice;
   Integer firstQuery = head.pop_back_val() * kOwnedRows;
 
-  Scores scores(device, op, head);
-  Softmax softmax(device, scores, firstQuery, slice);
+  Scores scores(device, op, head, /*ownsQueries=*/true, kAttentionKeyBlock);
+  Softmax softmax(device, scores, slice);
   Panel queries(device, op.getQuery(), head, kOwnedRows, depth);
   Panel keys(device, op.getKey(), head, kAttentionKeyBlock, depth);
   Panel values(device, op.getValue(), head, kAttentionKeyBlock, slice);
@@ -103,17 +99,20 @@ Launched emit(const Site &site, ordered::AttentionOp op) {
                 device.synchronize();
                 keys.moveTo(firstKey);
                 values.moveTo(firstKey);
+                scores.moveTo(firstQuery, firstKey);
                 device.synchronize();
                 WarpTile tile = queries.multiplyTransposed(keys, scores.wide);
                 for (int64_t row : llvm::seq(tile.getOwnRows()))
-                  softmax.weigh(tile, row, firstKey);
+                  softmax.weigh(tile, row);
                 softmax.output.addProduct(tile, values.getSlice(firstColumn));
               });
 
   for (int64_t row : llvm::seq(softmax.output.getOwnRows())) {
     Value statistic = softmax.normalize(row);
-    Integer query = firstQuery + softmax.output.getRow(row);
-    Value isFirst = builder.equal(firstColumn + softmax.output.getColumn(0), 0);
+    Integer query = firstQuery + softmax.output.getThreadRow() +
+                    WarpTile::getRowOffset(row);
+    Value isFirst =
+        builder.equal(firstColumn + softmax.output.getThreadColumn(), 0);
     builder.when(builder.both(isFirst, builder.less(query, scores.queries)),
                  [&] {
                    Elements(device.scope, 1)
@@ -122,6 +121,7 @@ Launched emit(const Site &site, ordered::AttentionOp op) {
   }
   softmax.output.finish({device.scope, result, head}, firstQuery, firstColumn,
                         kOwnedRows, slice);
+  device.keepLoopsRolled();
   return device.launch();
 }
 

@@ -2,7 +2,7 @@
 //
 // Each sum belongs to one block. So one launch, whose blocks own queries, gives
 // dQ; and another, whose blocks own keys and see the scores transposed, gives
-// dK and dV. Both recompute the scores.
+// dK and dV, or one each for large heads. All recompute the scores.
 
 #include "Emitters.h"
 #include "Head.h"
@@ -15,6 +15,14 @@ namespace halfulp::nvvm {
 /// The rows that a block steps through at a time. They decide no bit, since
 /// each chain is unbroken.
 static constexpr int64_t kStepRows = 32;
+
+/// The slice of the values and of the result's gradient, whose types may
+/// differ.
+static int64_t chooseValueSlice(const KernelScope &scope,
+                                ordered::AttentionBackwardOp op) {
+  return std::min(chooseSlice(scope, op.getValue()),
+                  chooseSlice(scope, op.getGradient()));
+}
 
 namespace {
 
@@ -31,7 +39,7 @@ public:
                kHeadWarps * kWarpSize),
         builder(device.builder),
         depth(chooseSlice(device.scope, op.getQuery())),
-        width(getValueSlice(device.scope, op)),
+        width(chooseValueSlice(device.scope, op)),
         block(device.spreadBlocks([&](KernelScope &scope) {
           Integers grid = scope.getSizes(op.getResult(gradients.front()));
           grid[2] = divideUp(grid[2], kOwnedRows);
@@ -39,15 +47,7 @@ public:
           return grid;
         })),
         head(ArrayRef(block).take_front(2)), firstOwned(block[2] * kOwnedRows),
-        scores(device, op, head) {}
-
-  /// The slice of the values and of the result's gradient, whose types may
-  /// differ.
-  static int64_t getValueSlice(const KernelScope &scope,
-                               ordered::AttentionBackwardOp op) {
-    return std::min(chooseSlice(scope, op.getValue()),
-                    chooseSlice(scope, op.getGradient()));
-  }
+        scores(device, op, head, ownsQueries, kStepRows) {}
 
   Launched emit() {
     SmallVector<WarpTile, 2> sums;
@@ -62,6 +62,7 @@ public:
       sum.finish({device.scope, op.getResult(gradient), head}, firstOwned,
                  block[3] * getSlice(gradient), kOwnedRows, getSlice(gradient));
     }
+    device.keepLoopsRolled();
     return device.launch();
   }
 
@@ -100,6 +101,7 @@ private:
     device.loop(begin, end, kStepRows, state, [&](Integer firstOther) {
       device.synchronize();
       others.moveTo(firstOther);
+      scores.moveTo(firstOwned, firstOther);
       device.synchronize();
       // If dV is all that is asked for, LLVM drops the slopes as unused.
       WarpTile weights =
@@ -107,13 +109,8 @@ private:
       WarpTile slopes =
           owned.weight.multiplyTransposed(others.weight, scores.wide);
       for (int64_t row : llvm::seq(weights.getOwnRows()))
-        for (int64_t column : llvm::seq(weights.getOwnColumns())) {
-          Integer query = firstOwned + weights.getRow(row);
-          Integer key = firstOther + weights.getColumn(column);
-          if (!ownsQueries)
-            std::swap(query, key);
-          differentiate(weights[row][column], slopes[row][column], query, key);
-        }
+        for (int64_t column : llvm::seq(weights.getOwnColumns()))
+          differentiate(weights[row][column], slopes[row][column], row, column);
       for (auto [gradient, sum] : llvm::zip_equal(gradients, sums)) {
         Panel &factor = gradient == kValue ? others.weight : others.score;
         sum.addProduct(gradient == kValue ? weights : slopes,
@@ -123,19 +120,19 @@ private:
   }
 
   /// Turns `q ⊙ k` into `round(P · keep)`, and `dO ⊙ v` into `dS`.
-  void differentiate(Value &weight, Value &slope, Integer query, Integer key) {
-    Scores::Score score = scores.get(weight, query, key);
+  void differentiate(Value &weight, Value &slope, int64_t row, int64_t column) {
+    Scores::Score score = scores.get(weight, row, column);
     Value probability = scores.exponentiate(
-        score.value, scores.readStatistic(op.getLse(), query));
-    Value kept = scores.applyKeep(slope, query, key);
+        score.value, scores.readStatistic(op.getLse(), row, column));
+    Value kept = scores.applyKeep(slope, row, column);
     Value centered = arith::SubFOp::create(
-        builder, kept, scores.readStatistic(op.getDelta(), query));
+        builder, kept, scores.readStatistic(op.getDelta(), row, column));
     auto roundVisible = [&](Value value) {
       return scores.round(builder.select(score.isVisible, value,
                                          builder.constant(scores.wide, 0)));
     };
     slope = roundVisible(arith::MulFOp::create(builder, probability, centered));
-    weight = roundVisible(scores.applyKeep(probability, query, key));
+    weight = roundVisible(scores.applyKeep(probability, row, column));
   }
 
   ordered::AttentionBackwardOp op;
@@ -154,19 +151,27 @@ private:
 
 } // namespace
 
+/// Whether dK and dV are one slice each, and fit in the registers together.
+static bool canShareLaunch(const KernelScope &scope,
+                           ordered::AttentionBackwardOp op) {
+  constexpr int64_t kMaxColumns = 128;
+  int64_t depth = chooseSlice(scope, op.getKey()),
+          width = chooseValueSlice(scope, op);
+  return depth + width <= kMaxColumns &&
+         divideUp(scope.getSizes(op.getKey()).back(), depth).isSameAs(1) &&
+         divideUp(scope.getSizes(op.getValue()).back(), width).isSameAs(1);
+}
+
 Launched emit(const Site &site, ordered::AttentionBackwardOp op) {
   const KernelScope &scope = site.host.scope;
   KernelBuilder &host = scope.getBuilder();
-  // dK and dV share a launch where they have the same grid.
-  bool isSameGrid = isOneSlice(scope, op.getKey()) &&
-                    isOneSlice(scope, op.getValue()) &&
-                    isOneSlice(scope, op.getGradient());
+  bool isShared = canShareLaunch(scope, op);
   SmallVector<SmallVector<Gradient>> launches;
   for (Gradient gradient : {kQuery, kKey, kValue}) {
     if (llvm::none_of(scope.getKernel().getOutputs(),
                       [&](auto &output) { return output.space == gradient; }))
       continue;
-    if (!isSameGrid || launches.empty() || launches.back().back() != kKey)
+    if (!isShared || launches.empty() || launches.back().back() != kKey)
       launches.emplace_back();
     launches.back().push_back(gradient);
   }

@@ -64,6 +64,7 @@ Launched emit(const Site &site, ordered::ContractOp op) {
       element = arith::AddFOp::create(device.builder, element, part);
   });
   total.finish({device.scope, op, batch}, firstRow, firstColumn, rows, columns);
+  device.keepLoopsRolled();
   return device.launch();
 }
 

@@ -2,6 +2,7 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -196,6 +197,17 @@ void Device::loop(Integer begin, Integer end, Integer step,
                             body(position);
                             return collect();
                           }));
+}
+
+void Device::keepLoopsRolled() {
+  auto unroll = LLVM::LoopUnrollAttr::get(builder.getContext(),
+                                          /*disable=*/builder.getBoolAttr(true),
+                                          {}, {}, {}, {}, {}, {});
+  auto annotation =
+      LLVM::LoopAnnotationAttr::get(builder.getContext(), {}, {}, {}, unroll,
+                                    {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
+  function.walk(
+      [&](scf::ForOp loop) { loop->setAttr("loop_annotation", annotation); });
 }
 
 Integer Device::toInteger(Value word) {

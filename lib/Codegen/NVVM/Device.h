@@ -77,6 +77,10 @@ public:
   void loop(Integer begin, Integer end, Integer step,
             llvm::ArrayRef<Values *> state,
             llvm::function_ref<void(Integer)> body);
+  /// Keeps ptxas from unrolling the loops built so far. It does that even where
+  /// tiles leave it too few registers, and then spills.
+  void keepLoopsRolled();
+
   /// From an unsigned i32.
   Integer toInteger(mlir::Value word);
   /// The scalars of a scalar or a vector, and back.

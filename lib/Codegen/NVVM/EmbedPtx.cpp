@@ -20,6 +20,7 @@ namespace halfulp::nvvm {
 /// The kernels are tiled and unrolled as they should be. LLVM's standard
 /// pipelines would unroll them further, at a cost in registers and time.
 static constexpr const char *kPasses =
+    "cgscc(function-attrs),"
     "function(early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(loop-rotate,licm),correlated-propagation,early-cse<memssa>,"
     "infer-alignment,adce,simplifycfg)";

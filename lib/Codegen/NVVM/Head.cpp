@@ -8,8 +8,8 @@ using namespace mlir;
 
 namespace halfulp::nvvm {
 
-/// Four panels of such rows fit in shared memory, and two slices of 16-bit
-/// factors' sums fit in the registers.
+/// Four panels of such rows fit in shared memory, and the sums of one fit in
+/// the registers.
 static constexpr int64_t kMaxSliceBytes = 256;
 
 /// Most heads are no larger.
@@ -21,11 +21,6 @@ int64_t chooseSlice(const KernelScope &scope, Value tensor) {
   int64_t bytes = codegen::getByteWidth(getElementTypeOrSelf(tensor));
   return std::clamp<int64_t>(llvm::alignTo(size, kTileUnit), kTileUnit,
                              kMaxSliceBytes / bytes);
-}
-
-bool isOneSlice(const KernelScope &scope, Value tensor) {
-  return divideUp(scope.getSizes(tensor).back(), chooseSlice(scope, tensor))
-      .isSameAs(1);
 }
 
 Panel::Panel(Device &device, Value tensor, ArrayRef<Integer> head, int64_t rows,
@@ -69,36 +64,61 @@ static bool isRagged(Integer size) {
   return !size.isMultipleOf(std::max(kOwnedRows, kAttentionKeyBlock));
 }
 
-/// Reading the last element in place of those beyond it needs no branch.
-static Integer clamp(Integer index, Integer size) {
-  return isRagged(size) ? min(index, size - 1) : index;
+std::optional<Scores::Term> Scores::createTerm(Value tensor) {
+  if (!tensor)
+    return std::nullopt;
+  auto [tileQueries, tileKeys] = orient(kOwnedRows, columns);
+  return Term{{device.scope, tensor, head},
+              SharedTile::forOperand(device, tensor, tileQueries, tileKeys)};
 }
 
-Value Scores::read(Value tensor, Integer query, Integer key) {
-  Position position = head;
-  position.append({clamp(query, queries), clamp(key, keys)});
-  return Elements(device.scope, 1).read(tensor, position);
+std::pair<Integer, Integer> Scores::getOrigin() const {
+  return orient(layout.getThreadRow(), layout.getThreadColumn());
 }
 
-Value Scores::readStatistic(Value tensor, Integer query) {
-  Position position = head;
-  position.push_back(clamp(query, queries));
-  return Elements(device.scope, 1).read(tensor, position);
+std::pair<int64_t, int64_t> Scores::getOffset(int64_t row,
+                                              int64_t column) const {
+  return orient(WarpTile::getRowOffset(row), WarpTile::getColumnOffset(column));
 }
 
-Scores::Score Scores::get(Value product, Integer query, Integer key) {
+void Scores::moveTo(Integer firstOwned, Integer firstOther) {
+  auto [firstQuery, firstKey] = orient(firstOwned, firstOther);
+  for (const std::optional<Term> &term : {bias, keep})
+    if (term)
+      term->tile.fill(term->matrix, firstQuery, firstKey);
+  query = firstQuery + getOrigin().first;
+  key = firstKey + getOrigin().second;
+}
+
+Value Scores::read(const Term &term, int64_t row, int64_t column) {
+  auto [originQuery, originKey] = getOrigin();
+  auto [down, across] = getOffset(row, column);
+  return term.tile.from(originQuery, originKey).load(down, across);
+}
+
+Value Scores::readStatistic(Value tensor, int64_t row, int64_t column) {
+  Integer index = query + getOffset(row, column).first;
+  // Reading the last query's in place of those beyond it needs no branch.
+  if (isRagged(queries))
+    index = min(index, queries - 1);
+  return Elements(device.scope, 1).read(tensor, {head[0], head[1], index});
+}
+
+Scores::Score Scores::get(Value product, int64_t row, int64_t column) {
   Score score = {applyScale(product), {}};
   auto require = [&](Value condition) {
     score.isVisible = builder.both(score.isVisible, condition);
   };
+  // Each bound is one register for all of a thread's scores.
+  auto [down, across] = getOffset(row, column);
   if (isRagged(queries))
-    require(builder.less(query, queries));
+    require(builder.less(down, queries - query));
   if (isRagged(keys))
-    require(builder.less(key, keys));
+    require(builder.less(across, keys - key));
   if (isCausal)
-    require(builder.less(key, query + 1));
+    require(builder.less(across - down - 1, query - key));
   if (bias) {
-    Value term = read(bias, query, key);
+    Value term = read(*bias, row, column);
     score.value = arith::AddFOp::create(builder, score.value, term);
     require(arith::CmpFOp::create(builder, arith::CmpFPredicate::UNE, term,
                                   builder.constant(wide, -INFINITY)));
@@ -110,8 +130,8 @@ Value Scores::applyScale(Value value) {
   return arith::MulFOp::create(builder, value, builder.constant(wide, scale));
 }
 
-Value Scores::applyKeep(Value value, Integer query, Integer key) {
-  return keep ? arith::MulFOp::create(builder, value, read(keep, query, key))
+Value Scores::applyKeep(Value value, int64_t row, int64_t column) {
+  return keep ? arith::MulFOp::create(builder, value, read(*keep, row, column))
               : value;
 }
 

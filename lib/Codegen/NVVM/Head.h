@@ -18,9 +18,6 @@ inline constexpr int64_t kOwnedRows = kHeadWarps * kTileUnit;
 /// gradient.
 int64_t chooseSlice(const KernelScope &scope, mlir::Value tensor);
 
-/// Whether `tensor` is known to have only one slice.
-bool isOneSlice(const KernelScope &scope, mlir::Value tensor);
-
 /// Some consecutive rows of one head's queries, keys, values or gradient. With
 /// one slice they stay in shared memory, else each slice is read as needed.
 /// The whole block must call each method.
@@ -45,17 +42,26 @@ private:
   Integer firstRow;
 };
 
-/// The steps of `train.attention` on single scores of one head.
+/// The steps of `train.attention` on a tile of one head's scores. Its rows are
+/// the owned ones. A `row` and a `column` are a thread's own, as in `WarpTile`.
 class Scores {
 public:
+  /// The tile has `columns` keys if the block owns queries, and the reverse.
   template <typename Op>
-  Scores(Device &device, Op op, llvm::ArrayRef<Integer> head)
+  Scores(Device &device, Op op, llvm::ArrayRef<Integer> head, bool ownsQueries,
+         int64_t columns)
       : wide(mlir::getElementTypeOrSelf(op.getResult(0))),
         queries(device.scope.getSizes(op.getQuery())[2]),
         keys(device.scope.getSizes(op.getKey())[2]), isCausal(op.getCausal()),
         device(device), builder(device.builder), head(head),
-        narrow(mlir::getElementTypeOrSelf(op.getValue())), bias(op.getBias()),
-        keep(op.getKeep()), scale(op.getScale().convertToDouble()) {}
+        ownsQueries(ownsQueries), columns(columns),
+        narrow(mlir::getElementTypeOrSelf(op.getValue())),
+        scale(op.getScale().convertToDouble()),
+        layout(device, wide, kTileUnit, columns, device.warp * kTileUnit),
+        bias(createTerm(op.getBias())), keep(createTerm(op.getKeep())) {}
+
+  /// The whole block must call it, and wait before and after.
+  void moveTo(Integer firstOwned, Integer firstOther);
 
   struct Score {
     /// Of no meaning where it is hidden.
@@ -63,16 +69,17 @@ public:
     /// Null if it is certain. Scores beyond the queries or keys are hidden.
     mlir::Value isVisible;
   };
-  Score get(mlir::Value product, Integer query, Integer key);
+  Score get(mlir::Value product, int64_t row, int64_t column);
+  mlir::Value applyKeep(mlir::Value value, int64_t row, int64_t column);
+  /// The element of `lse` or `delta` for a score's query.
+  mlir::Value readStatistic(mlir::Value tensor, int64_t row, int64_t column);
+
   mlir::Value applyScale(mlir::Value value);
-  mlir::Value applyKeep(mlir::Value value, Integer query, Integer key);
   mlir::Value round(mlir::Value value);
   /// `exp(value − base)`.
   mlir::Value exponentiate(mlir::Value value, mlir::Value base);
   /// `value + 0`, which is never −0.
   mlir::Value addZero(mlir::Value value);
-  /// A query's element of `lse` or `delta`.
-  mlir::Value readStatistic(mlir::Value tensor, Integer query);
   /// Where the keys end that the owned queries from `firstQuery` on can see.
   Integer getVisibleKeys(Integer firstQuery) const;
 
@@ -81,14 +88,36 @@ public:
   const bool isCausal;
 
 private:
-  mlir::Value read(mlir::Value tensor, Integer query, Integer key);
+  /// An operand with an element for each score. It goes through shared memory:
+  /// computed for each register in turn, a mask or dropout makes ptxas spill.
+  struct Term {
+    Matrix matrix;
+    SharedTile tile;
+  };
+  std::optional<Term> createTerm(mlir::Value tensor);
+  mlir::Value read(const Term &term, int64_t row, int64_t column);
+
+  /// A query's and a key's part of something that has a row's and a column's.
+  template <typename T>
+  std::pair<T, T> orient(T row, T column) const {
+    return ownsQueries ? std::pair(row, column) : std::pair(column, row);
+  }
+  /// The query and the key of this thread's first score, within the tile.
+  std::pair<Integer, Integer> getOrigin() const;
+  /// How far another of its scores lies from that.
+  std::pair<int64_t, int64_t> getOffset(int64_t row, int64_t column) const;
 
   Device &device;
   KernelBuilder &builder;
-  Position head;
+  Integers head;
+  bool ownsQueries;
+  int64_t columns;
   mlir::Type narrow;
-  mlir::Value bias, keep;
   double scale;
+  WarpTile layout;
+  std::optional<Term> bias, keep;
+  /// Of this thread's first score, within the head.
+  Integer query, key;
 };
 
 } // namespace halfulp::nvvm

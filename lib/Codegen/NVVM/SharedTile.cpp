@@ -47,6 +47,12 @@ SharedTile SharedTile::transpose() const {
   return view;
 }
 
+SharedTile SharedTile::from(Integer row, Integer column) const {
+  SharedTile view = *this;
+  view.memory = getAddress(row, column);
+  return view;
+}
+
 Value SharedTile::getAddress(Integer row, Integer column) const {
   if (columnMajor)
     std::swap(row, column);

@@ -44,6 +44,9 @@ public:
   bool isColumnMajor() const { return columnMajor; }
   /// The same memory, with rows for columns.
   SharedTile transpose() const;
+  /// The same memory, counted from `row` and `column`. Constant positions in it
+  /// are offsets in an instruction, and so take no registers.
+  SharedTile from(Integer row, Integer column) const;
 
   mlir::Value getAddress(Integer row, Integer column) const;
   mlir::Value load(Integer row, Integer column, int64_t width = 1) const;

@@ -37,8 +37,8 @@ static Value toRegister(KernelBuilder &builder, Value pair, Type element) {
 /// Loads the 16×16 at `row` and `term` of `tile`, whose columns are terms, as
 /// four 8×8 matrices. A's registers step through the rows first. For two B's
 /// side by side, they step through the terms first.
-static Values loadMatrices(Device &device, const SharedTile &tile, Integer row,
-                           Integer term, bool termsFirst) {
+static Values loadMatrices(Device &device, const SharedTile &tile, int64_t row,
+                           int64_t term, bool termsFirst) {
   KernelBuilder &builder = device.builder;
   // Each eight threads give the addresses of one matrix's lines.
   Integer matrix = device.lane / kHalf, line = device.lane % kHalf;
@@ -47,10 +47,9 @@ static Values loadMatrices(Device &device, const SharedTile &tile, Integer row,
     std::swap(down, across);
   Integer &lines = tile.isColumnMajor() ? across : down;
   lines = lines + line;
-  Integer lineRow = down + row, lineTerm = across + term;
   Value loaded = NVVM::LdMatrixOp::create(
       builder, getStructOfFour(builder.getI32Type()),
-      tile.getAddress(lineRow, lineTerm), /*num=*/4,
+      tile.from(down, across).getAddress(row, term), /*num=*/4,
       tile.isColumnMajor() ? NVVM::MMALayout::col : NVVM::MMALayout::row,
       builder.getAttr<NVVM::LdStMatrixShapeAttr>(kHalf, kHalf),
       NVVM::LdStMatrixEltType::B16);
@@ -66,14 +65,6 @@ WarpTile::WarpTile(Device &device, Type element, int64_t rows, int64_t columns,
       firstColumn(firstColumn),
       threadRow(firstRow + device.lane / kQuadThreads),
       threadColumn(firstColumn + device.lane % kQuadThreads * kPair) {}
-
-Integer WarpTile::getRow(int64_t ownRow) const {
-  return threadRow + ownRow * kQuads;
-}
-
-Integer WarpTile::getColumn(int64_t ownColumn) const {
-  return threadColumn + (ownColumn / kPair * kHalf + ownColumn % kPair);
-}
 
 MutableArrayRef<Value> WarpTile::operator[](int64_t ownRow) {
   return MutableArrayRef(values).slice(ownRow * getOwnColumns(),
@@ -96,7 +87,7 @@ bool WarpTile::usesTensorCores(Type lhs, Type rhs) const {
 
 /// Adds the 16 terms from `term` on. `lhs` has the registers of each 16 rows.
 void WarpTile::addMatrixProducts(ArrayRef<Values> lhs, const SharedTile &rhs,
-                                 Integer term) {
+                                 int64_t term) {
   KernelBuilder &builder = device.builder;
   auto type =
       rhs.getElementType().isF16() ? NVVM::MMATypes::f16 : NVVM::MMATypes::bf16;
@@ -113,8 +104,9 @@ void WarpTile::addMatrixProducts(ArrayRef<Values> lhs, const SharedTile &rhs,
         std::tie(sums[0], sums[1], sums[2], sums[3]);
   };
 
+  SharedTile own = rhs.from(0, firstColumn).transpose();
   for (int64_t column = 0; column < columns; column += kTileUnit) {
-    Values b = loadMatrices(device, rhs.transpose(), firstColumn + column, term,
+    Values b = loadMatrices(device, own, column, term,
                             /*termsFirst=*/true);
     for (int64_t half : {0, 1}) {
       int64_t ownColumn = (column / kHalf + half) * kPair;
@@ -134,8 +126,9 @@ void WarpTile::addOuterProduct(ValueRange lhs, const SharedTile &rhs,
     return builder.convert(factor, wide);
   };
   Values left = llvm::map_to_vector(lhs, widen);
+  SharedTile own = rhs.from(term, threadColumn);
   for (int64_t ownColumn : llvm::seq(getOwnColumns())) {
-    Value right = widen(rhs.load(term, getColumn(ownColumn)));
+    Value right = widen(own.load(0, getColumnOffset(ownColumn)));
     for (int64_t ownRow : llvm::seq(getOwnRows())) {
       Value &sum = (*this)[ownRow][ownColumn];
       sum = math::FmaOp::create(builder, left[ownRow], right, sum);
@@ -146,16 +139,18 @@ void WarpTile::addOuterProduct(ValueRange lhs, const SharedTile &rhs,
 void WarpTile::addProduct(const SharedTile &lhs, const SharedTile &rhs) {
   if (!usesTensorCores(lhs.getElementType(), rhs.getElementType()))
     return device.loop(0, lhs.getColumns(), 1, &values, [&](Integer term) {
+      SharedTile own = lhs.from(threadRow, term);
       Values column;
       for (int64_t ownRow : llvm::seq(getOwnRows()))
-        column.push_back(lhs.load(getRow(ownRow), term));
+        column.push_back(own.load(getRowOffset(ownRow), 0));
       addOuterProduct(column, rhs, term);
     });
 
+  SharedTile own = lhs.from(firstRow, 0);
   for (int64_t term = 0; term < lhs.getColumns(); term += kTileUnit) {
     SmallVector<Values> registers;
     for (int64_t row = 0; row < rows; row += kTileUnit)
-      registers.push_back(loadMatrices(device, lhs, firstRow + row, term,
+      registers.push_back(loadMatrices(device, own, row, term,
                                        /*termsFirst=*/false));
     addMatrixProducts(registers, rhs, term);
   }
@@ -199,12 +194,12 @@ void WarpTile::finish(const Matrix &result, Integer row, Integer column,
   // emitted once instead of once for each register.
   device.releaseShared();
   SharedTile tile(device, values.front().getType(), blockRows, blockColumns);
+  SharedTile own = tile.from(threadRow, threadColumn);
   for (int64_t ownRow : llvm::seq(getOwnRows()))
     for (int64_t ownColumn = 0; ownColumn < getOwnColumns();
          ownColumn += kPair) {
       Value pair = device.pack((*this)[ownRow].slice(ownColumn, kPair));
-      Integer tileRow = getRow(ownRow);
-      tile.store(pair, tileRow, getColumn(ownColumn));
+      own.store(pair, getRowOffset(ownRow), getColumnOffset(ownColumn));
     }
   device.synchronize();
   tile.finish(result, row, column);

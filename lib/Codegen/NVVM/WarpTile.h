@@ -25,9 +25,14 @@ public:
 
   int64_t getOwnRows() const { return rows / kQuads; }
   int64_t getOwnColumns() const { return columns / kQuadThreads; }
-  /// Where one of those lies in the block's tile.
-  Integer getRow(int64_t ownRow) const;
-  Integer getColumn(int64_t ownColumn) const;
+  /// Where the first of those lies in the block's tile.
+  Integer getThreadRow() const { return threadRow; }
+  Integer getThreadColumn() const { return threadColumn; }
+  /// How far the others lie from it.
+  static int64_t getRowOffset(int64_t ownRow) { return ownRow * kQuads; }
+  static int64_t getColumnOffset(int64_t ownColumn) {
+    return ownColumn / kPair * kPair * kQuadThreads + ownColumn % kPair;
+  }
 
   llvm::MutableArrayRef<mlir::Value> operator[](int64_t ownRow);
   llvm::ArrayRef<mlir::Value> operator[](int64_t ownRow) const;
@@ -53,7 +58,7 @@ public:
 private:
   bool usesTensorCores(mlir::Type lhs, mlir::Type rhs) const;
   void addMatrixProducts(llvm::ArrayRef<Values> lhs, const SharedTile &rhs,
-                         Integer term);
+                         int64_t term);
   void addOuterProduct(mlir::ValueRange lhs, const SharedTile &rhs,
                        Integer term);
 
