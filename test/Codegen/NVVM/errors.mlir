@@ -1,0 +1,29 @@
+// RUN: halfulp-opt %s --halfulp-to-nvvm --split-input-file --verify-diagnostics
+// RUN: echo | not halfulp-opt --train-emit-gpu-kernels=chip=sm_70 2>&1 | FileCheck %s --check-prefix=CHIP
+// RUN: echo | not halfulp-opt --train-embed-ptx 2>&1 | FileCheck %s --check-prefix=EMBED
+
+// CHIP: error: 'sm_70' is no GPU; use sm_80, sm_89 or sm_90a
+// EMBED: error: needs one gpu.module with an NVVM target; run --halfulp-to-nvvm first
+
+func.func @elementary(%x: tensor<4xf64>) -> tensor<4xf64> {
+  // expected-error @+1 {{a GPU has no 'math.tanh' on f64; compute it in f32, or compile for the CPU}}
+  %y = train.tanh %x : (tensor<4xf64>) -> tensor<4xf64>
+  return %y : tensor<4xf64>
+}
+
+// -----
+
+!Q = tensor<1x1x4x8xf64>
+func.func @attention(%q: !Q) -> !Q {
+  // expected-error @+1 {{a GPU has no 'math.exp' on f64}}
+  %o, %lse = train.attention %q, %q, %q {scale = 0.5} : (!Q, !Q, !Q) -> (!Q, tensor<1x1x4xf64>)
+  return %o : !Q
+}
+
+// -----
+
+// A square root is exact, so it is no error.
+func.func @root(%x: tensor<4xf64>) -> tensor<4xf64> {
+  %y = train.rsqrt %x : (tensor<4xf64>) -> tensor<4xf64>
+  return %y : tensor<4xf64>
+}
