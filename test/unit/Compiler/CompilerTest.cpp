@@ -1,26 +1,10 @@
 #include "halfulp/Compiler/Compiler.h"
 
 #include "../Runtime/Matchers.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <thread>
 
 using namespace halfulp;
-
-namespace {
-/// Keeps these tests out of the user's cache.
-class Compiler : public testing::Test {
-  void SetUp() override {
-    ASSERT_FALSE(llvm::sys::fs::createUniqueDirectory("halfulp-test", cache));
-    setenv("HALFULP_CACHE_DIR", cache.c_str(), /*replace=*/1);
-  }
-  void TearDown() override {
-    EXPECT_FALSE(llvm::sys::fs::remove_directories(cache));
-  }
-
-  llvm::SmallString<128> cache;
-};
-} // namespace
 
 /// A program that gives `factor` times the sum of its argument.
 static Result<std::unique_ptr<runtime::Program>>
@@ -47,7 +31,7 @@ static void checkSumOfOnes(const runtime::Program &program, int64_t count,
   EXPECT_EQ(results->front().getElements<int64_t>()[0], count * factor);
 }
 
-TEST_F(Compiler, ThreadsCompileAtOnce) {
+TEST(Compiler, ThreadsCompileAtOnce) {
   std::vector<std::jthread> threads;
   // Two of them race for one entry of the cache.
   for (int64_t factor : {2, 3, 3, 5})
@@ -58,7 +42,7 @@ TEST_F(Compiler, ThreadsCompileAtOnce) {
     });
 }
 
-TEST_F(Compiler, ThreadsRunOneProgramAtOnce) {
+TEST(Compiler, ThreadsRunOneProgramAtOnce) {
   for (Executor executor : {Executor::Native, Executor::Reference}) {
     auto program = compileScaledSum(7, executor);
     ASSERT_EQ(errorOf(program), std::nullopt);

@@ -1,0 +1,106 @@
+// Kernels touch no byte outside their tensors. Each tensor here ends at a page
+// that cannot be touched, and its sizes are not whole vectors.
+
+#include "../Runtime/Matchers.h"
+#include "halfulp/Compiler/Compiler.h"
+#include "llvm/Support/Process.h"
+
+#include <deque>
+#include <regex>
+#include <sys/mman.h>
+
+using namespace halfulp;
+
+namespace {
+/// Zeroed memory with a forbidden page right after it.
+class Fenced {
+public:
+  explicit Fenced(size_t bytes) {
+    size_t page = llvm::sys::Process::getPageSizeEstimate();
+    size = llvm::alignTo(bytes, page) + page;
+    start = static_cast<char *>(mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    EXPECT_EQ(mprotect(start + size - page, page, PROT_NONE), 0);
+    data = start + size - page - bytes;
+  }
+  Fenced(const Fenced &) = delete;
+  ~Fenced() { munmap(start, size); }
+
+  char *data;
+
+private:
+  char *start;
+  size_t size;
+};
+
+struct Case {
+  int64_t size;
+  bool dynamic;
+  std::optional<int> vectorBits;
+};
+
+using Bounds = testing::TestWithParam<Case>;
+} // namespace
+
+/// A kernel of each kind. `N` stands for a size.
+static constexpr const char *kProgram = R"(
+  !M = tensor<NxNxbf16>
+  !V = tensor<Nxbf16>
+  !H = tensor<1x1xNxNxbf16>
+  func.func @main(%x: !M, %h: !H, %i: tensor<Nxi64>)
+      -> (!M, !M, !M, !V, !M, !M, !H, !H, tensor<NxNxi1>, tensor<Nxi16>, tensor<Nx?xbf16>) {
+    %turned = train.transpose %x [1, 0] : !M to !M
+    %product = train.matmul %turned, %turned : (!M, !M) -> !M
+    %softmax = train.softmax %x along 1 : (!M) -> !M
+    %scan = train.cumsum %x along 0 : (!M) -> !M
+    %sum = train.sum %x over [0] : (!M) -> !V
+    %rows = train.embedding %i, %x : (tensor<Nxi64>, !M) -> !M
+    %table = train.embedding_backward %i, %x, %x : (tensor<Nxi64>, !M, !M) -> !M
+    %o, %lse = train.attention %h, %h, %h mask %x {scale = 1.0}
+        : (!H, !H, !H, !M) -> (!H, tensor<1x1xNxf32>)
+    %dh = train.gradient of(%o : !H) for(%h : !H) -> !H
+    %less = train.compare lt %x, %turned : (!M, !M) -> tensor<NxNxi1>
+    %short = train.cast %i : tensor<Nxi64> to tensor<Nxi16>
+    %one = arith.constant 1.0 : f32
+    %pad = train.pad %x, %one along 1 [16, 32] : (!M, f32) -> tensor<Nx?xbf16>
+    return %product, %softmax, %scan, %sum, %rows, %table, %o, %dh, %less, %short, %pad
+        : !M, !M, !M, !V, !M, !M, !H, !H, tensor<NxNxi1>, tensor<Nxi16>, tensor<Nx?xbf16>
+  })";
+
+TEST_P(Bounds, NoKernelLeavesItsTensors) {
+  auto [size, dynamic, vectorBits] = GetParam();
+  std::string text = std::regex_replace(kProgram, std::regex("N"),
+                                        dynamic ? "?" : std::to_string(size));
+  Options options;
+  options.vectorBits = vectorBits;
+  auto program = compile({text, "bounds.mlir"}, options);
+  ASSERT_EQ(errorOf(program), std::nullopt);
+
+  std::deque<Fenced> memory;
+  std::array<int64_t, 4> sizes = {1, 1, size, size};
+  auto fence = [&](int64_t bytes) { return memory.emplace_back(bytes).data; };
+  std::array<HalfulpTensor, 3> arguments = {{
+      {fence(2 * size * size), HalfulpBF16, 2, &sizes[2], nullptr},
+      {fence(2 * size * size), HalfulpBF16, 4, &sizes[0], nullptr},
+      {fence(8 * size), HalfulpI64, 1, &sizes[3], nullptr},
+  }};
+  HalfulpCallOptions call = {};
+  call.userData = &memory;
+  call.allocateResult = [](void *all, size_t, const int64_t *,
+                           size_t bytes) -> void * {
+    return static_cast<std::deque<Fenced> *>(all)->emplace_back(bytes).data;
+  };
+  EXPECT_EQ((*program)->run(0, arguments, call), std::nullopt);
+
+  // The padding ends at the fence, so a kernel that ran has written up to it.
+  auto *padded = reinterpret_cast<uint16_t *>(memory.back().data);
+  EXPECT_EQ(padded[size * (size + 48) - 1], 0x3F80);
+}
+
+INSTANTIATE_TEST_SUITE_P(Sizes, Bounds,
+                         testing::Values(Case{1, false, {}},
+                                         Case{17, false, {}},
+                                         Case{65, false, 256},
+                                         Case{79, false, {}}, Case{1, true, {}},
+                                         Case{17, true, {}},
+                                         Case{79, true, 128}));
