@@ -80,7 +80,7 @@ protected:
   enum class Relation { Equal, AtMost };
 
   /// Called for what constants cannot settle.
-  virtual Extent compute(Arithmetic, Extent lhs, Extent rhs) { return {}; }
+  virtual Extent compute(Arithmetic, Extent, Extent) { return {}; }
   virtual void check(Relation, Extent lhs, Extent rhs,
                      const llvm::Twine &message) {}
 

@@ -65,11 +65,11 @@ differentiateUnary(Operation *op, GradientBuilder &builder,
 
 LogicalResult NegOp::differentiate(GradientBuilder &builder) {
   return differentiateUnary(*this, builder,
-                            [](Wide dy, Wide x, Wide y) { return -dy; });
+                            [](Wide dy, Wide, Wide) { return -dy; });
 }
 
 LogicalResult AbsOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
     Wide zero = x.constant(0);
     Wide negative = select(compare(Predicate::Less, x, zero), -dy, zero);
     return select(compare(Predicate::Greater, x, zero), dy, negative);
@@ -77,7 +77,7 @@ LogicalResult AbsOp::differentiate(GradientBuilder &builder) {
 }
 
 LogicalResult ReluOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide, Wide y) {
     Wide zero = y.constant(0);
     return select(compare(Predicate::LessOrEqual, y, zero), zero, dy);
   });
@@ -85,56 +85,55 @@ LogicalResult ReluOp::differentiate(GradientBuilder &builder) {
 
 LogicalResult ExpOp::differentiate(GradientBuilder &builder) {
   return differentiateUnary(*this, builder,
-                            [](Wide dy, Wide x, Wide y) { return dy * y; });
+                            [](Wide dy, Wide, Wide y) { return dy * y; });
 }
 
 LogicalResult LogOp::differentiate(GradientBuilder &builder) {
   return differentiateUnary(*this, builder,
-                            [](Wide dy, Wide x, Wide y) { return dy / x; });
+                            [](Wide dy, Wide x, Wide) { return dy / x; });
 }
 
 LogicalResult SqrtOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(
-      *this, builder, [](Wide dy, Wide x, Wide y) { return dy / (2 * y); });
+  return differentiateUnary(*this, builder,
+                            [](Wide dy, Wide, Wide y) { return dy / (2 * y); });
 }
 
 LogicalResult RsqrtOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide, Wide y) {
     return (-0.5 * dy) * ((y * y) * y);
   });
 }
 
 LogicalResult SinOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
     return dy * apply<CosOp>(x);
   });
 }
 
 LogicalResult CosOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
     return dy * -apply<SinOp>(x);
   });
 }
 
 LogicalResult TanhOp::differentiate(GradientBuilder &builder) {
   return differentiateUnary(
-      *this, builder, [](Wide dy, Wide x, Wide y) { return dy * (1 - y * y); });
+      *this, builder, [](Wide dy, Wide, Wide y) { return dy * (1 - y * y); });
 }
 
 LogicalResult ErfOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
     return dy * (2 * std::numbers::inv_sqrtpi * apply<ExpOp>(-(x * x)));
   });
 }
 
 LogicalResult SigmoidOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
-    return (dy * (1 - y)) * y;
-  });
+  return differentiateUnary(
+      *this, builder, [](Wide dy, Wide, Wide y) { return (dy * (1 - y)) * y; });
 }
 
 LogicalResult SiluOp::differentiate(GradientBuilder &builder) {
-  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
     Wide s = apply<SigmoidOp>(x);
     return (dy * s) * (1 + x * (1 - s));
   });
@@ -143,7 +142,7 @@ LogicalResult SiluOp::differentiate(GradientBuilder &builder) {
 LogicalResult GeluOp::differentiate(GradientBuilder &builder) {
   constexpr double kRootHalf = std::numbers::sqrt2 / 2;
   constexpr double kRootTwoOverPi = 0.79788456080286535588;
-  return differentiateUnary(*this, builder, [&](Wide dy, Wide x, Wide y) {
+  return differentiateUnary(*this, builder, [&](Wide dy, Wide x, Wide) {
     Wide square = x * x;
     Wide t = getApproximate()
                  ? apply<TanhOp>(kRootTwoOverPi * (x + 0.044715 * (square * x)))
@@ -169,15 +168,13 @@ static LogicalResult differentiateBinary(
 }
 
 LogicalResult AddOp::differentiate(GradientBuilder &builder) {
-  return differentiateBinary(*this, builder, [](Wide dy, Wide a, Wide b) {
-    return std::pair{dy, dy};
-  });
+  return differentiateBinary(
+      *this, builder, [](Wide dy, Wide, Wide) { return std::pair{dy, dy}; });
 }
 
 LogicalResult SubOp::differentiate(GradientBuilder &builder) {
-  return differentiateBinary(*this, builder, [](Wide dy, Wide a, Wide b) {
-    return std::pair{dy, -dy};
-  });
+  return differentiateBinary(
+      *this, builder, [](Wide dy, Wide, Wide) { return std::pair{dy, -dy}; });
 }
 
 LogicalResult MulOp::differentiate(GradientBuilder &builder) {
@@ -236,7 +233,7 @@ LogicalResult MinimumOp::differentiate(GradientBuilder &builder) {
 }
 
 LogicalResult SelectOp::differentiate(GradientBuilder &builder) {
-  return differentiateBinary(*this, builder, [&](Wide dy, Wide a, Wide b) {
+  return differentiateBinary(*this, builder, [&](Wide dy, Wide, Wide) {
     Wide zero = dy.constant(0);
     return std::pair{select(getCondition(), dy, zero),
                      select(getCondition(), zero, dy)};

@@ -100,6 +100,7 @@ TEST_P(GradientRule, MatchesCentralDifferences) {
   const Case &test = GetParam();
   Program program(writeProgram(test));
   ASSERT_TRUE(program);
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   Tensors inputs;
   for (const std::string &shape : test.inputs)
@@ -163,56 +164,58 @@ std::vector<Case> getElementwiseCases() {
   return cases;
 }
 
-// clang-format off
-const Case kOtherCases[] = {
-  {"approximate_gelu", {"8"}, "8", "%y = train.gelu %a approximate : (!a) -> !y"},
-  {"pow_by_zero", {"3"}, "3", R"(
-    %e = arith.constant 0 : i64
-    %y = train.pow %a, %e : (!a, i64) -> !y)"},
-  {"pow_by_size", {"?3"}, "?3", R"(
-    %n = tensor.dim %a, %zero : !a
-    %e = arith.index_cast %n : index to i64
-    %y = train.pow %a, %e : (!a, i64) -> !y)"},
-  {"select", {"2x4", "4"}, "2x4", R"(
-    %less = train.compare lt %a, %b : (!a, !b) -> tensor<2x4xi1>
-    %y = train.select %less, %a, %b : (tensor<2x4xi1>, !a, !b) -> !y)"},
-  {"dropout", {"16"}, "16", R"(
-    %y = train.dropout %a seed %seed {probability = 0.5, stream = 1 : i32} : (!a, tensor<i64>) -> !y)"},
-  {"reshape", {"?2x3"}, "?6", "%y = train.reshape %a sizes(%six) : !a to !y"},
-  {"broadcast", {"3x1"}, "?2x3x4", "%y = train.broadcast %a sizes(%two) : !a to !y"},
-  {"transpose", {"?2x3x4"}, "3x4x?2", "%y = train.transpose %a [1, 2, 0] : !a to !y"},
-  {"slice", {"2x?6"}, "2x?2", "%y = train.slice %a along 1 [1, %two, 3] : !a to !y"},
-  {"pad", {"2x?3"}, "2x?6", "%y = train.pad %a, %scalar along 1 [%two, 1] : (!a, f64) -> !y"},
-  {"concat", {"1x2", "?3x2", "2x2"}, "?6x2", "%y = train.concat %a, %b, %c along 0 : (!a, !b, !c) -> !y"},
-  {"sum", {"?2x3x?4"}, "3", "%y = train.sum %a over [0, 2] : (!a) -> !y"},
-  {"mean", {"?2x3x4"}, "3", "%y = train.mean %a over [0, 2] : (!a) -> !y"},
-  {"max", {"?2x3"}, "?2", "%y = train.max %a over [1] : (!a) -> !y"},
-  {"min", {"?2x3"}, "", "%y = train.min %a over [0, 1] : (!a) -> !y"},
-  {"cumsum", {"2x?4"}, "2x?4", "%y = train.cumsum %a along 1 : (!a) -> !y"},
-  {"reverse_cumsum", {"3x2"}, "3x2", "%y = train.cumsum %a along 0 reverse : (!a) -> !y"},
-  {"linear", {"?2x2x3", "4x3", "4"}, "?2x2x4", "%y = train.linear %a, %b, %c : (!a, !b, !c) -> !y"},
-  {"matmul", {"?2x1x2x3", "3x3x4", "2x1"}, "?2x3x2x4", "%y = train.matmul %a, %b, %c : (!a, !b, !c) -> !y"},
-  {"softmax", {"?3x2"}, "?3x2", "%y = train.softmax %a along 0 : (!a) -> !y"},
-  {"layer_norm", {"?3x2x2", "2x2", "2x2"}, "?3x2x2", R"(
-    %y, %statistics:2 = train.layer_norm %a weight %b bias %c from 1
-        : (!a, !b, !c) -> (!y, tensor<?xf64>, tensor<?xf64>))"},
-  {"layer_norm_with_no_weight", {"2x4", "4"}, "2x4", R"(
-    %y, %statistics:2 = train.layer_norm %a bias %b from 1 : (!a, !b) -> (!y, tensor<2xf64>, tensor<2xf64>))"},
-  {"attention", {"1x2x?3x2", "1x2x?4x2", "1x2x?4x3"}, "1x2x?3x3", R"(
-    %y, %lse = train.attention %a, %b, %c seed %seed causal {scale = 0.7, dropout = 0.25}
-        : (!a, !b, !c, tensor<i64>) -> (!y, tensor<1x2x?xf64>))"},
-  {"embedding", {"?3x2"}, "4x2", "%y = train.embedding %indices, %a : (tensor<4xi64>, !a) -> !y"},
-  {"index", {"3x?3x2"}, "4x2", R"(
-    %y = train.index %a[%indices, %indices] : (!a, tensor<4xi64>, tensor<4xi64>) -> !y)"},
-  {"cross_entropy", {"4x?3"}, "", R"(
-    %y, %statistics:2 = train.cross_entropy mean %a, %indices {ignore_index = 0}
-        : (!a, tensor<4xi64>) -> (!y, tensor<4xf64>, tensor<4xf64>))"},
-  {"second_derivative", {"3"}, "3", R"(
-    %sine = train.sin %a : (!a) -> !a
-    %product = train.mul %sine, %a : (!a, !a) -> !a
-    %y = train.gradient of(%product : !a) for(%a : !a) -> !y)"},
-};
-// clang-format on
+std::vector<Case> getOtherCases() {
+  // clang-format off
+  return {
+    {"approximate_gelu", {"8"}, "8", "%y = train.gelu %a approximate : (!a) -> !y"},
+    {"pow_by_zero", {"3"}, "3", R"(
+      %e = arith.constant 0 : i64
+      %y = train.pow %a, %e : (!a, i64) -> !y)"},
+    {"pow_by_size", {"?3"}, "?3", R"(
+      %n = tensor.dim %a, %zero : !a
+      %e = arith.index_cast %n : index to i64
+      %y = train.pow %a, %e : (!a, i64) -> !y)"},
+    {"select", {"2x4", "4"}, "2x4", R"(
+      %less = train.compare lt %a, %b : (!a, !b) -> tensor<2x4xi1>
+      %y = train.select %less, %a, %b : (tensor<2x4xi1>, !a, !b) -> !y)"},
+    {"dropout", {"16"}, "16", R"(
+      %y = train.dropout %a seed %seed {probability = 0.5, stream = 1 : i32} : (!a, tensor<i64>) -> !y)"},
+    {"reshape", {"?2x3"}, "?6", "%y = train.reshape %a sizes(%six) : !a to !y"},
+    {"broadcast", {"3x1"}, "?2x3x4", "%y = train.broadcast %a sizes(%two) : !a to !y"},
+    {"transpose", {"?2x3x4"}, "3x4x?2", "%y = train.transpose %a [1, 2, 0] : !a to !y"},
+    {"slice", {"2x?6"}, "2x?2", "%y = train.slice %a along 1 [1, %two, 3] : !a to !y"},
+    {"pad", {"2x?3"}, "2x?6", "%y = train.pad %a, %scalar along 1 [%two, 1] : (!a, f64) -> !y"},
+    {"concat", {"1x2", "?3x2", "2x2"}, "?6x2", "%y = train.concat %a, %b, %c along 0 : (!a, !b, !c) -> !y"},
+    {"sum", {"?2x3x?4"}, "3", "%y = train.sum %a over [0, 2] : (!a) -> !y"},
+    {"mean", {"?2x3x4"}, "3", "%y = train.mean %a over [0, 2] : (!a) -> !y"},
+    {"max", {"?2x3"}, "?2", "%y = train.max %a over [1] : (!a) -> !y"},
+    {"min", {"?2x3"}, "", "%y = train.min %a over [0, 1] : (!a) -> !y"},
+    {"cumsum", {"2x?4"}, "2x?4", "%y = train.cumsum %a along 1 : (!a) -> !y"},
+    {"reverse_cumsum", {"3x2"}, "3x2", "%y = train.cumsum %a along 0 reverse : (!a) -> !y"},
+    {"linear", {"?2x2x3", "4x3", "4"}, "?2x2x4", "%y = train.linear %a, %b, %c : (!a, !b, !c) -> !y"},
+    {"matmul", {"?2x1x2x3", "3x3x4", "2x1"}, "?2x3x2x4", "%y = train.matmul %a, %b, %c : (!a, !b, !c) -> !y"},
+    {"softmax", {"?3x2"}, "?3x2", "%y = train.softmax %a along 0 : (!a) -> !y"},
+    {"layer_norm", {"?3x2x2", "2x2", "2x2"}, "?3x2x2", R"(
+      %y, %statistics:2 = train.layer_norm %a weight %b bias %c from 1
+          : (!a, !b, !c) -> (!y, tensor<?xf64>, tensor<?xf64>))"},
+    {"layer_norm_with_no_weight", {"2x4", "4"}, "2x4", R"(
+      %y, %statistics:2 = train.layer_norm %a bias %b from 1 : (!a, !b) -> (!y, tensor<2xf64>, tensor<2xf64>))"},
+    {"attention", {"1x2x?3x2", "1x2x?4x2", "1x2x?4x3"}, "1x2x?3x3", R"(
+      %y, %lse = train.attention %a, %b, %c seed %seed causal {scale = 0.7, dropout = 0.25}
+          : (!a, !b, !c, tensor<i64>) -> (!y, tensor<1x2x?xf64>))"},
+    {"embedding", {"?3x2"}, "4x2", "%y = train.embedding %indices, %a : (tensor<4xi64>, !a) -> !y"},
+    {"index", {"3x?3x2"}, "4x2", R"(
+      %y = train.index %a[%indices, %indices] : (!a, tensor<4xi64>, tensor<4xi64>) -> !y)"},
+    {"cross_entropy", {"4x?3"}, "", R"(
+      %y, %statistics:2 = train.cross_entropy mean %a, %indices {ignore_index = 0}
+          : (!a, tensor<4xi64>) -> (!y, tensor<4xf64>, tensor<4xf64>))"},
+    {"second_derivative", {"3"}, "3", R"(
+      %sine = train.sin %a : (!a) -> !a
+      %product = train.mul %sine, %a : (!a, !a) -> !a
+      %y = train.gradient of(%product : !a) for(%a : !a) -> !y)"},
+  };
+  // clang-format on
+}
 
 std::string getName(const testing::TestParamInfo<Case> &info) {
   return info.param.name;
@@ -220,8 +223,8 @@ std::string getName(const testing::TestParamInfo<Case> &info) {
 
 INSTANTIATE_TEST_SUITE_P(Elementwise, GradientRule,
                          testing::ValuesIn(getElementwiseCases()), getName);
-INSTANTIATE_TEST_SUITE_P(Other, GradientRule, testing::ValuesIn(kOtherCases),
-                         getName);
+INSTANTIATE_TEST_SUITE_P(Other, GradientRule,
+                         testing::ValuesIn(getOtherCases()), getName);
 
 } // namespace
 } // namespace halfulp::train::test

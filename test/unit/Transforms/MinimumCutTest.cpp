@@ -14,6 +14,7 @@ TEST(MinimumCut, IsTheLeastCutNearestTheSinks) {
     unsigned from, to;
     int64_t capacity;
   };
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);
   for (int trial = 0; trial < 500; ++trial) {
     MinimumCut graph;

@@ -21,7 +21,8 @@ def Train_Dialect : Dialect {
     operations that its description lists, each rounded to nearest even in that
     type, and rounds once to its result type (N3). For a floating result the
     working type is f64 if that result or a tensor operand is f64, and else f32.
-    For an integer result it is that result's type. Integers are signed and wrap, and an `i1` is 0 or 1.
+    For an integer result it is that result's type. Integers are signed and
+    wrap, and an `i1` is 0 or 1.
 
     In the descriptions, `Σ` is a reduction and `⊙` a contraction, each in its
     one order (N10). `max` returns NaN if a term is NaN, and takes +0 over −0.
