@@ -47,24 +47,25 @@ static constexpr const char *kProgram = R"(
   !M = tensor<NxNxbf16>
   !V = tensor<Nxbf16>
   !H = tensor<1x1xNxNxbf16>
-  func.func @main(%x: !M, %h: !H, %i: tensor<Nxi64>)
-      -> (!M, !M, !M, !V, !M, !M, !H, !H, tensor<NxNxi1>, tensor<Nxi16>, tensor<Nx?xbf16>) {
+  func.func @main(%x: !M, %h: !H, %i: tensor<Nxi32>)
+      -> (!M, !M, !M, !V, !M, !M, !H, !H, !H, tensor<NxNxi1>, tensor<Nx?xbf16>) {
     %turned = train.transpose %x [1, 0] : !M to !M
     %product = train.matmul %turned, %turned : (!M, !M) -> !M
     %softmax = train.softmax %x along 1 : (!M) -> !M
     %scan = train.cumsum %x along 0 : (!M) -> !M
     %sum = train.sum %x over [0] : (!M) -> !V
-    %rows = train.embedding %i, %x : (tensor<Nxi64>, !M) -> !M
-    %table = train.embedding_backward %i, %x, %x : (tensor<Nxi64>, !M, !M) -> !M
+    %rows = train.embedding %i, %x : (tensor<Nxi32>, !M) -> !M
+    %table = train.embedding_backward %i, %x, %x : (tensor<Nxi32>, !M, !M) -> !M
     %o, %lse = train.attention %h, %h, %h mask %x {scale = 1.0}
         : (!H, !H, !H, !M) -> (!H, tensor<1x1xNxf32>)
     %dh = train.gradient of(%o : !H) for(%h : !H) -> !H
     %less = train.compare lt %x, %turned : (!M, !M) -> tensor<NxNxi1>
-    %short = train.cast %i : tensor<Nxi64> to tensor<Nxi16>
+    %two = arith.constant 2.0 : f32
+    %twice = train.mul %o, %two : (!H, f32) -> !H
     %one = arith.constant 1.0 : f32
     %pad = train.pad %x, %one along 1 [16, 32] : (!M, f32) -> tensor<Nx?xbf16>
-    return %product, %softmax, %scan, %sum, %rows, %table, %o, %dh, %less, %short, %pad
-        : !M, !M, !M, !V, !M, !M, !H, !H, tensor<NxNxi1>, tensor<Nxi16>, tensor<Nx?xbf16>
+    return %product, %softmax, %scan, %sum, %rows, %table, %o, %dh, %twice, %less, %pad
+        : !M, !M, !M, !V, !M, !M, !H, !H, !H, tensor<NxNxi1>, tensor<Nx?xbf16>
   })";
 
 TEST_P(Bounds, NoKernelLeavesItsTensors) {
@@ -82,7 +83,7 @@ TEST_P(Bounds, NoKernelLeavesItsTensors) {
   std::array<HalfulpTensor, 3> arguments = {{
       {fence(2 * size * size), HalfulpBF16, 2, &sizes[2], nullptr},
       {fence(2 * size * size), HalfulpBF16, 4, &sizes[0], nullptr},
-      {fence(8 * size), HalfulpI64, 1, &sizes[3], nullptr},
+      {fence(4 * size), HalfulpI32, 1, &sizes[3], nullptr},
   }};
   HalfulpCallOptions call = {};
   call.userData = &memory;
