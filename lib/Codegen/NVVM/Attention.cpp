@@ -93,7 +93,7 @@ Launched emit(const Site &site, ordered::AttentionOp op) {
   Panel keys(device, op.getKey(), head, kAttentionKeyBlock, depth);
   Panel values(device, op.getValue(), head, kAttentionKeyBlock, slice);
   queries.moveTo(firstQuery);
-  device.loop(0, scores.getVisibleKeys(firstQuery), kAttentionKeyBlock,
+  device.loop(0, scores.keys, kAttentionKeyBlock,
               {&softmax.maximum, &softmax.sum, &softmax.output.values},
               [&](Integer firstKey) {
                 device.synchronize();

@@ -93,12 +93,10 @@ private:
     Side owned = createSide(ownsQueries, kOwnedRows);
     Side others = createSide(!ownsQueries, kStepRows);
     owned.moveTo(firstOwned);
-    Integer begin = !ownsQueries && scores.isCausal ? firstOwned : 0;
-    Integer end =
-        ownsQueries ? scores.getVisibleKeys(firstOwned) : scores.queries;
+    Integer end = ownsQueries ? scores.keys : scores.queries;
     auto state =
         llvm::map_to_vector(sums, [](WarpTile &sum) { return &sum.values; });
-    device.loop(begin, end, kStepRows, state, [&](Integer firstOther) {
+    device.loop(0, end, kStepRows, state, [&](Integer firstOther) {
       device.synchronize();
       others.moveTo(firstOther);
       scores.moveTo(firstOwned, firstOther);

@@ -146,8 +146,4 @@ Value Scores::addZero(Value value) {
   return arith::AddFOp::create(builder, value, builder.constant(wide, 0));
 }
 
-Integer Scores::getVisibleKeys(Integer firstQuery) const {
-  return isCausal ? min(keys, firstQuery + kOwnedRows) : keys;
-}
-
 } // namespace halfulp::nvvm

@@ -3,6 +3,9 @@
 // A block *owns* 64 queries or keys of one head, 16 for each warp, and steps
 // through the others. Its scores stay in registers. Along the head size it
 // works in *slices*, so any size takes the same registers and shared memory.
+//
+// No tile is skipped, even if it is wholly hidden: a zero weight times an
+// infinite value is NaN on every target (N11).
 
 #ifndef HALFULP_LIB_CODEGEN_NVVM_HEAD_H
 #define HALFULP_LIB_CODEGEN_NVVM_HEAD_H
@@ -52,8 +55,8 @@ public:
          int64_t columns)
       : wide(mlir::getElementTypeOrSelf(op.getResult(0))),
         queries(device.scope.getSizes(op.getQuery())[2]),
-        keys(device.scope.getSizes(op.getKey())[2]), isCausal(op.getCausal()),
-        device(device), builder(device.builder), head(head),
+        keys(device.scope.getSizes(op.getKey())[2]), device(device),
+        builder(device.builder), head(head), isCausal(op.getCausal()),
         ownsQueries(ownsQueries), columns(columns),
         narrow(mlir::getElementTypeOrSelf(op.getValue())),
         scale(op.getScale().convertToDouble()),
@@ -80,12 +83,9 @@ public:
   mlir::Value exponentiate(mlir::Value value, mlir::Value base);
   /// `value + 0`, which is never −0.
   mlir::Value addZero(mlir::Value value);
-  /// Where the keys end that the owned queries from `firstQuery` on can see.
-  Integer getVisibleKeys(Integer firstQuery) const;
 
   const mlir::Type wide;
   const Integer queries, keys;
-  const bool isCausal;
 
 private:
   /// An operand with an element for each score. It goes through shared memory:
@@ -110,7 +110,7 @@ private:
   Device &device;
   KernelBuilder &builder;
   Integers head;
-  bool ownsQueries;
+  bool isCausal, ownsQueries;
   int64_t columns;
   mlir::Type narrow;
   double scale;
