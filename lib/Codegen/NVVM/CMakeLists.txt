@@ -1,6 +1,7 @@
 halfulp_library(HalfulpNVVM
   Attention.cpp
   AttentionBackward.cpp
+  CheckGpuMath.cpp
   Contract.cpp
   Device.cpp
   Elementwise.cpp

@@ -1,10 +1,8 @@
 #include "Emitters.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Codegen/NVVM/Passes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -16,16 +14,6 @@ namespace halfulp::nvvm {
 
 /// The first version of PTX that has all three chips.
 static constexpr llvm::StringLiteral kFeatures = "+ptx80";
-
-/// Whether `op` is an f64 function that PTX has no exact instructions for.
-static bool needsLibdevice(Operation *op) {
-  if (!isa<math::MathDialect>(op->getDialect()) && !isa<arith::RemFOp>(op))
-    return false;
-  return getElementTypeOrSelf(op->getResult(0)).isF64() &&
-         !isa<math::AbsFOp, math::CeilOp, math::ClampFOp, math::CopySignOp,
-              math::FloorOp, math::FmaOp, math::RoundEvenOp, math::RoundOp,
-              math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
-}
 
 static Launched emitKernel(const Site &site) {
   const Kernel &kernel = site.host.scope.getKernel();
@@ -70,16 +58,6 @@ struct EmitGpuKernelsPass : impl::EmitGpuKernelsPassBase<EmitGpuKernelsPass> {
     if (failed(codegen::emitLibrary(module, [&](codegen::Launcher &host) {
           return emitKernel({host, *device->getBody()});
         })))
-      return signalPassFailure();
-
-    WalkResult checked = device->walk([](Operation *op) -> WalkResult {
-      if (!needsLibdevice(op))
-        return WalkResult::advance();
-      return emitError(op->getLoc())
-             << "a GPU has no '" << op->getName()
-             << "' on f64; compute it in f32, or compile for the CPU";
-    });
-    if (checked.wasInterrupted())
       return signalPassFailure();
     module.push_back(device.release());
   }

@@ -22,6 +22,7 @@ namespace halfulp::nvvm {
 static void buildDeviceLoweringPipeline(OpPassManager &passes) {
   passes.addPass(numerics::createExpandArithmeticPass(
       {.nativeF16 = true, .nativeBf16 = true}));
+  passes.addPass(createCheckGpuMathPass());
   passes.addPass(createCSEPass());
   passes.addPass(createSCFToControlFlowPass());
   passes.addPass(createConvertVectorToLLVMPass());

@@ -22,8 +22,10 @@ func.func @attention(%q: !Q) -> !Q {
 
 // -----
 
-// A square root is exact, so it is no error.
+// A root and a square need only basic operations, so they are no error.
 func.func @root(%x: tensor<4xf64>) -> tensor<4xf64> {
-  %y = train.rsqrt %x : (tensor<4xf64>) -> tensor<4xf64>
+  %two = arith.constant 2.0 : f64
+  %square = train.pow %x, %two : (tensor<4xf64>, f64) -> tensor<4xf64>
+  %y = train.rsqrt %square : (tensor<4xf64>) -> tensor<4xf64>
   return %y : tensor<4xf64>
 }

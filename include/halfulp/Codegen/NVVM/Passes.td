@@ -7,13 +7,20 @@ def EmitGpuKernelsPass : Pass<"train-emit-gpu-kernels", "::mlir::ModuleOp"> {
   let summary = "Emits each kernel for an NVIDIA GPU, and the host code";
   let description = [{
     Each kernel becomes device functions in one `gpu.module`, and a host
-    function that launches them. An elementary function on f64 is an error,
-    since only libdevice has those.
+    function that launches them.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "\"sm_80\"",
            "sm_80, sm_89 or sm_90a">,
   ];
+}
+
+def CheckGpuMathPass : Pass<"train-check-gpu-math"> {
+  let summary = "Rejects the f64 functions that only libdevice has";
+  let description = [{
+    Run it on device code after `--train-expand-arithmetic`, which leaves f64
+    elementary functions to the platform. Halfulp does not link libdevice (N11).
+  }];
 }
 
 def EmbedPtxPass : Pass<"train-embed-ptx", "::mlir::ModuleOp"> {
