@@ -39,6 +39,7 @@ _WITHOUT_EFFECT = re.compile(r"_log_api_usage_once|_sdpa_kernel|_backend_from_st
 _AUTOGRAD_METHODS = {"requires_grad_", "retain_grad", "register_hook", "backward", "grad", "setattr"}
 # Questions about a tensor's metadata.
 _QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|result_type|_has_compatible_\w+)")
+_FACTORY = re.compile(r"aten\.((zeros|ones|empty|full)(_like)?|arange|eye|scalar_tensor)")
 # Where and how a result is stored, which is checked on the result itself.
 _STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}
 
@@ -97,6 +98,7 @@ class _Recorder(TorchDispatchMode):
         self.inputs: dict[Tensor, Input] = {}
         self.symbols: dict[str, FromInputs] = {}
         self.calls: list[Call] = []
+        self.calls_before_node = 0
         # By id. Each fake tensor is kept, so that its id stays its own.
         self._tensors: dict[int, tuple[torch.Tensor, Tensor]] = {}
 
@@ -132,12 +134,22 @@ class _Recorder(TorchDispatchMode):
         if name in ("aten.item", "aten._local_scalar_dense"):
             self._read_number(self.find(args[0]), result)
             return result
-        if name == "aten.detach_" and self.calls and self.calls[-1].name == "aten.lift_fresh":
-            return result  # The last step of torch.tensor().
+        # torch.zeros(), torch.tensor() and their like end in a detach, which is none of the user's.
+        if name == "aten.detach" and self._is_unseen(args[0]) and _FACTORY.fullmatch(self.calls[-1].name):
+            self._tensors[id(result)] = result, self.find(args[0])
+            return result
+        if name == "aten.detach_" and self._is_unseen(args[0]):
+            self.calls[-1] = dataclasses.replace(self.calls[-1], grad_enabled=False)
+            return result
         try:
             return self._record(op, name, args, kwargs, result)
         except UnsupportedError as error:
             raise error.at(name, self.location) from None
+
+    def _is_unseen(self, fake: torch.Tensor) -> bool:
+        """Whether the last call made this tensor, and the user's code has yet to get it."""
+        made = self.calls[self.calls_before_node :]
+        return bool(made) and made[-1].results == (self.find(fake),) and not made[-1].writes_operand
 
     def _read_number(self, tensor: Tensor, number: Number) -> None:
         """Dynamo passes a Python float that may change as an f64 tensor, and reads it back."""
@@ -214,6 +226,7 @@ class _Interpreter(fx.Interpreter):
 
     def _run_call(self, node: fx.Node, name: str) -> Any:
         recorder = self.recorder
+        recorder.calls_before_node = len(recorder.calls)
         args, kwargs = self.fetch_args_kwargs_from_env(node)
         match name:
             case "_enter_autocast":
@@ -242,9 +255,8 @@ class _Interpreter(fx.Interpreter):
         changes_state = re.match(r"_[^_]|set_|autocast_|clear_autocast", name) is not None
         if changes_state or name in _AUTOGRAD_METHODS or isinstance(node.target, HigherOrderOperator):
             raise UnsupportedError("it is not supported")
-        recorded = len(recorder.calls)
         result = super().run_node(node)
-        if result is None and len(recorder.calls) == recorded:
+        if result is None and len(recorder.calls) == recorder.calls_before_node:
             raise UnsupportedError("its side effect is not supported")
         if "example_value" in node.meta and _describe(result) != _describe(node.meta["example_value"]):
             raise UnsupportedError("its result is traced with another type or shape than Dynamo found")

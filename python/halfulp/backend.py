@@ -79,7 +79,7 @@ def _check_op_names(edits: tuple[tuple[str, str], ...]) -> None:
     try:
         _native.compile(region_with(edits), "policy", {"executor": "reference"}, torch.Tensor)
     except _native.CompileError as error:
-        reason = str(error).splitlines()[0].rpartition("'train.autocast' op ")[2]
+        reason = str(error).rpartition("'train.autocast' op ")[2].strip()
         raise ValueError(f"the option 'policy' {reason}") from None
 
 

@@ -41,6 +41,13 @@ def assign(x, index, value):
     return x
 
 
+def fill_a_buffer(x, vector):
+    buffer = torch.zeros(3, *x.shape, dtype=x.dtype)
+    buffer[1] = x
+    buffer[2, :, 0] = vector
+    return buffer
+
+
 def update_a_view(x, y):
     x = x.clone()
     earlier = x.t()
@@ -158,6 +165,7 @@ FAMILIES = {
         "full": lambda x: (torch.full(x.shape, 7), torch.full((2,), True), torch.full_like(x, x.shape[0])),
         "arange": lambda x: (torch.arange(x.shape[0]), torch.arange(3, 3 * x.shape[1], 2, dtype=torch.int32)),
         "arange of floats": lambda: (torch.arange(1, -1, -0.25), torch.arange(5, dtype=BF16)),
+        "sizes": lambda x: torch.tensor([x.shape[0], 2]),
         "eye": lambda x: torch.eye(*x.shape),
         "literals": lambda: (torch.tensor([[0.1, -0.0], [math.inf, 3]]), torch.tensor([True, False]), torch.tensor(5)),
     },
@@ -194,6 +202,7 @@ FAMILIES = {
         "assign a slice": lambda x, column: assign(x, (slice(None), slice(1, 3)), column),
         "assign a number": lambda cube: assign(cube, (1, ..., -1), 0.5),
         "assign by a mask": lambda x, mask: assign(x, mask, 3),
+        "fill a buffer": fill_a_buffer,
         "through views": update_a_view,
     },
     "reduction": {
@@ -225,6 +234,8 @@ FAMILIES = {
         "broadcast batches": lambda cube, deep: cube @ deep,
         "vector by batch": lambda row, matrices: row @ matrices,
         "batch by vector": lambda cube, row: cube @ row,
+        "einsum": lambda cube, matrices: torch.einsum("bnm, bmk -> kbn", cube, matrices),
+        "einsum over two": lambda cube, other_cube: torch.einsum("anm,bnm->ab", cube, other_cube),
         "mv": lambda x, row: x.mv(row),
         "dot": lambda row, shift: row.dot(shift),
     },

@@ -164,5 +164,5 @@ def test_a_decomposition_refuses_types_that_it_cannot_know():
             y = x @ x
         return y.log_softmax(0)
 
-    with pytest.raises(Exception, match="aten.log_softmax.*default policy"):
+    with pytest.raises(Exception, match=r"aten\.log_softmax.*default policy"):
         interpreted(function, recast_outputs=True)(normal(2, 2))

@@ -34,6 +34,12 @@ def changed_through_detach(x):
     return y
 
 
+def detached_in_place(x):
+    y = x * 2
+    y.detach_()  # Here.
+    return x * y
+
+
 def changed_through_a_step(x):
     y = x * 2
     y[::2] = 0  # Here.
@@ -61,6 +67,7 @@ UNSUPPORTED = {
     "torch.utils.checkpoint": lambda x: checkpoint(torch.sin, x, use_reentrant=False),
     "under no_grad": clipped_unseen,
     "aten.zero_": changed_through_detach,
+    "aten.detach_": detached_in_place,
     "has a step": changed_through_a_step,
 }
 

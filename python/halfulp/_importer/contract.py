@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 import torch
@@ -23,7 +24,7 @@ def _rearranging(b: Builder, *operands: Value) -> Iterator[Sequence[Value]]:
         yield operands
         return
     b.require_traced_types(*operands)
-    with b.under(b.autocast or Autocast(b.dtype)):
+    with b.under(b.autocast or (None if b.dtype == wide_type(b.dtype) else Autocast(b.dtype))):
         yield [b.convert(each, wide_type(each.dtype)) for each in operands]
 
 
@@ -65,6 +66,42 @@ def addmm(b: Builder, bias: Value, lhs: Value, rhs: Value, *, beta: Number, alph
     if not is_number(alpha, 1) or not is_number(beta, 1):
         raise UnsupportedError("alpha and beta other than 1 are not supported")
     return _product(b, "matmul", [lhs, rhs, bias], b.shape)
+
+
+@rule("einsum")
+def einsum(b: Builder, equation: str, operands: Sequence[Value], *, path: Sequence[int] | None) -> Value:
+    spelled = re.fullmatch(r"([a-zA-Z]+),([a-zA-Z]+)->([a-zA-Z]*)", equation.replace(" ", ""))
+    groups: Sequence[str] = spelled.groups() if spelled else ()
+    letters = "".join(groups)
+    if not groups or any(len(set(each)) < len(each) for each in groups) or 1 in map(letters.count, letters):
+        raise UnsupportedError("only a product of two operands, with an explicit result and no '...', is supported")
+    left, right, result = groups
+    sizes = [dict(zip(names, operand.shape, strict=True)) for names, operand in zip(groups, operands, strict=False)]
+    if any(sizes[0][letter] != sizes[1][letter] for letter in left if letter in right):
+        raise UnsupportedError("broadcasting between its operands is not supported")
+    size = sizes[0] | sizes[1]
+    batch = [letter for letter in result if letter in left and letter in right]
+    rows, columns = ([letter for letter in result if letter not in other] for other in (right, left))
+    summed = [letter for letter in left if letter not in result]
+
+    def shape(first: list[str], second: list[str]) -> list[Size]:
+        return [
+            *(size[letter] for letter in batch),
+            *(math.prod(size[each] for each in part) for part in (first, second)),
+        ]
+
+    def as_matrices(x: Value, names: str, first: list[str], second: list[str]) -> Value:
+        return b.reshape(
+            b.transpose(x, [names.index(letter) for letter in batch + first + second]), shape(first, second)
+        )
+
+    # Where there is nothing to sum, PyTorch multiplies elementwise, which autocast leaves alone.
+    is_autocast = b.autocast is not None and b.autocast.dtype == b.dtype
+    with b.under(b.autocast if is_autocast else None), _rearranging(b, *operands) as (lhs, rhs):
+        matrices = as_matrices(lhs, left, rows, summed), as_matrices(rhs, right, summed, columns)
+        order = batch + rows + columns
+        y = b.reshape(_product(b, "matmul", matrices, shape(rows, columns)), [size[letter] for letter in order])
+        return b.transpose(y, [order.index(letter) for letter in result])
 
 
 @rule("outer")
