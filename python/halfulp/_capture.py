@@ -38,7 +38,7 @@ _WITHOUT_EFFECT = re.compile(r"_log_api_usage_once|_sdpa_kernel|_backend_from_st
 # They change a tensor's place in autograd, and never reach the dispatcher.
 _AUTOGRAD_METHODS = {"requires_grad_", "retain_grad", "register_hook", "backward", "grad", "setattr"}
 # Questions about a tensor's metadata.
-_QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|result_type|_has_compatible_\w+)")
+_QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|result_type|promote_types)")
 _FACTORY = re.compile(r"aten\.((zeros|ones|empty|full)(_like)?|arange|eye|scalar_tensor)")
 # Where and how a result is stored, which is checked on the result itself.
 _STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}

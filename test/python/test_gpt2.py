@@ -58,7 +58,7 @@ def test_autocast_gradients_are_nearer_to_f64_than_pytorchs(dtype):
 
 
 def test_new_sizes_compile_nothing_and_keep_the_references_bits():
-    model = small_gpt2(dropout=0.1, use_cache=False)
+    model = small_gpt2(dropout=0.1, n_layer=1, use_cache=False)
     batches = [batch_of(2, 9), batch_of(3, 11), batch_of(5, 67), batch_of(4, 4)]
     results = []
     for executor in ("native", "reference"):

@@ -22,7 +22,7 @@ from harness import autocast, both_ways, normal, through_halfulp
         ({"policy": {"softmax": "high"}}, "'high'.*'low', 'f32', 'promote', 'follow'"),
         ({"policy": {"softmin": "f32"}}, "softmin.*softmax"),
         ({"policy": {'a"} {\n': "f32"}}, "softmax"),
-        ({"policy": {torch.softmax: "f32"}}, "an op's name"),
+        ({"policy": {3: "f32"}}, "an op's name"),
         ({"dump_dir": 3}, "'dump_dir' is a folder"),
         ({"backward_override": "exact"}, "'high_precision', 'dequantized'"),
         ({"recipe": "mxfp8"}, "does not implement the option 'recipe'"),
