@@ -76,15 +76,55 @@ Value ShapeResolver::getValue(Extent extent) {
   return constant;
 }
 
+/// Whether `sum`, of `lhs` and `rhs`, has not wrapped.
+static Value isExactSum(ImplicitLocOpBuilder &builder, Value sum, Value lhs,
+                        Value rhs) {
+  Value zero = arith::ConstantIndexOp::create(builder, 0);
+  Value fell =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, sum, lhs);
+  Value subtracts =
+      arith::CmpIOp::create(builder, arith::CmpIPredicate::slt, rhs, zero);
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, fell,
+                               subtracts);
+}
+
+/// Whether the product of `lhs` and `rhs` fits in 64 bits.
+static Value isExactProduct(ImplicitLocOpBuilder &builder, Value lhs,
+                            Value rhs) {
+  auto product = arith::MulSIExtendedOp::create(builder, lhs, rhs);
+  Value signBit = arith::ConstantIndexOp::create(builder, 63);
+  Value sign = arith::ShRSIOp::create(builder, product.getLow(), signBit);
+  return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq,
+                               product.getHigh(), sign);
+}
+
+static void emitAssertion(OpBuilder &builder, Operation *op, Value condition,
+                          const Twine &message) {
+  cf::AssertOp::create(
+      builder, op->getLoc(), condition,
+      ("'" + op->getName().getStringRef() + "' " + message).str());
+}
+
 Extent ShapeResolver::compute(Arithmetic kind, Extent lhs, Extent rhs) {
   Value left = getValue(getRepresentative(lhs));
   Value right = getValue(getRepresentative(rhs));
   Value &result = computed[{kind, left, right}];
-  if (!result && kind == Arithmetic::Add)
-    result = arith::AddIOp::create(builder, getOp()->getLoc(), left, right);
-  else if (!result)
-    result = arith::MulIOp::create(builder, getOp()->getLoc(), left, right);
-  return getRepresentative(Extent(result));
+  if (result)
+    return getRepresentative(Extent(result));
+
+  ImplicitLocOpBuilder at(getOp()->getLoc(), builder);
+  bool adds = kind == Arithmetic::Add;
+  if (adds)
+    result = arith::AddIOp::create(at, left, right);
+  else
+    result = arith::MulIOp::create(at, left, right);
+  // A size that wrapped could pass the checks that keep reads in bounds (N13).
+  if (checks == Checks::Emit)
+    emitAssertion(at, getOp(),
+                  adds ? isExactSum(at, result, left, right)
+                       : isExactProduct(at, left, right),
+                  "has a size that overflows 64 bits");
+  return Extent(result);
 }
 
 void ShapeResolver::check(Relation relation, Extent lhs, Extent rhs,
@@ -106,8 +146,8 @@ void ShapeResolver::check(Relation relation, Extent lhs, Extent rhs,
   Location location = getOp()->getLoc();
   auto predicate = relation == Relation::Equal ? arith::CmpIPredicate::eq
                                                : arith::CmpIPredicate::sle;
-  cf::AssertOp::create(
-      builder, location,
+  emitAssertion(
+      builder, getOp(),
       arith::CmpIOp::create(builder, location, predicate, left, right),
-      ("'" + getOp()->getName().getStringRef() + "' " + message).str());
+      message);
 }

@@ -30,6 +30,11 @@ FailureOr<SmallVector<Shape>> ShapeContext::infer(Operation *next) {
     for (auto [extent, size] : llvm::zip_equal(shape, declared))
       if (ShapedType::isStatic(size))
         extent = requireEqual(extent, size, "computed and declared sizes");
+    // Lowerings multiply static sizes unchecked.
+    Extent elements = 1;
+    for (Extent extent : shape)
+      if (extent.isConstant() && extent.getConstant() != 0)
+        elements = multiply(elements, extent);
   }
   if (rejected)
     return failure();
