@@ -118,7 +118,8 @@ MaybeError Compilation::legalize(Source source) {
 }
 
 MaybeError Compilation::lowerToLinalg() {
-  if (MaybeError error = run(buildLinalgPipeline))
+  if (MaybeError error = run(
+          [&](OpPassManager &manager) { buildLinalgPipeline(manager, chip); }))
     return error;
   return dump.writeModule("linalg", *module);
 }

@@ -22,9 +22,9 @@ void buildLegalPipeline(OpPassManager &manager, const Options &options) {
   train::buildLegalizePrecisionPipeline(manager);
 }
 
-void buildLinalgPipeline(OpPassManager &manager) {
+void buildLinalgPipeline(OpPassManager &manager, Chip chip) {
   manager.addPass(createConvertToLinalgPass());
-  manager.addPass(createFixReductionOrderPass());
+  manager.addPass(createFixReductionOrderPass({getChipName(chip).str()}));
 }
 
 void buildBackEndPipeline(OpPassManager &manager, Chip chip,
@@ -70,7 +70,7 @@ static void registerPipeline(StringRef name, StringRef description,
       return fail("--halfulp-to-cpu compiles for 'cpu', and --halfulp-to-nvvm "
                   "for the other chips");
     buildLegalPipeline(manager, options);
-    buildLinalgPipeline(manager);
+    buildLinalgPipeline(manager, *options.target);
     buildBackEndPipeline(manager, *options.target, options);
     return success();
   };

@@ -14,8 +14,9 @@ namespace halfulp {
 /// Sets the module's target from `options`, and makes every rounding explicit.
 void buildLegalPipeline(mlir::OpPassManager &manager, const Options &options);
 
-/// From the legal form to linalg, with the order of every sum fixed.
-void buildLinalgPipeline(mlir::OpPassManager &manager);
+/// From the legal form to linalg, with the order of every sum fixed for `chip`,
+/// which is the module's target.
+void buildLinalgPipeline(mlir::OpPassManager &manager, Chip chip);
 
 /// From linalg to the LLVM dialect, for `chip`, which is the module's target.
 void buildBackEndPipeline(mlir::OpPassManager &manager, Chip chip,
