@@ -13,6 +13,8 @@ namespace halfulp::codegen {
 static constexpr unsigned kMaxOpsPerRoot = 512;
 static constexpr unsigned kMaxRootsPerGroup = 32;
 static constexpr unsigned kMaxRowReductions = 6;
+/// Views cost nothing to run, but a chain of them is evaluated by recursion.
+static constexpr unsigned kMaxOpsThroughViews = 2 * kMaxOpsPerRoot;
 
 static bool isOrdered(Operation *op) {
   return isa<ordered::OrderedDialect>(op->getDialect());
@@ -84,9 +86,12 @@ void FusionPlan::collectReaders(Value tensor) {
 bool FusionPlan::deservesMemory(Operation *op) const {
   if (isOrdered(op))
     return true;
-  if (isFreeToRepeat(op))
-    return false;
   const Readers &found = readers.at(op->getResult(0));
+  if (isFreeToRepeat(op))
+    return isa<linalg::GenericOp, tensor::ExtractSliceOp>(op) &&
+           llvm::any_of(found.keys(), [&](Operation *root) {
+             return roots.at(root).weight >= kMaxOpsThroughViews;
+           });
   auto [root, read] = found.front();
   // A reader that cannot share a kernel with the producers should load the
   // narrow value, not the wide one.
