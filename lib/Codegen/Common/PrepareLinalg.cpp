@@ -1,4 +1,5 @@
 #include "Prepared.h"
+#include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Support/Location.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -71,8 +72,8 @@ static LogicalResult checkOp(Operation *op) {
   bool givesTensor =
       llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
   auto constant = dyn_cast<arith::ConstantOp>(op);
-  bool known = op->hasTrait<OpTrait::IsTerminator>() ||
-               isa<cf::AssertOp, tensor::DimOp>(op);
+  bool known = isa<cf::AssertOp, func::ReturnOp, linalg::YieldOp, tensor::DimOp,
+                   tensor::YieldOp>(op);
   if (givesTensor)
     known =
         !inBody && (isa<ShapeRuleOpInterface>(op) ||
@@ -187,8 +188,15 @@ struct PrepareLinalg : impl::PrepareLinalgPassBase<PrepareLinalg> {
   }
 
   LogicalResult check(func::FuncOp function) {
+    if (function.isExternal())
+      return function.emitOpError("has no body; a library calls only the "
+                                  "functions that its module defines");
     if (!function.getBody().hasOneBlock())
       return function.emitOpError("needs a body of one block");
+    if (function->hasAttr(kKernelAttribute))
+      return function.emitOpError("has the attribute ")
+             << kKernelAttribute
+             << ", which only --train-fuse-kernels gives; remove it";
     if (failed(checkTypes(function, function.getArgumentTypes())))
       return failure();
     WalkResult walk = function.front().walk<WalkOrder::PreOrder>(

@@ -49,3 +49,22 @@ func.func @window(%x: tensor<5xf32>, %init: tensor<4x2xf32>) -> tensor<4x2xf32> 
   } -> tensor<4x2xf32>
   return %y : tensor<4x2xf32>
 }
+
+// -----
+
+// expected-error@+1 {{has no body}}
+func.func private @declared(f32) -> f32
+
+// -----
+
+// expected-error@+1 {{has the attribute halfulp.kernel}}
+func.func @claims_to_be_a_kernel() attributes {halfulp.kernel} {
+  return
+}
+
+// -----
+
+func.func @never_returns() -> f32 {
+  // expected-error@+1 {{'llvm.unreachable' op cannot be compiled here}}
+  llvm.unreachable
+}
