@@ -1,4 +1,5 @@
 halfulp_library(HalfulpConversion
+  Bounds.cpp
   Passes.cpp
   ReplaceOp.cpp
   Reshape.cpp

@@ -51,6 +51,7 @@ def FixReductionOrderPass : Pass<"train-fix-reduction-order", "mlir::ModuleOp"> 
   let dependentDialects = [
     "halfulp::ordered::OrderedDialect",
     "mlir::arith::ArithDialect",
+    "mlir::cf::ControlFlowDialect",
     "mlir::linalg::LinalgDialect",
     "mlir::tensor::TensorDialect",
   ];

@@ -1,3 +1,4 @@
+#include "../Bounds.h"
 #include "Reductions.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/IR/IRMapping.h"
@@ -27,7 +28,9 @@ static Scalar readInput(TensorBuilder &builder, Point &at, linalg::LinalgOp op,
     source.emplace_back(builder,
                         affine::expandAffineExpr(builder, builder.getLoc(),
                                                  subscript, counters, {}));
-  return builder.extract(input->get(), source);
+  Scalar element = builder.extract(input->get(), source);
+  checkBounds(element.getValue().getDefiningOp<tensor::ExtractOp>(), op);
+  return element;
 }
 
 /// The input that holds the terms just as `loops` want them, or null.

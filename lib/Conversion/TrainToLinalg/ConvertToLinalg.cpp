@@ -1,6 +1,7 @@
 // The pass walks each block in order instead of applying patterns: a size is
 // known only once the ops before it are resolved, and the drivers fold (N4).
 
+#include "../Bounds.h"
 #include "Lowerings.h"
 #include "halfulp/Conversion/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -112,6 +113,9 @@ struct ConvertToLinalgPass
             })
             .wasInterrupted())
       return signalPassFailure();
+
+    // These are the program's own. The lowerings check the reads that they add.
+    module.walk([](tensor::ExtractOp read) { checkBounds(read, read); });
 
     // Inner blocks go first, since they ask outer tensors for their sizes.
     if (module

@@ -4,6 +4,8 @@
 // RUN: not halfulp-run %s --function=huge 2>&1 | FileCheck %s --check-prefix=HUGE
 // RUN: not halfulp-run %s --function=by_zero 2>&1 | FileCheck %s --check-prefix=ZERO
 // RUN: halfulp-run %s --function=narrow_scalar | FileCheck %s --check-prefix=NARROW
+// RUN: not halfulp-run %s --function=gather 2>&1 | FileCheck %s --check-prefix=GATHER
+// RUN: not halfulp-run %s --function=window 2>&1 | FileCheck %s --check-prefix=WINDOW
 
 #same = affine_map<(i, j) -> (i, j)>
 
@@ -80,4 +82,29 @@ func.func @narrow_scalar() -> tensor<2xbf16> {
   %square = arith.mulf %half, %half : bf16
   %y = tensor.splat %square : tensor<2xbf16>
   return %y : tensor<2xbf16>
+}
+
+// A read out of range is an error, not a zero (N13).
+func.func @gather() -> tensor<2xf32> {
+  %x = arith.constant dense<[1.0, 2.0, 3.0]> : tensor<3xf32>
+  %indices = arith.constant dense<[1, -1]> : tensor<2xindex>
+  %empty = tensor.empty() : tensor<2xf32>
+  %y = linalg.map ins(%indices : tensor<2xindex>) outs(%empty : tensor<2xf32>) (%index: index, %unused: f32) {
+    // GATHER: plain-linalg.mlir:[[@LINE+1]]: {{.*}}'tensor.extract' has an index out of range
+    %element = tensor.extract %x[%index] : tensor<3xf32>
+    linalg.yield %element : f32
+  }
+  return %y : tensor<2xf32>
+}
+
+func.func @window() -> tensor<?xf32> {
+  %x = arith.constant dense<[1.0, 2.0, 3.0]> : tensor<3xf32>
+  %taps = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %zero = arith.constant 0.0 : f32
+  %two = arith.constant 2 : index
+  %four = arith.addi %two, %two : index
+  %start = tensor.splat %zero[%four] : tensor<?xf32>
+  // WINDOW: plain-linalg.mlir:[[@LINE+1]]: {{.*}}'linalg.conv_1d' has an index out of range
+  %y = linalg.conv_1d ins(%x, %taps : tensor<3xf32>, tensor<2xf32>) outs(%start : tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
 }
