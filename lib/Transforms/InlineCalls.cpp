@@ -11,22 +11,6 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
-/// The other passes follow values through one block, and `train`'s own regions.
-static LogicalResult checkStraightLine(Operation *op) {
-  if (!isa_and_present<TrainDialect>(op->getDialect()))
-    return success();
-  Operation *parent = op->getParentOp();
-  if (isa<func::FuncOp, AutocastOp, BackwardOp>(parent) &&
-      op->getParentRegion()->hasOneBlock())
-    return success();
-  if (isa<ModuleOp>(parent))
-    return op->emitOpError("must be in a function");
-  return op->emitOpError("is under control flow in '")
-         << parent->getName()
-         << "', which is not supported; unroll a loop, and choose between "
-            "tensors with train.select";
-}
-
 static void replaceByBody(func::CallOp call, Block &body) {
   OpBuilder builder(call);
   IRMapping mapping;

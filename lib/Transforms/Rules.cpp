@@ -18,6 +18,21 @@ train::forEachFunction(ModuleOp module,
   }));
 }
 
+LogicalResult train::checkStraightLine(Operation *op) {
+  if (!isa_and_present<TrainDialect>(op->getDialect()))
+    return success();
+  Operation *parent = op->getParentOp();
+  if (isa<func::FuncOp, AutocastOp, BackwardOp>(parent) &&
+      op->getParentRegion()->hasOneBlock())
+    return success();
+  if (isa<ModuleOp>(parent))
+    return op->emitOpError("must be in a function");
+  return op->emitOpError("is under control flow in '")
+         << parent->getName()
+         << "', which is not supported; unroll a loop, and choose between "
+            "tensors with train.select";
+}
+
 LogicalResult train::checkLowered(Operation *op, Stage stage) {
   if (isa<AutocastOp>(op))
     return op->emitOpError("has not been applied to its body (N5); run "

@@ -13,6 +13,10 @@ llvm::LogicalResult forEachFunction(
     mlir::ModuleOp module,
     llvm::function_ref<llvm::LogicalResult(mlir::func::FuncOp)> transform);
 
+/// Reports a train op that is outside a function or under control flow. The
+/// passes follow values through one block, and the dialect's own regions.
+llvm::LogicalResult checkStraightLine(mlir::Operation *op);
+
 /// The kinds of op that legalization removes, in the order in which it does.
 enum class Stage { Autocast, Gradient, Downcasts, Backward };
 

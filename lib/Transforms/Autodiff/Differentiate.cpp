@@ -154,6 +154,11 @@ LogicalResult Differentiator::applyRule(Operation *op) {
 }
 
 LogicalResult Differentiator::run() {
+  // The ops of another block would be missed, and their gradients be zeros.
+  for (Operation *scope = request; scope; scope = scope->getParentOp())
+    if (failed(checkStraightLine(scope)))
+      return failure();
+
   wanted.insert_range(request.getInputs());
   SmallVector<Operation *> dependent;
   for (Operation *op : getEarlierOps(request)) {
