@@ -12,7 +12,7 @@ namespace halfulp::cpu {
 namespace {
 class Attention : public AttentionBase {
 public:
-  Attention(KernelScope &scope, Integer threads, const Machine &machine,
+  Attention(KernelScope &scope, Integer /*threads*/, const Machine &machine,
             ordered::AttentionOp op)
       : AttentionBase(scope, machine, op), op(op),
         queryBlocks(divideUp(queries, kQueryBlock)) {

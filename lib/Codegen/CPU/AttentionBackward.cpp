@@ -11,7 +11,7 @@ namespace halfulp::cpu {
 namespace {
 class AttentionBackward : public AttentionBase {
 public:
-  AttentionBackward(KernelScope &scope, Integer threads, const Machine &machine,
+  AttentionBackward(KernelScope &scope, Integer /*threads*/, const Machine &machine,
                     ordered::AttentionBackwardOp op)
       : AttentionBase(scope, machine, op), op(op) {
     items = product(heads);

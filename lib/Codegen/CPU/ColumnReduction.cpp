@@ -74,7 +74,7 @@ private:
 
 class ColumnReduction {
 public:
-  ColumnReduction(KernelScope &scope, Integer threads, const Machine &machine,
+  ColumnReduction(KernelScope &scope, Integer /*threads*/, const Machine &machine,
                   ordered::ReduceOp op)
       : scope(scope), builder(scope.getBuilder()), op(op),
         width(machine.getWidth()),

@@ -11,7 +11,7 @@ namespace halfulp::cpu {
 namespace {
 class RowKernel {
 public:
-  RowKernel(KernelScope &scope, Integer threads, const Machine &machine)
+  RowKernel(KernelScope &scope, Integer /*threads*/, const Machine &machine)
       : scope(scope), builder(scope.getBuilder()), width(machine.getWidth()),
         stages(scope.getKernel().getStages()) {
     Value space = stages.front().space;

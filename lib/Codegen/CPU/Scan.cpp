@@ -10,7 +10,7 @@ namespace halfulp::cpu {
 namespace {
 class Scan {
 public:
-  Scan(KernelScope &scope, Integer threads, const Machine &machine,
+  Scan(KernelScope &scope, Integer /*threads*/, const Machine &machine,
        ordered::ScanOp op)
       : scope(scope), builder(scope.getBuilder()), op(op),
         others(scope.getSizes(op)) {

@@ -16,7 +16,7 @@ static constexpr int64_t kTileColumns = 1024;
 namespace {
 class Scatter {
 public:
-  Scatter(KernelScope &scope, Integer threads, const Machine &machine,
+  Scatter(KernelScope &scope, Integer /*threads*/, const Machine &machine,
           ordered::ScatterAddOp op)
       : scope(scope), builder(scope.getBuilder()), op(op),
         type(getElementTypeOrSelf(op.getUpdates())) {

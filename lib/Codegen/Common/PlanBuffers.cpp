@@ -22,7 +22,7 @@ public:
       return sizes[slot].factors == size.factors ? std::max(ratio, 1 / ratio)
                                                  : HUGE_VAL;
     };
-    auto best = llvm::min_element(free, [&](unsigned a, unsigned b) {
+    auto *best = llvm::min_element(free, [&](unsigned a, unsigned b) {
       return distance(a) < distance(b);
     });
     if (best == free.end() || distance(*best) == HUGE_VAL) {
