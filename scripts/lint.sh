@@ -14,5 +14,5 @@ files '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 ruff format --check --quiet .
 ruff check --quiet .
 mypy
-files '*.c' '*.cpp' | xargs -0 -P "$(nproc)" -n 4 clang-tidy --quiet -p "$2"
+files '*.c' '*.cpp' | xargs -0 python scripts/run_clang_tidy.py "$2"
 echo "lint: clean"
