@@ -43,7 +43,8 @@ static HalfulpProgram *getProgram(char **arguments) {
 #endif
 
 static void describe(const HalfulpValueInfo *values, size_t count) {
-  for (const HalfulpValueInfo *value = values; value < values + count; ++value) {
+  for (const HalfulpValueInfo *value = values; value < values + count;
+       ++value) {
     printf("  %s: type %d%s", value->name, value->elementType,
            value->isScalar ? ", scalar" : "");
     for (size_t axis = 0; axis < value->rank; ++axis)

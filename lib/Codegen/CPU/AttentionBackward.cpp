@@ -11,8 +11,8 @@ namespace halfulp::cpu {
 namespace {
 class AttentionBackward : public AttentionBase {
 public:
-  AttentionBackward(KernelScope &scope, Integer /*threads*/, const Machine &machine,
-                    ordered::AttentionBackwardOp op)
+  AttentionBackward(KernelScope &scope, Integer /*threads*/,
+                    const Machine &machine, ordered::AttentionBackwardOp op)
       : AttentionBase(scope, machine, op), op(op) {
     items = product(heads);
     queryRoom = reserve(queries, depth);

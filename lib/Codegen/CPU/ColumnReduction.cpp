@@ -74,8 +74,8 @@ private:
 
 class ColumnReduction {
 public:
-  ColumnReduction(KernelScope &scope, Integer /*threads*/, const Machine &machine,
-                  ordered::ReduceOp op)
+  ColumnReduction(KernelScope &scope, Integer /*threads*/,
+                  const Machine &machine, ordered::ReduceOp op)
       : scope(scope), builder(scope.getBuilder()), op(op),
         width(machine.getWidth()),
         length(scope.getSizes(op.getInput())[op.getDimension()]),

@@ -10,9 +10,9 @@
 
 namespace halfulp::codegen {
 
-/// First chooses the *roots*: the ops whose results may take memory. Every other
-/// op is evaluated by each root that reads it. Then puts roots into groups, each
-/// of which becomes a `Kernel`.
+/// First chooses the *roots*: the ops whose results may take memory. Every
+/// other op is evaluated by each root that reads it. Then puts roots into
+/// groups, each of which becomes a `Kernel`.
 class FusionPlan {
 public:
   struct Group {
@@ -56,9 +56,10 @@ private:
   bool merge(Group &first, Group &second);
   bool fits(const Group &producer, const Group &consumer) const;
   bool reachesIndirectly(const Group &from, const Group &to) const;
-  void forEachReader(
-      const Group &group,
-      llvm::function_ref<void(mlir::Value, mlir::Operation *, Read)> visit) const;
+  void
+  forEachReader(const Group &group,
+                llvm::function_ref<void(mlir::Value, mlir::Operation *, Read)>
+                    visit) const;
 
   llvm::DenseSet<mlir::Value> returned;
   /// The roots that evaluate each tensor, or load it.

@@ -29,8 +29,9 @@ func::FuncOp emitInternalFunction(KernelBuilder &builder, ModuleOp module,
   auto function = func::FuncOp::create(
       builder, name.str(), builder.getFunctionType(arguments, results));
   function.setPrivate();
-  function->setAttr("llvm.linkage", LLVM::LinkageAttr::get(
-                                        builder.getContext(), LLVM::Linkage::Internal));
+  function->setAttr(
+      "llvm.linkage",
+      LLVM::LinkageAttr::get(builder.getContext(), LLVM::Linkage::Internal));
   builder.setInsertionPointToStart(function.addEntryBlock());
   return function;
 }
@@ -48,7 +49,8 @@ static std::string numberFaults(ModuleOp module) {
     auto [known, isNew] = numbers.try_emplace(message, numbers.size() + 1);
     if (isNew)
       messages += message + '\0';
-    assertion->setAttr(kFaultAttribute, builder.getI32IntegerAttr(known->second));
+    assertion->setAttr(kFaultAttribute,
+                       builder.getI32IntegerAttr(known->second));
   });
   return messages;
 }

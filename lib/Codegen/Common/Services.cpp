@@ -7,8 +7,8 @@ using namespace mlir;
 namespace halfulp::codegen {
 
 Value Services::getMember(Type type, size_t offset) {
-  return builder.load(type, builder.advance(context, builder.getI8Type(), offset),
-                      0);
+  return builder.load(type,
+                      builder.advance(context, builder.getI8Type(), offset), 0);
 }
 
 Value Services::call(size_t offset, Type result, ArrayRef<Value> arguments) {
@@ -59,10 +59,11 @@ Value Services::launch(StringRef name, Integer blocks, Integer threadsPerBlock,
   SmallVector<Value> addresses;
   for (int64_t index : llvm::seq<int64_t>(parameters.size()))
     addresses.push_back(builder.advance(words, builder.getI64Type(), index));
-  return call(offsetof(abi::Context, launch), builder.getI32Type(),
-              {LLVM::AddressOfOp::create(builder, builder.getPointerType(), symbol),
-               builder.get(blocks), builder.get(threadsPerBlock),
-               builder.get(sharedBytes), spill(addresses)});
+  return call(
+      offsetof(abi::Context, launch), builder.getI32Type(),
+      {LLVM::AddressOfOp::create(builder, builder.getPointerType(), symbol),
+       builder.get(blocks), builder.get(threadsPerBlock),
+       builder.get(sharedBytes), spill(addresses)});
 }
 
 Value Services::getFaultWord() {

@@ -34,7 +34,8 @@ struct Candidate {
 /// Compares kernels by all but their names and locations.
 struct KernelInfo : DenseMapInfo<Operation *> {
   static unsigned getHashValue(Operation *kernel) {
-    llvm::hash_code hash = hash_value(cast<func::FuncOp>(kernel).getFunctionType());
+    llvm::hash_code hash =
+        hash_value(cast<func::FuncOp>(kernel).getFunctionType());
     kernel->getRegion(0).walk([&](Operation *op) {
       hash = llvm::hash_combine(hash, op->getName(), op->hashProperties());
     });
@@ -68,7 +69,8 @@ static void share(MutableArrayRef<Candidate> same, Calls &calls) {
       constant.setValueAttr(kept.values[index]);
       continue;
     }
-    (void)kept.kernel.insertArgument(0, constant.getType(), {}, constant.getLoc());
+    (void)kept.kernel.insertArgument(0, constant.getType(), {},
+                                     constant.getLoc());
     constant.replaceAllUsesWith(kept.kernel.getArgument(0));
     constant.erase();
     for (Candidate &candidate : same)

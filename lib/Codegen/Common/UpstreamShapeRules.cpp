@@ -54,7 +54,8 @@ template <typename Op>
 static Shape collapse(Op op, ArrayRef<Extent> shape, ShapeContext &shapes) {
   Shape collapsed;
   for (const ReassociationIndices &group : op.getReassociationIndices())
-    collapsed.push_back(shapes.product(shape.slice(group.front(), group.size())));
+    collapsed.push_back(
+        shapes.product(shape.slice(group.front(), group.size())));
   return collapsed;
 }
 
@@ -81,7 +82,8 @@ static Shape inferShape(tensor::ExtractSliceOp op, ShapeContext &shapes) {
                        shapes.mix(op.getStaticStrides(), op.getStrides()))) {
     for (Extent part : {offset, size, stride})
       shapes.requireAtMost(0, part, "a range that is not negative");
-    Extent last = shapes.add(offset, shapes.multiply(shapes.add(size, -1), stride));
+    Extent last =
+        shapes.add(offset, shapes.multiply(shapes.add(size, -1), stride));
     shapes.requireAtMost(shapes.add(last, 1), extent,
                          "a range that ends within its source");
     if (!dropped[dimension])
@@ -131,13 +133,15 @@ static void attachRules(MLIRContext *context) {
 }
 
 void codegen::registerKernelDialects(DialectRegistry &registry) {
-  registry.insert<arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
-                  linalg::LinalgDialect, LLVM::LLVMDialect, math::MathDialect,
-                  scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
+  registry
+      .insert<arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+              linalg::LinalgDialect, LLVM::LLVMDialect, math::MathDialect,
+              scf::SCFDialect, tensor::TensorDialect, vector::VectorDialect>();
   registry.addExtension(+[](MLIRContext *context, linalg::LinalgDialect *,
                             tensor::TensorDialect *) {
     attachRules<linalg::GenericOp, tensor::CastOp, tensor::CollapseShapeOp,
                 tensor::ConcatOp, tensor::EmptyOp, tensor::ExpandShapeOp,
-                tensor::ExtractSliceOp, tensor::PadOp, tensor::SplatOp>(context);
+                tensor::ExtractSliceOp, tensor::PadOp, tensor::SplatOp>(
+        context);
   });
 }

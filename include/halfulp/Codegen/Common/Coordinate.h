@@ -46,7 +46,8 @@ private:
 using Position = llvm::SmallVector<Coordinate, 4>;
 
 /// The row-major offset of `position` among `sizes`, and back.
-Coordinate linearize(KernelBuilder &builder, llvm::ArrayRef<Coordinate> position,
+Coordinate linearize(KernelBuilder &builder,
+                     llvm::ArrayRef<Coordinate> position,
                      llvm::ArrayRef<Integer> sizes);
 Position delinearize(KernelBuilder &builder, Coordinate offset,
                      llvm::ArrayRef<Integer> sizes);

@@ -40,7 +40,8 @@ public:
   void write(const Kernel::Output &output, Integer row, Integer column);
   /// Given `lanes` of the anchor's `result` in `row` from `column` on, computes
   /// and stores each output that follows it.
-  void finish(mlir::Value result, mlir::Value lanes, Integer row, Integer column);
+  void finish(mlir::Value result, mlir::Value lanes, Integer row,
+              Integer column);
   /// The same at a position whose lanes run along the columns of `result`.
   void finish(mlir::Value result, mlir::Value lanes,
               llvm::ArrayRef<Coordinate> position);
@@ -74,7 +75,8 @@ private:
                       Guard guard);
   mlir::Value compute(mlir::tensor::CollapseShapeOp op, PositionRef position,
                       Guard guard);
-  mlir::Value compute(mlir::tensor::PadOp op, PositionRef position, Guard guard);
+  mlir::Value compute(mlir::tensor::PadOp op, PositionRef position,
+                      Guard guard);
   mlir::Value compute(mlir::tensor::ConcatOp op, PositionRef position,
                       Guard guard);
 

@@ -50,11 +50,13 @@ struct Launcher {
 };
 
 /// Emits a kernel's device code and launches it. Returns the `abi::Status`.
-using KernelEmitter = llvm::function_ref<mlir::FailureOr<mlir::Value>(Launcher &)>;
+using KernelEmitter =
+    llvm::function_ref<mlir::FailureOr<mlir::Value>(Launcher &)>;
 
 /// Replaces each kernel of `module` by its launcher, and each public function
 /// by its `abi::Entry`. No tensor is left.
-llvm::LogicalResult emitLibrary(mlir::ModuleOp module, KernelEmitter emitKernel);
+llvm::LogicalResult emitLibrary(mlir::ModuleOp module,
+                                KernelEmitter emitKernel);
 
 /// Adds a global `char[]` that holds `text` and a zero byte.
 void emitString(mlir::ModuleOp module, llvm::StringRef symbol,
