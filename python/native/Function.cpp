@@ -76,13 +76,15 @@ static void *allocateResult(void *userData, size_t index, const int64_t *sizes,
                             size_t) {
   auto &results = *static_cast<Results *>(userData);
   const HalfulpValueInfo &info = results.infos[index];
-  DLTensor prototype = {};
-  prototype.device = {kDLCPU, 0};
-  prototype.ndim = static_cast<int32_t>(info.rank);
-  prototype.dtype =
-      std::ranges::find(kElementTypes, info.elementType, &ElementType::ours)
-          ->theirs;
-  prototype.shape = const_cast<int64_t *>(sizes);
+  const auto *type =
+      std::ranges::find(kElementTypes, info.elementType, &ElementType::ours);
+  DLTensor prototype = {.data = nullptr,
+                        .device = {kDLCPU, 0},
+                        .ndim = static_cast<int32_t>(info.rank),
+                        .dtype = type->theirs,
+                        .shape = const_cast<int64_t *>(sizes),
+                        .strides = nullptr,
+                        .byte_offset = 0};
   // The runtime reports a failure itself, with the result's name and size.
   auto ignoreError = [](void *, const char *, const char *) {};
   DLManagedTensorVersioned *tensor = nullptr;

@@ -260,7 +260,7 @@ FAMILIES = {
         "masked": lambda query, key, value, key_mask: attend(query, key, value, key_mask),
         "biased": lambda query, key, value, vector: attend(query, key, value, vector.detach()[None]),
         "grouped": lambda query, few_heads: attend(query, few_heads, few_heads, enable_gqa=True),
-        "without heads": lambda query, key, value: attend(query[0], key[0], value[0, ..., :5]),
+        "without heads": lambda query, key, value: attend(query[0], key[0], value[0, ..., :5]) * 2,
     },
     "lookup": {
         "embedding": lambda ids, weight: F.embedding(ids, weight),
