@@ -1,3 +1,4 @@
 halfulp_library(HalfulpSupport
+  DialectVersion.cpp
   Location.cpp
   Target.cpp)

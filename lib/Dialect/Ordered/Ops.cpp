@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Ordered/Ops.h"
 
+#include "halfulp/Support/DialectVersion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -16,6 +17,7 @@ void OrderedDialect::initialize() {
 #define GET_OP_LIST
 #include "halfulp/Dialect/Ordered/Ops.cpp.inc"
       >();
+  addInterface<VersionedBytecode>(/*current=*/1);
 }
 
 static arith::AtomicRMWKind getKind(Combiner combiner, Type type) {

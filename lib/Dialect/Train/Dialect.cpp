@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Dialect.h"
 
+#include "halfulp/Support/DialectVersion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -37,6 +38,7 @@ void TrainDialect::initialize() {
   registerReduceOps();
   registerShapeOps();
   addInterfaces<Inliner>();
+  addInterface<VersionedBytecode>(/*current=*/1);
 }
 
 LogicalResult TrainDialect::verifyOperationAttribute(Operation *op,
