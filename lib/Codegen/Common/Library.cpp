@@ -1,6 +1,7 @@
 #include "halfulp/Codegen/Common/Library.h"
 
 #include "Entry.h"
+#include "Prepared.h"
 #include "halfulp/Codegen/Common/Elements.h"
 #include "halfulp/Runtime/Abi.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -90,6 +91,23 @@ static bool isPlanned(func::FuncOp function) {
          llvm::all_of(function.front(), isPlanned);
 }
 
+/// Rejects a function that is marked as a kernel, but does not have the form.
+static LogicalResult checkKernel(func::FuncOp kernel) {
+  if (failed(checkPrepared(kernel)))
+    return failure();
+  ArrayRef<Type> results = kernel.getResultTypes();
+  auto isOutput = [&](unsigned number) {
+    return isa<RankedTensorType>(results[number]) &&
+           kernel.getResultAttrOfType<IntegerAttr>(number, kSpaceAttribute);
+  };
+  if (!results.empty() &&
+      kernel.getArgumentTypes().take_back(results.size()) == results &&
+      llvm::all_of(llvm::seq(kernel.getNumResults()), isOutput))
+    return success();
+  return kernel.emitOpError("needs a space and a destination for each result; "
+                            "only --train-fuse-kernels makes kernels");
+}
+
 LogicalResult emitLibrary(ModuleOp module, KernelEmitter emitKernel) {
   SmallVector<func::FuncOp> functions, kernels;
   for (Operation &op : *module.getBody()) {
@@ -104,6 +122,11 @@ LogicalResult emitLibrary(ModuleOp module, KernelEmitter emitKernel) {
           "cannot be compiled here; a library holds public functions, after "
           "--train-fuse-kernels and --train-plan-buffers");
   }
+
+  if (llvm::any_of(kernels, [](func::FuncOp kernel) {
+        return failed(checkKernel(kernel));
+      }))
+    return failure();
 
   std::string faults = numberFaults(module);
   for (auto [number, function] : llvm::enumerate(functions)) {
