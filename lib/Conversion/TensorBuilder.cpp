@@ -4,7 +4,6 @@
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
-#include "mlir/IR/Iterators.h"
 
 using namespace mlir;
 
@@ -56,13 +55,6 @@ Scalar linearize(TensorBuilder &builder, ArrayRef<Scalar> coordinates,
     position =
         position * builder.size(extent).to(position.getType()) + coordinate;
   return position;
-}
-
-void eraseDeadOps(Operation *root) {
-  root->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != root && isOpTriviallyDead(op))
-      op->erase();
-  });
 }
 
 Extent TensorBuilder::product(ArrayRef<Extent> extents) {

@@ -156,10 +156,6 @@ getMixedSizes(mlir::Builder &builder, llvm::ArrayRef<Extent> extents);
 mlir::RankedTensorType getTensorType(llvm::ArrayRef<Extent> shape,
                                      mlir::Type element);
 
-/// Erases the unused ops without effects in `root`. Unlike the greedy driver it
-/// folds nothing, which could merge roundings (N4).
-void eraseDeadOps(mlir::Operation *root);
-
 } // namespace halfulp::conversion
 
 #endif // HALFULP_LIB_CONVERSION_TENSORBUILDER_H

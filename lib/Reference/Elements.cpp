@@ -17,10 +17,6 @@ bool isElementType(Type type) {
                              type.getIntOrFloatBitWidth()));
 }
 
-int64_t getElementBytes(Type type) {
-  return type.isIndex() ? 8 : (type.getIntOrFloatBitWidth() + 7) / 8;
-}
-
 namespace {
 
 /// bf16 or f16.

@@ -10,7 +10,6 @@ namespace halfulp::reference {
 
 /// Whether a `Tensor` can hold elements of `type`.
 bool isElementType(mlir::Type type);
-int64_t getElementBytes(mlir::Type type);
 
 /// The elements, each converted to `T`, which is floating if they are.
 template <typename T>

@@ -1,5 +1,6 @@
 #include "Frame.h"
 
+#include "halfulp/Support/ByteWidth.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -8,7 +9,7 @@ namespace halfulp::reference {
 
 /// Nothing if a size is negative, or if any product of sizes could overflow.
 static std::optional<size_t> countBytes(Type element, Sizes sizes) {
-  int64_t bytes = getElementBytes(element);
+  int64_t bytes = getByteWidth(element);
   for (int64_t size : sizes)
     if (size < 0 || llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes))
       return std::nullopt;

@@ -1,6 +1,7 @@
 #include "Layout.h"
 
 #include "Elements.h"
+#include "halfulp/Support/ByteWidth.h"
 
 #include <cstring>
 
@@ -62,13 +63,13 @@ Offsets sliceOffsets(Sizes sizes, int64_t dimension, int64_t first,
 }
 
 void gather(const Tensor &from, const Offsets &offsets, Tensor &to) {
-  int64_t width = getElementBytes(from.elementType);
+  int64_t width = getByteWidth(from.elementType);
   for (auto [i, offset] : llvm::enumerate(offsets))
     std::memcpy(&to.bytes[i * width], &from.bytes[offset * width], width);
 }
 
 void scatter(const Tensor &from, const Offsets &offsets, Tensor &to) {
-  int64_t width = getElementBytes(from.elementType);
+  int64_t width = getByteWidth(from.elementType);
   for (auto [i, offset] : llvm::enumerate(offsets))
     std::memcpy(&to.bytes[offset * width], &from.bytes[i * width], width);
 }

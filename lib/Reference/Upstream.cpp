@@ -1,4 +1,5 @@
 #include "Semantics.h"
+#include "halfulp/Support/ByteWidth.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -13,7 +14,7 @@ static unsigned getBitWidth(Type type) {
 }
 
 static void storeBits(const APInt &bits, Tensor &tensor, int64_t index = 0) {
-  int64_t width = getElementBytes(tensor.elementType);
+  int64_t width = getByteWidth(tensor.elementType);
   llvm::StoreIntToMemory(
       bits, reinterpret_cast<uint8_t *>(&tensor.bytes[index * width]), width);
 }

@@ -1,4 +1,5 @@
 halfulp_library(HalfulpSupport
+  DeadOps.cpp
   DialectVersion.cpp
   Location.cpp
   Target.cpp)

@@ -2,6 +2,7 @@
 
 #include "Autodiff/SavePlan.h"
 #include "Rules.h"
+#include "halfulp/Support/ByteWidth.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <map>
@@ -23,7 +24,7 @@ struct Bytes {
 
   void add(Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    double bytes = getElementBytes(type);
+    double bytes = getByteWidth(type);
     for (int64_t size : tensor ? tensor.getShape() : ArrayRef<int64_t>())
       bytes *= ShapedType::isStatic(size) ? static_cast<double>(size) : 1;
     terms[tensor ? tensor.getNumDynamicDims() : 0] += bytes;

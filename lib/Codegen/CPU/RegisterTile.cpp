@@ -56,7 +56,7 @@ void RegisterTile::store(KernelBuilder &builder, ValueRange sums,
 }
 
 void RegisterTile::prefetch(KernelBuilder &builder, const Matrix &tile) const {
-  int64_t line = kCacheLine / codegen::getByteWidth(tile.element);
+  int64_t line = kCacheLine / getByteWidth(tile.element);
   for (int64_t row : llvm::seq(rows))
     for (int64_t column = 0; column < getColumns(); column += line)
       LLVM::Prefetch::create(builder, tile.from(builder, row, column).data,

@@ -7,12 +7,12 @@ using namespace mlir;
 namespace halfulp::cpu {
 
 int64_t Machine::getWidth(Type element) const {
-  int64_t bytes = std::max<int64_t>(codegen::getByteWidth(element), 4);
+  int64_t bytes = std::max<int64_t>(getByteWidth(element), 4);
   return std::max<int64_t>(vectorBits / 8 / bytes, 1);
 }
 
 Integer Scratch::reserve(Type element, Integer count) {
-  Integer size = roundUp(count * codegen::getByteWidth(element), kCacheLine);
+  Integer size = roundUp(count * getByteWidth(element), kCacheLine);
   return std::exchange(bytes, bytes + size);
 }
 

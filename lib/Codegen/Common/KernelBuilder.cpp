@@ -11,12 +11,6 @@ using namespace mlir;
 
 namespace halfulp::codegen {
 
-int64_t getByteWidth(Type element) {
-  if (!element.isIntOrFloat())
-    return sizeof(int64_t); // An index or a pointer.
-  return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
-}
-
 Type getLanesType(Type element, int64_t width) {
   return width == 1 ? element : VectorType::get(width, element);
 }

@@ -123,8 +123,7 @@ Value Device::allocateShared(Type element, int64_t count) {
       builder, builder.getType<LLVM::LLVMPointerType>(kSharedSpace),
       kSharedSymbol);
   Value memory = builder.advance(base, builder.getI8Type(), sharedBytes);
-  sharedBytes +=
-      llvm::alignTo(count * codegen::getByteWidth(element), kVectorBytes);
+  sharedBytes += llvm::alignTo(count * getByteWidth(element), kVectorBytes);
   peakSharedBytes = std::max(peakSharedBytes, sharedBytes);
   return memory;
 }

@@ -18,7 +18,7 @@ static constexpr int64_t kUnknownSlice = 64;
 int64_t chooseSlice(const KernelScope &scope, Value tensor) {
   int64_t size =
       scope.getSizes(tensor).back().getConstant().value_or(kUnknownSlice);
-  int64_t bytes = codegen::getByteWidth(getElementTypeOrSelf(tensor));
+  int64_t bytes = getByteWidth(getElementTypeOrSelf(tensor));
   return std::clamp<int64_t>(llvm::alignTo(size, kTileUnit), kTileUnit,
                              kMaxSliceBytes / bytes);
 }

@@ -37,7 +37,7 @@ SharedTile::SharedTile(Device &device, Type element, int64_t rows,
                                                 getPitch())) {}
 
 int64_t SharedTile::getMaxWidth() const {
-  return kVectorBytes / codegen::getByteWidth(element);
+  return kVectorBytes / getByteWidth(element);
 }
 
 SharedTile SharedTile::transpose() const {

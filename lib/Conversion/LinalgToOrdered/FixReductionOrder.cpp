@@ -1,6 +1,7 @@
 #include "../ReplaceOp.h"
 #include "Reductions.h"
 #include "halfulp/Conversion/Passes.h"
+#include "halfulp/Support/DeadOps.h"
 #include "halfulp/Support/Target.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

@@ -1,6 +1,7 @@
 #include "../ReplaceOp.h"
 #include "Decompositions.h"
 #include "halfulp/Conversion/Passes.h"
+#include "halfulp/Support/DeadOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -56,7 +57,7 @@ struct DecomposeOrderedPass
           });
     });
     getOperation().walk(replaceDynamicSplit);
-    conversion::eraseDeadOps(getOperation());
+    eraseDeadOps(getOperation());
   }
 };
 } // namespace

@@ -4,6 +4,7 @@
 #include "../Bounds.h"
 #include "Lowerings.h"
 #include "halfulp/Conversion/Passes.h"
+#include "halfulp/Support/DeadOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"

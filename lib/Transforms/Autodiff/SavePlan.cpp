@@ -1,6 +1,7 @@
 #include "Autodiff/SavePlan.h"
 
 #include "Autodiff/MinimumCut.h"
+#include "halfulp/Support/ByteWidth.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 #include "mlir/Transforms/RegionUtils.h"
 
@@ -15,13 +16,6 @@ static constexpr size_t kMostOrigins = 3;
 
 /// What a size that is only known at run time is taken to be.
 static constexpr int64_t kNominalSize = 64;
-
-unsigned train::getElementBytes(Type type) {
-  Type element = getElementTypeOrSelf(type);
-  if (!element.isIntOrFloat())
-    return sizeof(int64_t);
-  return llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
-}
 
 static bool isTensor(Value value) { return isa<ShapedType>(value.getType()); }
 
@@ -103,7 +97,7 @@ int64_t Planner::estimate(Extent extent) const {
 int64_t Planner::getCost(Value value) {
   // Sixteenths of a byte, so that a view can lose a tie with what it views.
   double cost = value.getDefiningOp()->hasTrait<ViewsOperand>() ? 17 : 16;
-  cost *= getElementBytes(value.getType());
+  cost *= getByteWidth(value.getType());
   for (Extent extent : shapes.shapeOf(value))
     cost *= static_cast<double>(estimate(extent));
   // The cap keeps flows far from overflow.
@@ -172,7 +166,7 @@ std::string Planner::explain(Value value) const {
     op = source.getDefiningOp();
   }
   bool isRounded =
-      getElementBytes(value.getType()) < getElementBytes(source.getType());
+      getByteWidth(value.getType()) < getByteWidth(source.getType());
   std::string what = (isRounded ? "a rounded copy of " : "the result of ") +
                      op->getName().stripDialect().str();
   if (!isCheap(op))

@@ -12,9 +12,6 @@ namespace halfulp::train {
 inline constexpr llvm::StringLiteral kOwnResultReason =
     "a result, which exists anyway";
 
-/// The bytes that a scalar of `type`, or an element of it, takes when saved.
-unsigned getElementBytes(mlir::Type type);
-
 /// The values to save for `backward`, in program order, each with its reason.
 /// Whatever else it reads of its function can be made again from these, by the
 /// ops that made it. `shapes` must have resolved the function's ops.

@@ -1,5 +1,6 @@
 #include "Autodiff/SavePlan.h"
 #include "Rules.h"
+#include "halfulp/Support/DeadOps.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -13,12 +14,6 @@ namespace halfulp::train {
 using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
-
-static void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
-}
 
 /// Replaces a `tensor.dim` by a size that needs no intermediate tensor.
 static void resolveDim(tensor::DimOp dim, ShapeResolver &shapes) {
@@ -173,7 +168,7 @@ static LogicalResult selectSavedOperands(func::FuncOp forward) {
     return failure();
   dropNeedlessReads(*backward.getBody(), shapes);
   outline(backward, planSaves(backward, shapes));
-  eraseDeadOps(forward.front());
+  eraseDeadOps(forward);
   return success();
 }
 

@@ -4,11 +4,9 @@
 #define HALFULP_CODEGEN_COMMON_KERNELBUILDER_H
 
 #include "halfulp/Codegen/Common/Integer.h"
+#include "halfulp/Support/ByteWidth.h"
 
 namespace halfulp::codegen {
-
-/// The bytes that an element takes in memory.
-int64_t getByteWidth(mlir::Type element);
 
 /// The type as which an element is stored.
 mlir::Type getMemoryType(mlir::Type element);
