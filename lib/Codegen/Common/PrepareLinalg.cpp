@@ -168,6 +168,25 @@ static LogicalResult resolveShapes(RewriterBase &rewriter,
   return success();
 }
 
+/// What a train op required of sizes, the ops that it became require again.
+/// Only the first check can fail, and its message names the user's op.
+static void eraseRepeatedChecks(func::FuncOp function) {
+  DenseSet<std::tuple<arith::CmpIPredicate, void *, void *>> known;
+  for (auto assertion :
+       llvm::make_early_inc_range(function.getOps<cf::AssertOp>())) {
+    auto comparison = assertion.getArg().getDefiningOp<arith::CmpIOp>();
+    if (!comparison)
+      continue;
+    arith::CmpIPredicate predicate = comparison.getPredicate();
+    void *lhs = getAsOpFoldResult(comparison.getLhs()).getOpaqueValue();
+    void *rhs = getAsOpFoldResult(comparison.getRhs()).getOpaqueValue();
+    if (!known.insert({predicate, lhs, rhs}).second)
+      assertion.erase();
+    else if (predicate == arith::CmpIPredicate::eq)
+      known.insert({predicate, rhs, lhs});
+  }
+}
+
 static void checkDivisor(Operation *op) {
   if (!isIntegerDivision(op) || matchPattern(op->getOperand(1), m_NonZero()))
     return;
@@ -221,6 +240,7 @@ struct PrepareLinalg : impl::PrepareLinalgPassBase<PrepareLinalg> {
       return signalPassFailure();
 
     function.walk(checkDivisor);
+    eraseRepeatedChecks(function);
     // The library keeps messages, not locations.
     function.walk([](cf::AssertOp assertion) {
       assertion.setMsg(locateMessage(assertion.getLoc(), assertion.getMsg()));
