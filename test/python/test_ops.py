@@ -5,6 +5,7 @@ import itertools
 
 import pytest
 import torch
+from cases import FAMILIES, operand
 from harness import (
     BF16,
     F16,
@@ -20,7 +21,6 @@ from harness import (
     never_recompiling,
     through_halfulp,
 )  # fmt: skip
-from op_cases import FAMILIES, operand
 
 pytestmark = pytest.mark.parametrize("family", FAMILIES)
 

@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import halfulp
 import pytest
 import torch
+from cases import FAMILIES, operand
 from halfulp import _device
 from halfulp import _simulator as sim
 from halfulp._options import Options
 from halfulp.backend import compile_graph
 from harness import BF16, F16, F32, as_list, assert_identical, autocast, both_ways, leaves, normal, through_halfulp
-from op_cases import FAMILIES, operand
 from torch._subclasses.meta_utils import MetaConverter
 from torch.nn import functional
 

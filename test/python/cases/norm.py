@@ -1,0 +1,26 @@
+"""Norms, softmax and losses."""
+
+import torch.nn.functional as F
+
+
+def layer_norm(x, weight=None, bias=None, **options):
+    return F.layer_norm(x, x.shape[-1:], weight, bias, **options)
+
+
+FAMILIES = {
+    "norm": {
+        "layer_norm": lambda cube, row, shift: layer_norm(cube, row, shift),
+        "layer_norm alone": lambda x: layer_norm(x, eps=0.5),
+        "layer_norm with a bias": lambda x, row: layer_norm(x, None, row),
+        "layer_norm over two": lambda matrices, matrix: F.layer_norm(matrices, matrix.shape, matrix),
+        "rms_norm": lambda x, row: F.rms_norm(x, row.shape, row, 1e-6),
+        "softmax": lambda cube: cube.softmax(-1),
+        "softmax of columns": lambda weight: F.softmax(weight, 0),
+        "log_softmax": lambda x: x.log_softmax(1),
+        "dropout in evaluation": lambda x: F.dropout(x, 0.5, training=False),
+        "cross_entropy": lambda x, labels: F.cross_entropy(x, labels),
+        "cross_entropy summed": lambda x, labels: F.cross_entropy(x, labels, reduction="sum", ignore_index=1),
+        "cross_entropy of images": lambda hyper, cube_labels: F.cross_entropy(hyper, cube_labels, reduction="none"),
+        "mse_loss": lambda weight, matrix: F.mse_loss(weight, matrix.t()),
+    },
+}
