@@ -47,8 +47,9 @@ public:
     for (Operation &op : body) {
       if (isa<ShapeRuleOpInterface>(op))
         (void)sizes.resolve(&op);
-      for (OpOperand &factor : getFactors(&op))
-        align(factor);
+      if (auto product = dyn_cast<ordered::MatrixProductOpInterface>(op))
+        for (OpOperand &factor : product.getFactors())
+          align(factor);
     }
   }
 

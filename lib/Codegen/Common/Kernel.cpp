@@ -80,20 +80,13 @@ std::optional<unsigned> getContiguousDimension(Value tensor) {
       .Default([&](Operation *) { return getColumnDimension(tensor); });
 }
 
-MutableArrayRef<OpOperand> getFactors(Operation *op) {
-  return op->getOpOperands().take_front(
-      TypeSwitch<Operation *, size_t>(op)
-          .Case([](ordered::ContractOp) { return 2; })
-          .Case([](ordered::AttentionOp) { return 3; })
-          .Case([](ordered::AttentionBackwardOp) { return 4; })
-          .Default([](Operation *) { return 0; }));
-}
-
 bool hasAlignedFactors(Operation *op) {
-  return llvm::all_of(getFactors(op), [](OpOperand &factor) {
+  auto isAligned = [](OpOperand &factor) {
     Operation *view = factor.get().getDefiningOp();
     return view && view->hasAttrOfType<IntegerAttr>(kLinesAttribute);
-  });
+  };
+  auto product = dyn_cast<ordered::MatrixProductOpInterface>(op);
+  return !product || llvm::all_of(product.getFactors(), isAligned);
 }
 
 /// Has `output` written in the layout that its op would only copy it to.

@@ -9,6 +9,7 @@ using namespace halfulp::ordered;
 
 #include "halfulp/Dialect/Ordered/Dialect.cpp.inc"
 #include "halfulp/Dialect/Ordered/Enums.cpp.inc"
+#include "halfulp/Dialect/Ordered/Interfaces.cpp.inc"
 #define GET_OP_CLASSES
 #include "halfulp/Dialect/Ordered/Ops.cpp.inc"
 
@@ -164,4 +165,16 @@ AttentionBackwardOp::inferShapes(ShapeContext &shapes,
                           {shapes.shapeOf(getQuery()), shapes.shapeOf(getKey()),
                            shapes.shapeOf(getValue())},
                           shapes, results);
+}
+
+MutableArrayRef<OpOperand> ContractOp::getFactors() {
+  return (*this)->getOpOperands().take_front(2);
+}
+
+MutableArrayRef<OpOperand> AttentionOp::getFactors() {
+  return (*this)->getOpOperands().take_front(3);
+}
+
+MutableArrayRef<OpOperand> AttentionBackwardOp::getFactors() {
+  return (*this)->getOpOperands().take_front(4);
 }

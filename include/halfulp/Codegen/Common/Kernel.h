@@ -36,11 +36,8 @@ mlir::Value skipReshapes(mlir::Value tensor);
 /// memory, as far as that can be told.
 std::optional<unsigned> getContiguousDimension(mlir::Value tensor);
 
-/// The operands that `op` multiplies as matrices.
-llvm::MutableArrayRef<mlir::OpOperand> getFactors(mlir::Operation *op);
-
-/// Whether each is as `--train-align-factors` leaves it: a view of memory,
-/// whose lines along its contiguous dimension are evenly spaced and aligned.
+/// Whether each factor of `op`, if it has any, is as `--train-align-factors`
+/// leaves it: a view of memory, in aligned runs along its contiguous dimension.
 bool hasAlignedFactors(mlir::Operation *op);
 
 /// A kernel is of one of two kinds.

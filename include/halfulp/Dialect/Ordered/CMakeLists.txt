@@ -1,3 +1,5 @@
+halfulp_tablegen(Interfaces.td Interfaces.h.inc -gen-op-interface-decls)
+halfulp_tablegen(Interfaces.td Interfaces.cpp.inc -gen-op-interface-defs)
 halfulp_tablegen(Ops.td Dialect.h.inc -gen-dialect-decls -dialect=ordered)
 halfulp_tablegen(Ops.td Dialect.cpp.inc -gen-dialect-defs -dialect=ordered)
 halfulp_tablegen(Ops.td Enums.h.inc -gen-enum-decls)

@@ -13,6 +13,7 @@
 
 #include "halfulp/Dialect/Ordered/Dialect.h.inc"
 #include "halfulp/Dialect/Ordered/Enums.h.inc"
+#include "halfulp/Dialect/Ordered/Interfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "halfulp/Dialect/Ordered/Ops.h.inc"

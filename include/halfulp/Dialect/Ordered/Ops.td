@@ -1,6 +1,7 @@
 #ifndef HALFULP_DIALECT_ORDERED_OPS_TD
 #define HALFULP_DIALECT_ORDERED_OPS_TD
 
+include "halfulp/Dialect/Ordered/Interfaces.td"
 include "halfulp/Interfaces/ShapeRule.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/Interfaces/DestinationStyleOpInterface.td"
@@ -96,7 +97,8 @@ def Ordered_ScatterAddOp : Ordered_SingleResultOp<"scatter_add",
   }] # outsSyntax;
 }
 
-def Ordered_ContractOp : Ordered_SingleResultOp<"contract"> {
+def Ordered_ContractOp : Ordered_SingleResultOp<"contract",
+    [DeclareOpInterfaceMethods<MatrixProductOpInterface>]> {
   let summary = "A batch of matrix products, in segments";
   let description = [{
     Multiplies `[…, m, k]` by `[…, k, n]`. Each `segment` terms are one chain of
@@ -118,6 +120,7 @@ def Ordered_ContractOp : Ordered_SingleResultOp<"contract"> {
 class Ordered_AttentionBaseOp<string mnemonic>
     : Ordered_Op<mnemonic, [
         AttrSizedOperandSegments,
+        DeclareOpInterfaceMethods<MatrixProductOpInterface>,
         AllElementTypesMatch<["query", "key", "value"]>]> {
   dag factors = (ins Ordered_FloatTensor:$query, Ordered_FloatTensor:$key,
                      Ordered_FloatTensor:$value);
