@@ -180,6 +180,14 @@ Value TensorBuilder::contract(Value lhs, Value rhs, Type working,
                    shape);
 }
 
+Value TensorBuilder::dot(Value lhs, Value rhs, Type working, int64_t segment) {
+  Shape shape = dropDimensions(shapeOf(lhs), 0);
+  Value init = empty(shape, working);
+  return withShape(
+      ordered::DotOp::create(*this, init.getType(), lhs, rhs, init, segment),
+      shape);
+}
+
 Value TensorBuilder::convert(Value tensor, Type element) {
   if (getElementTypeOrSelf(tensor) == element)
     return tensor;

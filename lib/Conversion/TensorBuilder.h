@@ -78,6 +78,10 @@ public:
   mlir::Value contract(mlir::Value lhs, mlir::Value rhs, mlir::Type working,
                        int64_t segment);
 
+  /// An `ordered.dot` into the element type `working`.
+  mlir::Value dot(mlir::Value lhs, mlir::Value rhs, mlir::Type working,
+                  int64_t segment);
+
   // Each of these gives `tensor` itself if there is nothing to do.
   mlir::Value convert(mlir::Value tensor, mlir::Type element);
   mlir::Value broadcast(mlir::Value tensor, llvm::ArrayRef<Extent> shape);

@@ -4,6 +4,7 @@ halfulp_library(HalfulpCPU
   AttentionBase.cpp
   ColumnReduction.cpp
   Contraction.cpp
+  Dot.cpp
   EmitKernels.cpp
   LaneSum.cpp
   Matrix.cpp

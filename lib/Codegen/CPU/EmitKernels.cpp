@@ -21,8 +21,8 @@ static FailureOr<Value> emitKernel(Launcher &launcher, const Machine &machine) {
     return emitRows(launcher, machine);
   return TypeSwitch<Operation *, FailureOr<Value>>(anchor)
       .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
-            ordered::ContractOp, ordered::ReduceOp, ordered::ScanOp,
-            ordered::ScatterAddOp>(
+            ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,
+            ordered::ScanOp, ordered::ScatterAddOp>(
           [&](auto op) { return emit(launcher, machine, op); })
       .Default(
           [](Operation *op) { return op->emitOpError("has no CPU kernel"); });

@@ -16,6 +16,7 @@ mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ScatterAddOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ContractOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine, ordered::DotOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::AttentionOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,

@@ -12,6 +12,7 @@ halfulp_library(HalfulpCodegen
   KernelBuilder.cpp
   KernelScope.cpp
   Library.cpp
+  LinearIndex.cpp
   Passes.cpp
   PlanBuffers.cpp
   PrepareLinalg.cpp

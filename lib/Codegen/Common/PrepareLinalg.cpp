@@ -1,3 +1,4 @@
+#include "LinearIndex.h"
 #include "Placement.h"
 #include "Prepared.h"
 #include "halfulp/Codegen/Common/Kernel.h"
@@ -42,14 +43,11 @@ static LogicalResult checkLinalg(linalg::LinalgOp op) {
     return op.emitOpError("reduces; run --train-fix-reduction-order first");
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
-    bool plain = llvm::all_of(map.getResults(), [](AffineExpr index) {
-      auto constant = dyn_cast<AffineConstantExpr>(index);
-      return constant ? constant.getValue() >= 0 : isa<AffineDimExpr>(index);
-    });
-    if (op.isDpsInit(&operand) ? !map.isPermutation() : !plain)
+    if (op.isDpsInit(&operand) ? !map.isPermutation() : !isLinear(map))
       return op.emitOpError("has the indexing map ")
              << AffineMapAttr::get(map)
-             << "; an input's may hold only loops and constants, and an "
+             << "; an input's may only add constants and multiples of loops, "
+                "and an "
                 "output's must be a permutation";
   }
   return success();

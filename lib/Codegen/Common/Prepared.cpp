@@ -1,5 +1,6 @@
 #include "Prepared.h"
 
+#include "LinearIndex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -12,11 +13,7 @@ LogicalResult checkPrepared(func::FuncOp function) {
     if (auto generic = dyn_cast<linalg::GenericOp>(op))
       return op.getNumResults() == 1 &&
              generic.getIndexingMapsArray().back().isIdentity() &&
-             llvm::all_of(generic.getIndexingMapsArray(), [](AffineMap map) {
-               return llvm::all_of(
-                   map.getResults(),
-                   llvm::IsaPred<AffineConstantExpr, AffineDimExpr>);
-             });
+             llvm::all_of(generic.getIndexingMapsArray(), isLinear);
     if (isa<tensor::DimOp>(op))
       return isa<BlockArgument>(op.getOperand(0));
     return isa<arith::ConstantOp, func::ReturnOp, ShapeRuleOpInterface>(op) ||

@@ -1,5 +1,6 @@
 #include "Reads.h"
 
+#include "LinearIndex.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/KernelBuilder.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -95,7 +96,8 @@ Read readThrough(OpOperand &use, Read outer) {
       .Case([&](tensor::ExtractSliceOp) {
         return Read{Read::Other, outer.repeated};
       })
-      .Case<ordered::ReduceOp, ordered::ScanOp>([](auto) { return kOnce; })
+      .Case<ordered::DotOp, ordered::ReduceOp, ordered::ScanOp>(
+          [](auto) { return kOnce; })
       .Case([&](ordered::ScatterAddOp op) {
         return &use == &op.getUpdatesMutable() ? kOnce : kRepeated;
       })
@@ -186,9 +188,21 @@ bool isFreeToRepeat(Operation *op) {
   return !op;
 }
 
+/// Whether `tensor` is a view in which elements of its source appear in several
+/// windows.
+static bool hasWindows(Value tensor) {
+  for (Operation *op = tensor.getDefiningOp(); op && isView(op);
+       op = op->getOperand(0).getDefiningOp())
+    if (auto generic = dyn_cast<linalg::GenericOp>(op))
+      for (AffineExpr index : generic.getIndexingMapsArray()[0].getResults())
+        if (LinearIndex::get(index).terms.size() > 1)
+          return true;
+  return false;
+}
+
 bool crossesRows(Operation *op) {
   auto collapse = dyn_cast<tensor::CollapseShapeOp>(op);
-  if (!collapse || keepsColumns(op))
+  if (!collapse || keepsColumns(op) || hasWindows(collapse.getSrc()))
     return false;
   std::optional<unsigned> columns = getColumnDimension(collapse.getSrc());
   int64_t length = columns ? getShape(collapse.getSrc())[*columns] : 1;

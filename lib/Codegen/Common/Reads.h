@@ -49,7 +49,8 @@ bool isFreeToRepeat(mlir::Operation *op);
 bool isNarrowing(mlir::Operation *op);
 
 /// Whether a vector of `op`'s result can span rows of its operand. Then the
-/// operand has to be in memory, where those are adjacent.
+/// operand has to be in memory, where those are adjacent. Windows are exempt:
+/// in memory they would be many times their source.
 bool crossesRows(mlir::Operation *op);
 
 } // namespace halfulp::codegen

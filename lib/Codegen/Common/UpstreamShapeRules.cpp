@@ -1,6 +1,7 @@
 // Shape rules for the upstream ops that the back ends take. Upstream can reify
 // these ops' sizes, but does not say what they require of their operands'.
 
+#include "LinearIndex.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Interfaces/ShapeRule.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -16,6 +17,20 @@
 using namespace mlir;
 using namespace halfulp;
 
+/// Requires that `index` lies within `extent` at each point of `loops`.
+static void requireWithin(const codegen::LinearIndex &index,
+                          ArrayRef<Extent> loops, Extent extent,
+                          ShapeContext &shapes) {
+  Extent least = index.constant, greatest = index.constant;
+  for (auto [loop, scale] : index.terms) {
+    Extent &end = scale < 0 ? least : greatest;
+    end = shapes.add(end, shapes.multiply(shapes.add(loops[loop], -1), scale));
+  }
+  shapes.requireAtMost(0, least, "indices that are not negative");
+  shapes.requireAtMost(shapes.add(greatest, 1), extent,
+                       "indices within its operands");
+}
+
 /// Every result has this shape, since each output map is the identity.
 static Shape inferShape(linalg::GenericOp op, ShapeContext &shapes) {
   Shape loops = shapes.shapeOf(op.getDpsInits().front());
@@ -27,8 +42,7 @@ static Shape inferShape(linalg::GenericOp op, ShapeContext &shapes) {
         shapes.requireEqual(loops[loop.getPosition()], extent,
                             "sizes for each loop");
       else
-        shapes.requireAtMost(cast<AffineConstantExpr>(index).getValue() + 1,
-                             extent, "constant indices within its operands");
+        requireWithin(codegen::LinearIndex::get(index), loops, extent, shapes);
     }
   }
   return loops;

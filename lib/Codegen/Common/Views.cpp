@@ -1,5 +1,6 @@
 #include "Views.h"
 
+#include "LinearIndex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -24,13 +25,22 @@ OpOperand *getViewSource(Operation *op) {
   return copies ? generic.getDpsInputOperand(0) : nullptr;
 }
 
-static Position applyMap(AffineMap map, ArrayRef<Coordinate> loops) {
+static Coordinate applyIndex(KernelBuilder &builder, AffineExpr index,
+                             ArrayRef<Coordinate> loops) {
+  if (auto loop = dyn_cast<AffineDimExpr>(index))
+    return loops[loop.getPosition()];
+  LinearIndex linear = LinearIndex::get(index);
+  Coordinate sum = linear.constant;
+  for (auto [loop, scale] : linear.terms)
+    sum = loops[loop].affine(builder, scale, sum);
+  return sum;
+}
+
+static Position applyMap(KernelBuilder &builder, AffineMap map,
+                         ArrayRef<Coordinate> loops) {
   Position position;
-  for (AffineExpr index : map.getResults()) {
-    auto loop = dyn_cast<AffineDimExpr>(index);
-    position.push_back(loop ? loops[loop.getPosition()]
-                            : cast<AffineConstantExpr>(index).getValue());
-  }
+  for (AffineExpr index : map.getResults())
+    position.push_back(applyIndex(builder, index, loops));
   return position;
 }
 
@@ -81,7 +91,8 @@ Position locateSource(KernelScope &scope, OpOperand &source,
             tensor::ExtractSliceOp>(
           [&](auto op) { return locate(scope, op, position); })
       .Case([&](linalg::GenericOp op) {
-        return applyMap(op.getMatchingIndexingMap(&source), position);
+        return applyMap(scope.getBuilder(), op.getMatchingIndexingMap(&source),
+                        position);
       })
       .Case([&](tensor::CastOp) { return Position(position); })
       .DefaultUnreachable("the op has no position in its operand");

@@ -11,6 +11,7 @@ namespace halfulp::conversion {
 Values decompose(TensorBuilder &builder, ordered::AttentionOp op);
 Values decompose(TensorBuilder &builder, ordered::AttentionBackwardOp op);
 Values decompose(TensorBuilder &builder, ordered::ContractOp op);
+Values decompose(TensorBuilder &builder, ordered::DotOp op);
 Values decompose(TensorBuilder &builder, ordered::ReduceOp op);
 Values decompose(TensorBuilder &builder, ordered::ScanOp op);
 Values decompose(TensorBuilder &builder, ordered::ScatterAddOp op);

@@ -106,6 +106,18 @@ LogicalResult ContractOp::inferShapes(ShapeContext &shapes,
   return giveDestinations(getInit(), lhs, shapes, results);
 }
 
+LogicalResult DotOp::inferShapes(ShapeContext &shapes,
+                                 SmallVectorImpl<Shape> &results) {
+  Shape lhs = shapes.shapeOf(getLhs()), rhs = shapes.shapeOf(getRhs());
+  if (lhs.empty() || lhs.size() != rhs.size())
+    return shapes.reject("needs factors of one rank, 1 or more");
+  if (failed(checkFactors(*this, shapes)))
+    return failure();
+  shapes.requireEqual(lhs, rhs, "sizes of the factors");
+  return giveDestinations(getInit(), Shape(ArrayRef(lhs).drop_front()), shapes,
+                          results);
+}
+
 /// The shape of attention's first result. `wide` are the operands that must
 /// have the working type.
 template <typename Op>

@@ -40,8 +40,8 @@ func.func @unknown_type(%x: tensor<4xcomplex<f32>>) {
 // -----
 
 func.func @window(%x: tensor<5xf32>, %init: tensor<4x2xf32>) -> tensor<4x2xf32> {
-  // expected-error@+1 {{an input's may hold only loops and constants}}
-  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i + j)>, affine_map<(i, j) -> (i, j)>],
+  // expected-error@+1 {{an input's may only add constants and multiples of loops}}
+  %y = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i floordiv 2 + j)>, affine_map<(i, j) -> (i, j)>],
                        iterator_types = ["parallel", "parallel"]}
       ins(%x : tensor<5xf32>) outs(%init : tensor<4x2xf32>) {
   ^bb0(%element: f32, %unused: f32):

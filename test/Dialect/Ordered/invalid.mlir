@@ -64,6 +64,14 @@ func.func @narrowed_factor(%x: tensor<4x4xf64>, %y: tensor<4x4xf32>) {
 
 // -----
 
+func.func @unequal_factors(%x: tensor<4x8xf32>, %y: tensor<3x8xf32>, %z: tensor<8xf32>) {
+  // expected-error @+1 {{needs equal sizes of the factors, but has 4 and 3}}
+  %0 = ordered.dot segment 256 ins(%x, %y : tensor<4x8xf32>, tensor<3x8xf32>) outs(%z : tensor<8xf32>)
+  return
+}
+
+// -----
+
 func.func @empty_segment(%x: tensor<4x4xf32>) {
   // expected-error @+1 {{attribute 'segment' failed to satisfy constraint}}
   %0 = ordered.contract segment 0 ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)

@@ -19,6 +19,13 @@ func.func @contract(%a: tensor<2x4x?xbf16>, %b: tensor<2x?x5xf32>, %c: tensor<2x
   return
 }
 
+// CHECK-LABEL: @dot
+func.func @dot(%a: tensor<?x5xbf16>, %c: tensor<5xf32>) {
+  // CHECK: ordered.dot segment 256 ins(%arg0, %arg0 : tensor<?x5xbf16>, tensor<?x5xbf16>) outs(%arg1 : tensor<5xf32>)
+  %0 = ordered.dot segment 256 ins(%a, %a : tensor<?x5xbf16>, tensor<?x5xbf16>) outs(%c : tensor<5xf32>)
+  return
+}
+
 !heads = tensor<2x3x?x8xbf16>
 !wide = tensor<2x3x?x8xf32>
 !rows = tensor<2x3x?xf32>

@@ -115,6 +115,23 @@ def Ordered_ContractOp : Ordered_SingleResultOp<"contract",
   }] # outsSyntax;
 }
 
+def Ordered_DotOp : Ordered_SingleResultOp<"dot"> {
+  let summary = "Sums of products that share no factor, in segments";
+  let description = [{
+    Multiplies `[k, …]` by `[k, …]` element for element, and sums over `k`. Each
+    `segment` terms are one chain of fused multiply-adds from +0, and the
+    segments are added to +0 in ascending order. No target uses a matrix unit
+    for it, since no row meets more than one column.
+  }];
+  let arguments = (ins Ordered_FloatTensor:$lhs, Ordered_FloatTensor:$rhs,
+                       Ordered_WideTensor:$init,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$segment);
+  let results = (outs Ordered_WideTensor:$result);
+  let assemblyFormat = [{
+    `segment` $segment `ins` `` `(` $lhs `,` $rhs `:` type($lhs) `,` type($rhs) `)`
+  }] # outsSyntax;
+}
+
 // `bias` has an element for each score. A back end computes those where it needs
 // them, so that they never take memory.
 class Ordered_AttentionBaseOp<string mnemonic>
