@@ -1,5 +1,6 @@
 halfulp_library(HalfulpTransforms
   Autocast/LowerAutocast.cpp
+  Autocast/Scope.cpp
   Autodiff/Differentiate.cpp
   Autodiff/MinimumCut.cpp
   Autodiff/SavePlan.cpp

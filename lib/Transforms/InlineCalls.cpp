@@ -1,3 +1,5 @@
+#include "InlineCalls.h"
+
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/IR/IRMapping.h"
@@ -74,18 +76,22 @@ private:
 };
 } // namespace
 
+LogicalResult train::inlineCalls(ModuleOp module) {
+  Inliner inliner;
+  if (failed(forEachFunction(module, [&](func::FuncOp function) {
+        return inliner.flatten(function);
+      })))
+    return failure();
+  inliner.eraseUnusedCallees();
+  WalkResult walk = module.walk<WalkOrder::PreOrder>(
+      [](Operation *op) { return WalkResult(checkStraightLine(op)); });
+  return failure(walk.wasInterrupted());
+}
+
 namespace {
 struct InlineCallsPass : train::impl::InlineCallsPassBase<InlineCallsPass> {
   void runOnOperation() override {
-    Inliner inliner;
-    if (failed(forEachFunction(getOperation(), [&](func::FuncOp function) {
-          return inliner.flatten(function);
-        })))
-      return signalPassFailure();
-    inliner.eraseUnusedCallees();
-    WalkResult walk = getOperation().walk<WalkOrder::PreOrder>(
-        [](Operation *op) { return WalkResult(checkStraightLine(op)); });
-    if (walk.wasInterrupted())
+    if (failed(inlineCalls(getOperation())))
       signalPassFailure();
   }
 };

@@ -81,11 +81,14 @@ void Retyper::update(Operation *op) {
       convertOperand(operand, promoted);
   }
 
-  if (auto backward = dyn_cast<BackwardOpInterface>(op)) {
-    for (OpResult result : op->getResults())
-      if (Type element = getGradientType(result);
-          element && getOldType(backward.getPrimal(result)))
-        setElementType(result, element);
+  if (isa<BackwardOpInterface>(op)) {
+    for (OpResult result : op->getResults()) {
+      Value value = getDifferentiatedValue(result);
+      Type old = value ? getOldType(value) : Type();
+      if (old &&
+          (old == getFloatElementType(result) || !isContribution(result)))
+        setElementType(result, getFloatElementType(value));
+    }
   } else if (promoted && !explicitlyTyped.contains(op)) {
     setElementType(op->getResult(0), promoted);
   }
@@ -98,7 +101,7 @@ LogicalResult Retyper::finish() {
   if (!function.symbolKnownUseEmpty(function->getParentOp()))
     return function.emitError("the result types of @")
            << function.getName()
-           << " change, but it is still called; run --train-inline-calls";
+           << " change (N5, N7), but it is used as a value; call it by name";
   function.setType(function.getFunctionType().clone(function.getArgumentTypes(),
                                                     exit.getOperandTypes()));
   return success();

@@ -1,5 +1,7 @@
 #include "Rules.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
 using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
@@ -34,8 +36,12 @@ LogicalResult train::checkStraightLine(Operation *op) {
 }
 
 LogicalResult train::checkLowered(Operation *op, Stage stage) {
-  if (isa<AutocastOp>(op))
-    return op->emitOpError("has not been applied to its body (N5); run "
+  if (auto region = dyn_cast<AutocastOp>(op))
+    return op->emitOpError("has not been applied to its body (")
+           << (region.getRecastOutputs() ? "N5, N6" : "N5")
+           << "); run --train-lower-autocast";
+  if (isa<CastLikeOp>(op))
+    return op->emitOpError("has not been given its type (N5); run "
                            "--train-lower-autocast");
   if (stage >= Stage::Gradient && isa<GradientOp>(op))
     return op->emitOpError("has not been expanded (N8); run "
@@ -55,21 +61,41 @@ LogicalResult train::requireStage(ModuleOp module, Stage stage) {
   return failure(walk.wasInterrupted());
 }
 
+Value train::getDifferentiatedValue(OpResult result) {
+  auto backward = dyn_cast<BackwardOpInterface>(result.getOwner());
+  Value value = backward ? backward.getPrimal(result) : Value();
+  // These name the value whose gradient is meant, whatever made it.
+  if (!value || backward->hasTrait<RoundsExplicitly>())
+    return value;
+  while (auto conversion = value.getDefiningOp<AutocastOperandOp>())
+    value = conversion.getInput();
+  return value;
+}
+
+static bool isAddedUp(OpOperand &use) {
+  auto sum = dyn_cast<GradientSumOp>(use.getOwner());
+  return sum && &use != &sum.getValueMutable();
+}
+
+bool train::addsToOwnGradient(OpOperand &use) {
+  if (!isAddedUp(use))
+    return false;
+  // If the op is not given the value, the sum says which it is.
+  Value value = getDifferentiatedValue(cast<OpResult>(use.get()));
+  return !value || value == cast<GradientSumOp>(use.getOwner()).getValue();
+}
+
 bool train::isContribution(OpResult result) {
   Operation *op = result.getOwner();
-  if (!isa<BackwardOpInterface>(op) || op->hasTrait<RoundsExplicitly>())
-    return false;
-  return llvm::all_of(result.getUses(), [](OpOperand &use) {
-    auto sum = dyn_cast<GradientSumOp>(use.getOwner());
-    return sum && &use != &sum.getValueMutable();
-  });
+  Type element = getElementTypeOrSelf(result);
+  return isa<BackwardOpInterface>(op) && !op->hasTrait<RoundsExplicitly>() &&
+         element == getWorkingType(element) &&
+         llvm::all_of(result.getUses(), isAddedUp);
 }
 
 Type train::getGradientType(OpResult result) {
-  auto backward = dyn_cast<BackwardOpInterface>(result.getOwner());
-  if (!backward || isContribution(result))
-    return {};
-  return getFloatElementType(backward.getPrimal(result));
+  Value value = getDifferentiatedValue(result);
+  return value && !isContribution(result) ? getFloatElementType(value) : Type();
 }
 
 Type train::getAccumulator(Operation *op, TargetAttr target) {
@@ -95,10 +121,18 @@ static bool keepsElementType(Operation *op) {
 Type train::getArithmeticType(Operation *op) {
   if (!isa_and_present<TrainDialect>(op->getDialect()) ||
       !isa<ShapeRuleOpInterface>(op) || op->hasTrait<RoundsExplicitly>() ||
+      isa<AccumulatingOpInterface, CastLikeOp>(op) ||
       !getFloatElementType(op->getResult(0)) ||
       (op->hasTrait<MovesElements>() && keepsElementType(op)))
     return {};
   return getWorkingType(getCommonFloatType(op));
+}
+
+bool train::hasFastMathFlags(Operation *op) {
+  auto flagged = dyn_cast<arith::ArithFastMathInterface>(op);
+  return flagged && flagged.getFastMathFlagsAttr() &&
+         flagged.getFastMathFlagsAttr().getValue() !=
+             arith::FastMathFlags::none;
 }
 
 /// Whether `use` hands a statistic to a backward op, which takes it unrounded.
@@ -113,25 +147,40 @@ static bool carriesStatistic(OpOperand &use) {
   });
 }
 
+/// Whether `use` takes its value unrounded (N8), whatever type that is written
+/// with.
+static bool staysWide(OpOperand &use) {
+  auto result = cast<OpResult>(use.get());
+  if (!isa<BackwardOpInterface>(result.getOwner()))
+    return carriesStatistic(use);
+  // What has its value's type and goes on to another value, as through a
+  // residual addition, is a whole gradient.
+  return addsToOwnGradient(use) ||
+         (isContribution(result) &&
+          getFloatElementType(result) !=
+              getFloatElementType(getDifferentiatedValue(result)));
+}
+
 void train::widenResults(Operation *op, Type wide) {
   OpBuilder builder(op->getContext());
   builder.setInsertionPointAfter(op);
-  auto backward = dyn_cast<BackwardOpInterface>(op);
   for (OpResult result : op->getResults()) {
     Type old = result.getType();
-    result.setType(withElementType(result, wide));
-    if (result.getType() == old || isContribution(result))
+    // Positions that an op gives beside its floating results are not sums.
+    if (getElementTypeOrSelf(old) == wide ||
+        (isa<FloatType>(wide) && !getFloatElementType(result)))
       continue;
     SmallVector<OpOperand *> uses;
     for (OpOperand &use : result.getUses())
-      if (!carriesStatistic(use))
+      if (!staysWide(use))
         uses.push_back(&use);
+    result.setType(withElementType(result, wide));
     if (uses.empty())
       continue;
     Value rounded;
-    if (backward)
-      rounded = GradientSumOp::create(builder, op->getLoc(), old,
-                                      backward.getPrimal(result), result);
+    if (Value value = getDifferentiatedValue(result))
+      rounded =
+          GradientSumOp::create(builder, op->getLoc(), old, value, result);
     else
       rounded = CastOp::create(builder, op->getLoc(), old, result);
     for (OpOperand *use : uses)

@@ -25,8 +25,16 @@ llvm::LogicalResult checkLowered(mlir::Operation *op, Stage stage);
 /// The same for all ops in `module`, up to the first failure.
 llvm::LogicalResult requireStage(mlir::ModuleOp module, Stage stage);
 
-/// Whether `result` is a backward op's that is only ever added into gradients,
-/// and so is not rounded itself (N8).
+/// The value whose gradient `result` is or contributes to, or null if there is
+/// none. The casts of autocast make no value of their own (N8).
+mlir::Value getDifferentiatedValue(mlir::OpResult result);
+
+/// Whether `use` adds a backward op's result into the gradient of the value
+/// that the result is for.
+bool addsToOwnGradient(mlir::OpOperand &use);
+
+/// Whether `result` is a backward op's that is wide and only ever added into
+/// gradients, and so is not rounded itself (N8).
 bool isContribution(mlir::OpResult result);
 
 /// The element type that N7 asks of `result`, or null if it is no gradient.
@@ -36,8 +44,11 @@ mlir::Type getGradientType(mlir::OpResult result);
 mlir::Type getAccumulator(mlir::Operation *op, TargetAttr target);
 
 /// The element type that N3 asks of the results of `op`, or null if it does no
-/// floating arithmetic.
+/// floating arithmetic. It is null too if `op` sums, since N2 asks more.
 mlir::Type getArithmeticType(mlir::Operation *op);
+
+/// Whether `op` allows later passes to change its roundings, against N4.
+bool hasFastMathFlags(mlir::Operation *op);
 
 /// Gives the results of `op` the element type `wide`, and rounds each back to
 /// its old type for the users that must not see the difference.

@@ -28,7 +28,11 @@ def InlineCallsPass : TrainPass<"inline-calls"> {
     gradient reaches through a call, and erases the private functions that this
     leaves unused. Unlike upstream's inliner it folds nothing (N4).
 
-    Recursion is an error, and so is a `train` op under control flow.
+    Recursion is an error, and so is a `train` op under control flow. A call to
+    a declaration stays, and gets its operands in the declared types.
+
+    `lower-autocast`, `differentiate` and `fix-output-types` start by doing this
+    if the module holds work for them, so each can run alone.
   }];
 }
 
@@ -36,7 +40,8 @@ def LowerAutocastPass : TrainPass<"lower-autocast"> {
   let summary = "Turns autocast regions into casts on operands (N5, N6)";
   let description = [{
     Puts a `train.autocast_operand` on each operand that the region's policy
-    converts, and a `train.cast` after each result that it recasts.
+    converts, and a `train.cast` after each result that it recasts. Each
+    `train.cast_like` becomes one of those two.
 
     The new element types travel downstream, as far as the function's signature.
     A result follows its operands if it was written with the type that they
@@ -61,8 +66,10 @@ def FixOutputTypesPass : TrainPass<"fix-output-types"> {
   let summary = "Gives each gradient the type of its value (N7)";
   let description = [{
     Mends the results of backward ops, and what follows from them as far as the
-    function's signature. A result that only `train.gradient_sum` adds up is a
-    contribution, not a gradient, and keeps its type.
+    function's signature. A wide result that only `train.gradient_sum` adds up
+    is a contribution, not a gradient, and keeps its type. Where a backward op
+    reads its value through `train.autocast_operand`, the gradient has the type
+    from before that cast (N8).
   }];
 }
 
@@ -79,10 +86,10 @@ def UpcastAccumulatorsPass : TrainPass<"upcast-accumulators"> {
 def InsertDowncastsPass : TrainPass<"insert-downcasts"> {
   let summary = "Makes every rounding an op of its own (N3, N4)";
   let description = [{
-    Gives each arithmetic op a result of its working type, followed by a
-    `train.cast`. Turns `train.autocast_operand` into `train.cast`, lets equal
-    casts of a value share one op, and removes `train.stop_gradient` and casts
-    that change no type.
+    Gives each arithmetic op that does not sum a result of its working type,
+    followed by a `train.cast`. Turns `train.autocast_operand` into
+    `train.cast`, lets equal casts of a value share one op, and removes
+    `train.stop_gradient`, casts that change no type, and fast-math flags.
   }];
 }
 
@@ -110,6 +117,15 @@ def VerifyPrecisionPass : TrainPass<"verify-precision"> {
   let summary = "Reports all that keeps a module from being legal";
   let description = [{
     Each error names the rule that is broken and the pass that mends it.
+
+    | rule | what is reported |
+    |---|---|
+    | N2 | a sum that is narrower than the target's accumulator |
+    | N3, N4 | arithmetic with a narrow result; fast-math flags; `train.autocast_operand` and `train.stop_gradient` |
+    | N5, N6 | `train.autocast` and `train.cast_like` |
+    | N7 | a gradient that has another type than its value |
+    | N8 | a contribution that is rounded before it is added up; `train.gradient` |
+    | N9 | `train.backward`; a saved argument that nothing uses |
   }];
 }
 

@@ -97,6 +97,10 @@ Value AttentionBackwardOp::getPrimal(OpResult result) {
   return getPromotedOperands()[result.getResultNumber()];
 }
 
+bool AttentionBackwardOp::isStatistic(OpOperand &operand) {
+  return &operand == &getLseMutable();
+}
+
 bool AttentionBackwardOp::readsElements(OpResult result, OpOperand &operand) {
   return result != getValueGradient() ||
          (&operand != &getValueMutable() && &operand != &getOutputMutable());

@@ -71,6 +71,10 @@ LogicalResult CrossEntropyOp::differentiate(GradientBuilder &builder) {
 
 Value CrossEntropyBackwardOp::getPrimal(OpResult) { return getLogits(); }
 
+bool CrossEntropyBackwardOp::isStatistic(OpOperand &operand) {
+  return &operand == &getMaximumMutable() || &operand == &getTotalMutable();
+}
+
 bool CrossEntropyBackwardOp::readsElements(OpResult, OpOperand &) {
   return true;
 }

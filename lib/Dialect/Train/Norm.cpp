@@ -93,6 +93,10 @@ Value LayerNormBackwardOp::getPrimal(OpResult result) {
   return result == getWeightGradient() ? getWeight() : getBias();
 }
 
+bool LayerNormBackwardOp::isStatistic(OpOperand &operand) {
+  return &operand == &getMeanMutable() || &operand == &getRstdMutable();
+}
+
 bool LayerNormBackwardOp::readsElements(OpResult result, OpOperand &operand) {
   if (result == getBiasGradient())
     return &operand == &getGradientMutable();

@@ -60,6 +60,16 @@ LogicalResult GradientSumOp::inferShapes(ShapeContext &shapes,
   return success();
 }
 
+LogicalResult CastLikeOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  if (getModels().empty())
+    return shapes.reject("needs a tensor to take the type from");
+  if (getAsOperand() && !getFloatElementType(getInput()))
+    return shapes.reject("needs a floating input with as_operand");
+  results.push_back(shapes.shapeOf(getInput()));
+  return success();
+}
+
 Value GradientOp::getPrimal(OpResult result) {
   return getInputs()[result.getResultNumber()];
 }

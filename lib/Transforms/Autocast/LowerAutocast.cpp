@@ -1,7 +1,8 @@
+#include "Autocast/Scope.h"
+#include "InlineCalls.h"
 #include "Retyper.h"
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
-#include "llvm/ADT/StringSwitch.h"
 
 namespace halfulp::train {
 #define GEN_PASS_DEF_LOWERAUTOCASTPASS
@@ -12,78 +13,6 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
-namespace {
-/// What an autocast region asks for. With no `dtype`, that is nothing.
-struct Scope {
-  Type dtype;
-  Policy policy = Policy::Cpu;
-  bool recastsOutputs = false;
-  DenseMap<OperationName, AutocastClass> edits;
-
-  AutocastClass classify(Operation *op) const {
-    if (auto edit = edits.find(op->getName()); edit != edits.end())
-      return edit->second;
-    auto known = dyn_cast<AutocastOpInterface>(op);
-    if (!known)
-      return AutocastClass::Follow;
-    AutocastClasses classes = known.getAutocastClasses();
-    return policy == Policy::Cpu ? classes.cpu : classes.cuda;
-  }
-};
-} // namespace
-
-/// A policy can speak of the forward ops whose types follow their operands'.
-static bool isEditable(OperationName name) {
-  return name.hasInterface<TypeRuleOpInterface>() &&
-         !name.hasInterface<BackwardOpInterface>();
-}
-
-static LogicalResult reportUnknownOp(AutocastOp region, StringRef name) {
-  SmallVector<StringRef> known;
-  for (OperationName op : region.getContext()->getRegisteredOperations())
-    if (isEditable(op))
-      known.push_back(op.stripDialect());
-  llvm::sort(known);
-  return region.emitOpError("edits the unknown op '")
-         << name << "'; the ops are " << llvm::join(known, ", ");
-}
-
-static std::optional<AutocastClass> parseClass(Attribute attribute) {
-  auto name = dyn_cast<StringAttr>(attribute);
-  return llvm::StringSwitch<std::optional<AutocastClass>>(name ? name.getValue()
-                                                               : "")
-      .Case("low", AutocastClass::Low)
-      .Case("f32", AutocastClass::F32)
-      .Case("promote", AutocastClass::Promote)
-      .Case("follow", AutocastClass::Follow)
-      .Default(std::nullopt);
-}
-
-static LogicalResult readScope(AutocastOp region, Scope &scope) {
-  bool onCpu = TargetAttr::lookup(region).getChip() == Chip::Cpu;
-  scope.dtype = region.getDtype().value_or(Type());
-  scope.policy =
-      region.getPolicy().value_or(onCpu ? Policy::Cpu : Policy::Cuda);
-  scope.recastsOutputs = region.getRecastOutputs();
-  if (!region.getEdits())
-    return success();
-  for (NamedAttribute edit : region.getEditsAttr()) {
-    StringRef name = edit.getName();
-    auto op = RegisteredOperationName::lookup(
-        (TrainDialect::getDialectNamespace() + "." + name).str(),
-        region.getContext());
-    if (!op || !isEditable(*op))
-      return reportUnknownOp(region, name);
-    std::optional<AutocastClass> parsed = parseClass(edit.getValue());
-    if (!parsed)
-      return region.emitOpError("gives '")
-             << name << "' the unknown class " << edit.getValue()
-             << R"(; the classes are "low", "f32", "promote" and "follow")";
-    scope.edits[*op] = *parsed;
-  }
-  return success();
-}
-
 /// Converts the operands of `op` as its class asks, and types its result by
 /// them.
 static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
@@ -92,11 +21,13 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
   if (autocastClass == AutocastClass::Follow &&
       !scope.edits.contains(op->getName()))
     return;
+  auto backward = dyn_cast<BackwardOpInterface>(op);
   SmallVector<OpOperand *> eligible;
   FloatType widest;
   for (OpOperand &operand : op->getOpOperands()) {
     FloatType element = getFloatElementType(operand.get());
-    if (element && !element.isF64()) {
+    if (element && !element.isF64() &&
+        !(backward && backward.isStatistic(operand))) {
       eligible.push_back(&operand);
       widest = promote(widest, element);
     }
@@ -113,6 +44,9 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
     for (OpOperand *operand : eligible)
       retyper.convertOperand(*operand, converted);
 
+  // A gradient has the type of its value, whatever its op reads (N7).
+  if (backward)
+    return;
   FloatType declared = getFloatElementType(op->getResult(0));
   FloatType promoted =
       promoteOperands(cast<TypeRuleOpInterface>(op).getPromotedOperands());
@@ -120,14 +54,27 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
     retyper.setElementType(op->getResult(0), promoted);
 }
 
+static void lowerCastLike(CastLikeOp op, Retyper &retyper) {
+  OpBuilder builder(op);
+  Value converted;
+  if (op.getAsOperand())
+    converted = AutocastOperandOp::create(builder, op.getLoc(), op.getType(),
+                                          op.getInput());
+  else
+    converted =
+        CastOp::create(builder, op.getLoc(), op.getType(), op.getInput());
+  op.replaceAllUsesWith(converted);
+  retyper.setElementType(converted, promoteOperands(op.getModels()));
+  op.erase();
+}
+
 static LogicalResult lowerBlock(Block &block, const Scope &scope,
                                 Retyper &retyper);
 
 static LogicalResult lowerRegion(AutocastOp region, Retyper &retyper) {
-  Scope scope;
+  FailureOr<Scope> scope = Scope::read(region);
   Block &body = *region.getBody();
-  if (failed(readScope(region, scope)) ||
-      failed(lowerBlock(body, scope, retyper)))
+  if (failed(scope) || failed(lowerBlock(body, *scope, retyper)))
     return failure();
   region->replaceAllUsesWith(body.getTerminator()->getOperands());
   body.getTerminator()->erase();
@@ -145,6 +92,10 @@ static LogicalResult lowerBlock(Block &block, const Scope &scope,
         return failure();
       continue;
     }
+    if (auto conversion = dyn_cast<CastLikeOp>(op)) {
+      lowerCastLike(conversion, retyper);
+      continue;
+    }
     if (scope.dtype)
       applyPolicy(&op, scope, retyper);
     retyper.update(&op);
@@ -159,23 +110,7 @@ static LogicalResult lowerBlock(Block &block, const Scope &scope,
   return success();
 }
 
-/// A region cannot reach into a function that it only calls.
-static LogicalResult checkInlined(func::CallOp call) {
-  if (!call->getParentOfType<AutocastOp>())
-    return success();
-  auto callee = SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(
-      call, call.getCalleeAttr());
-  if (!callee.getBody().hasOneBlock())
-    return success();
-  return call.emitOpError("is in an autocast region; run --train-inline-calls");
-}
-
 static LogicalResult lowerFunction(func::FuncOp function) {
-  if (function
-          .walk(
-              [](func::CallOp call) { return WalkResult(checkInlined(call)); })
-          .wasInterrupted())
-    return failure();
   Retyper retyper(function);
   for (Block &block : function)
     if (failed(lowerBlock(block, Scope(), retyper)))
@@ -187,7 +122,8 @@ namespace {
 struct LowerAutocastPass
     : train::impl::LowerAutocastPassBase<LowerAutocastPass> {
   void runOnOperation() override {
-    if (failed(forEachFunction(getOperation(), lowerFunction)))
+    if (failed(inlineCallsFor<AutocastOp, CastLikeOp>(getOperation())) ||
+        failed(forEachFunction(getOperation(), lowerFunction)))
       signalPassFailure();
   }
 };

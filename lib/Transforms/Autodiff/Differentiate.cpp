@@ -1,3 +1,4 @@
+#include "InlineCalls.h"
 #include "Rules.h"
 #include "halfulp/Dialect/Train/Shape.h"
 #include "halfulp/Transforms/Passes.h"
@@ -91,8 +92,10 @@ static bool needsNoSum(Value contribution, Type type) {
   // With no sum to mark it as a contribution, N7 would give a backward op's
   // result the type of an autocast operand.
   auto backward = contribution.getDefiningOp<BackwardOpInterface>();
-  return !backward || getFloatElementType(backward.getPrimal(cast<OpResult>(
-                          contribution))) == getFloatElementType(contribution);
+  Value primal =
+      backward ? backward.getPrimal(cast<OpResult>(contribution)) : Value();
+  return !primal ||
+         getFloatElementType(primal) == getFloatElementType(contribution);
 }
 
 Value Differentiator::addUp(Value value, Type type) {
@@ -154,11 +157,6 @@ LogicalResult Differentiator::applyRule(Operation *op) {
 }
 
 LogicalResult Differentiator::run() {
-  // The ops of another block would be missed, and their gradients be zeros.
-  for (Operation *scope = request; scope; scope = scope->getParentOp())
-    if (failed(checkStraightLine(scope)))
-      return failure();
-
   wanted.insert_range(request.getInputs());
   SmallVector<Operation *> dependent;
   for (Operation *op : getEarlierOps(request)) {
@@ -205,7 +203,8 @@ namespace {
 struct DifferentiatePass
     : train::impl::DifferentiatePassBase<DifferentiatePass> {
   void runOnOperation() override {
-    if (failed(requireStage(getOperation(), Stage::Autocast)))
+    if (failed(requireStage(getOperation(), Stage::Autocast)) ||
+        failed(inlineCallsFor<GradientOp>(getOperation())))
       return signalPassFailure();
     SmallVector<GradientOp> requests;
     getOperation().walk([&](GradientOp op) { requests.push_back(op); });

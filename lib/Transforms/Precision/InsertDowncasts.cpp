@@ -1,5 +1,6 @@
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Dominance.h"
 
 namespace halfulp::train {
@@ -46,6 +47,11 @@ struct InsertDowncastsPass
     getOperation().walk([](Operation *op) {
       if (Type wide = getArithmeticType(op))
         widenResults(op, wide);
+      if (hasFastMathFlags(op))
+        op->setAttr(
+            cast<arith::ArithFastMathInterface>(op).getFastMathAttrName(),
+            arith::FastMathFlagsAttr::get(op->getContext(),
+                                          arith::FastMathFlags::none));
     });
     simplifyConversions(getOperation());
   }

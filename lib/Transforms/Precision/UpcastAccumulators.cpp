@@ -20,10 +20,11 @@ static void widenSum(GradientSumOp sum, Type accumulator) {
   // A cast would make a gradient of what a backward op contributes (N7).
   auto result = dyn_cast<OpResult>(first.get());
   if (result && isContribution(result))
-    return widenResults(result.getOwner(), accumulator);
-  first.set(CastOp::create(builder, sum.getLoc(),
-                           withElementType(first.get(), accumulator),
-                           first.get()));
+    widenResults(result.getOwner(), accumulator);
+  if (getFloatElementType(first.get()) != accumulator)
+    first.set(CastOp::create(builder, sum.getLoc(),
+                             withElementType(first.get(), accumulator),
+                             first.get()));
 }
 
 namespace {

@@ -11,45 +11,89 @@ using namespace halfulp;
 using namespace halfulp::train;
 
 /// The first element type among the results of `op` that is not `wanted`.
+/// Positions that an op gives beside its floating results do not count.
 static Type findOtherType(Operation *op, Type wanted) {
-  for (Type type : op->getResultTypes())
-    if (getElementTypeOrSelf(type) != wanted)
-      return getElementTypeOrSelf(type);
+  for (Value result : op->getResults())
+    if (getElementTypeOrSelf(result) != wanted &&
+        (!isa<FloatType>(wanted) || getFloatElementType(result)))
+      return getElementTypeOrSelf(result);
   return {};
+}
+
+static InFlightDiagnostic report(Operation *op) {
+  return emitError(op->getLoc()) << "'" << op->getName() << "' ";
 }
 
 static LogicalResult checkAccumulator(Operation *op) {
   Type wanted = getAccumulator(op, TargetAttr::lookup(op));
   if (!wanted)
     return success();
-  Type found = isa<GradientSumOp>(op) ? getWorkingType(getCommonFloatType(op))
-                                      : findOtherType(op, wanted);
+  bool isGradientSum = isa<GradientSumOp>(op);
+  Type found = isGradientSum ? getWorkingType(getCommonFloatType(op))
+                             : findOtherType(op, wanted);
   if (!found || found == wanted)
     return success();
-  return emitError(op->getLoc()) << "'" << op->getName() << "' accumulates in "
-                                 << found << " instead of " << wanted
-                                 << " (N2); run --train-upcast-accumulators";
+  return report(op) << "accumulates in " << found << " instead of " << wanted
+                    << (isGradientSum ? " (N2, N8)" : " (N2)")
+                    << "; run --train-upcast-accumulators";
 }
 
 static LogicalResult checkArithmetic(Operation *op) {
   Type wanted = getArithmeticType(op);
   Type found = wanted ? findOtherType(op, wanted) : Type();
-  // N2 asks at least as much of an op that sums.
-  if (!found || isa<AccumulatingOpInterface>(op))
+  if (!found)
     return success();
-  return emitError(op->getLoc())
-         << "'" << op->getName() << "' hides a rounding from " << wanted
-         << " to " << found << " (N4); run --train-insert-downcasts";
+  return report(op) << "hides a rounding from " << wanted << " to " << found
+                    << " (N3, N4); run --train-insert-downcasts";
+}
+
+static LogicalResult checkFlags(Operation *op) {
+  if (!hasFastMathFlags(op))
+    return success();
+  return report(op) << "has fast-math flags, which let its roundings change "
+                       "(N4); run --train-insert-downcasts";
+}
+
+/// Says which result is meant, if there is a choice.
+static std::string describe(OpResult result) {
+  if (result.getOwner()->getNumResults() == 1)
+    return "";
+  return ", as result " + std::to_string(result.getResultNumber());
 }
 
 static LogicalResult checkGradient(OpResult result) {
   Type wanted = getGradientType(result);
   if (!wanted || wanted == getFloatElementType(result))
     return success();
-  return emitError(result.getLoc())
-         << "'" << result.getOwner()->getName() << "' gives a gradient in "
-         << getFloatElementType(result) << " for a value in " << wanted
+  return report(result.getOwner())
+         << "gives a gradient in " << getFloatElementType(result)
+         << " for a value in " << wanted << describe(result)
          << " (N7); run --train-fix-output-types";
+}
+
+static LogicalResult checkContribution(OpResult result) {
+  Operation *op = result.getOwner();
+  if (!isa<BackwardOpInterface>(op) || op->hasTrait<RoundsExplicitly>())
+    return success();
+  Type accumulator = getAccumulator(op, TargetAttr::lookup(op));
+  Type wanted = accumulator ? accumulator : getArithmeticType(op);
+  if (!wanted || wanted == getFloatElementType(result) ||
+      llvm::none_of(result.getUses(), addsToOwnGradient))
+    return success();
+  return report(op) << "rounds a contribution to "
+                    << getFloatElementType(result) << " before it is added up"
+                    << describe(result) << " (N8); run --train-"
+                    << (accumulator ? "upcast-accumulators"
+                                    : "insert-downcasts");
+}
+
+static LogicalResult checkSaved(func::FuncOp function, BlockArgument argument) {
+  unsigned index = argument.getArgNumber();
+  if (!argument.use_empty() || !function.getArgAttr(index, SavedAttr::kName))
+    return success();
+  return emitError(argument.getLoc())
+         << "argument " << index << " of @" << function.getName()
+         << " is saved, but no gradient needs it (N9); remove it";
 }
 
 namespace {
@@ -62,10 +106,16 @@ struct VerifyPrecisionPass
     };
     getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
       require(checkLowered(op, Stage::Backward));
-      for (OpResult result : op->getResults())
+      for (OpResult result : op->getResults()) {
         require(checkGradient(result));
+        require(checkContribution(result));
+      }
       require(checkAccumulator(op));
       require(checkArithmetic(op));
+      require(checkFlags(op));
+      if (auto function = dyn_cast<func::FuncOp>(op))
+        for (BlockArgument argument : function.getArguments())
+          require(checkSaved(function, argument));
     });
     markAllAnalysesPreserved();
   }

@@ -121,3 +121,19 @@ func.func private @target() attributes {train.target = #train.target<cpu>}
 
 // expected-error @+1 {{argument 0 cannot hold "train.saved"}}
 func.func private @saved(index {train.saved = 0})
+
+// -----
+
+func.func @cast_like_nothing(%x: tensor<f32>) {
+  // expected-error @+1 {{needs a tensor to take the type from}}
+  %y = "train.cast_like"(%x) : (tensor<f32>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @integer_operand(%i: tensor<i64>, %x: tensor<f32>) {
+  // expected-error @+1 {{needs a floating input with as_operand}}
+  %y = train.cast_like %i, %x as_operand : (tensor<i64>, tensor<f32>) -> tensor<f32>
+  return
+}

@@ -185,6 +185,10 @@ func.func @precision(%x: !V) -> !V {
   %cast = train.cast %x : !V to tensor<4xf16>
   // CHECK: train.autocast_operand %arg0 : tensor<4xf32> to tensor<4xbf16>
   %operand = train.autocast_operand %x : !V to tensor<4xbf16>
+  // CHECK: train.cast_like %arg0, %arg0, %{{.*}} : (tensor<4xf32>, tensor<4xf32>, tensor<4xf16>) -> tensor<4xf32>
+  %like = train.cast_like %x, %x, %cast : (!V, !V, tensor<4xf16>) -> !V
+  // CHECK: train.cast_like %arg0, %{{.*}} as_operand :
+  %like_operand = train.cast_like %x, %cast as_operand : (!V, tensor<4xf16>) -> tensor<4xf16>
   // CHECK: train.stop_gradient %arg0 : tensor<4xf32>
   %stopped = train.stop_gradient %x : !V
   // CHECK: train.gradient_sum for %arg0 : (tensor<4xf32>) -> tensor<4xf32>

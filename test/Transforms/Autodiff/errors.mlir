@@ -81,10 +81,10 @@ func.func @caller(%x: tensor<f32>) {
 // -----
 
 func.func @across_blocks(%x: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error@+1 {{is under control flow in 'func.func'}}
   %y = train.exp %x : (tensor<2xf32>) -> tensor<2xf32>
   cf.br ^later
 ^later:
-  // expected-error@+1 {{is under control flow in 'func.func'}}
   %dx = train.gradient of(%y : tensor<2xf32>) for(%x : tensor<2xf32>) -> tensor<2xf32>
   return %dx : tensor<2xf32>
 }
@@ -92,7 +92,7 @@ func.func @across_blocks(%x: tensor<2xf32>) -> tensor<2xf32> {
 // -----
 
 // Outside a function, values may depend on each other in a circle.
+// expected-error@+1 {{must be in a function}}
 %a = train.neg %b : (tensor<2xf32>) -> tensor<2xf32>
 %b = train.neg %a : (tensor<2xf32>) -> tensor<2xf32>
-// expected-error@+1 {{must be in a function}}
 %db = train.gradient of(%a : tensor<2xf32>) for(%b : tensor<2xf32>) -> tensor<2xf32>

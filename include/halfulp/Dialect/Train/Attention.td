@@ -59,7 +59,7 @@ def Train_AttentionOp : Train_AttentionBaseOp<"attention", [
 }
 
 def Train_AttentionBackwardOp : Train_AttentionBaseOp<"attention_backward", [
-    AccumulatingOpInterface, Train_Backward,
+    AccumulatingOpInterface, Train_BackwardWithStatistics,
     DeclareOpInterfaceMethods<TypeRuleOpInterface,
         ["getPromotedOperands", "needsOneElementType"]>]> {
   let summary = "The gradients of attention";

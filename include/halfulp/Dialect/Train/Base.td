@@ -64,6 +64,8 @@ def Train_TensorOrScalar : AnyTypeOf<[Train_Tensor, Train_Scalar]>;
 
 defvar Train_Differentiable = DeclareOpInterfaceMethods<DifferentiableOpInterface>;
 defvar Train_Backward = DeclareOpInterfaceMethods<BackwardOpInterface>;
+defvar Train_BackwardWithStatistics =
+    DeclareOpInterfaceMethods<BackwardOpInterface, ["isStatistic"]>;
 defvar Train_AccumulatesWithStatistics =
     DeclareOpInterfaceMethods<AccumulatingOpInterface, ["getStatistics"]>;
 

@@ -35,7 +35,7 @@ def Train_CrossEntropyOp : Train_LossOp<"cross_entropy", [
 }
 
 def Train_CrossEntropyBackwardOp : Train_LossOp<"cross_entropy_backward", [
-    AccumulatingOpInterface, Train_Backward]> {
+    AccumulatingOpInterface, Train_BackwardWithStatistics]> {
   let summary = "The gradient of cross entropy";
   let description = [{
     `dx = (exp(x − maximum) / total − h) · g`, where `h` is 1 at the target and

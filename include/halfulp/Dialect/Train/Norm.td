@@ -32,7 +32,8 @@ def Train_LayerNormOp : Train_TensorOp<"layer_norm", [
 }
 
 def Train_LayerNormBackwardOp : Train_TensorOp<"layer_norm_backward", [
-    AccumulatingOpInterface, AttrSizedOperandSegments, Train_Backward]> {
+    AccumulatingOpInterface, AttrSizedOperandSegments,
+    Train_BackwardWithStatistics]> {
   let summary = "The gradients of layer normalization";
   let description = [{
     Gives `dx`, then `dweight` if there is a weight, then `dbias` if there is a

@@ -20,6 +20,10 @@ def Train_AutocastOp : Train_Op<"autocast", [
     Element types in the body, and after it, are inferred anew when the region
     is lowered, so the body may be written in f32.
 
+    A backward op in the body has the class of its forward op, so it reads what
+    a derived one would. Its statistics stay wide, and its results keep the
+    types of the unconverted operands (N7, N8).
+
     ```mlir
     func.func @example(%x: tensor<4x8xf32>, %w: tensor<2x8xf32>) -> tensor<4x2xf32> {
       %y = train.autocast to bf16 policy cuda edits {softmax = "low"} -> tensor<4x2xf32> {
@@ -150,6 +154,28 @@ def Train_AutocastOperandOp
     Converts as `train.cast` does, but belongs to the op that uses it: a
     gradient passes through it unrounded (N8).
   }];
+}
+
+def Train_CastLikeOp : Train_TensorOp<"cast_like"> {
+  let summary = "A cast to a type that autocast has yet to decide";
+  let description = [{
+    Converts `input` to the type that `models` promote to once autocast has been
+    applied, whatever type the result is written with. It then becomes a
+    `train.cast`, or with `as_operand` a `train.autocast_operand`. This is how
+    several wide ops can stand for one op, and round once to the type that it
+    would have had (N3, N5).
+
+    ```mlir
+    func.func @example(%wide: tensor<4xf32>, %x: tensor<2xbf16>) -> tensor<4xbf16> {
+      %y = train.cast_like %wide, %x : (tensor<4xf32>, tensor<2xbf16>) -> tensor<4xbf16>
+      return %y : tensor<4xbf16>
+    }
+    ```
+  }];
+  let arguments = (ins Train_Tensor:$input, Variadic<Train_FloatTensor>:$models,
+                       UnitAttr:$as_operand);
+  let results = (outs Train_FloatTensor:$result);
+  let syntax = "$input `,` $models (`as_operand` $as_operand^)?";
 }
 
 def Train_StopGradientOp : Train_ConversionOp<"stop_gradient", Train_Tensor,
