@@ -22,7 +22,7 @@ static FailureOr<Value> emitKernel(Launcher &launcher, const Machine &machine) {
   return TypeSwitch<Operation *, FailureOr<Value>>(anchor)
       .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
             ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,
-            ordered::ScanOp, ordered::ScatterAddOp>(
+            ordered::ScanOp, ordered::ScatterOp>(
           [&](auto op) { return emit(launcher, machine, op); })
       .Default(
           [](Operation *op) { return op->emitOpError("has no CPU kernel"); });

@@ -13,7 +13,7 @@ mlir::Value emit(Launcher &launcher, const Machine &machine,
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ScanOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
-                 ordered::ScatterAddOp op);
+                 ordered::ScatterOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ContractOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine, ordered::DotOp op);

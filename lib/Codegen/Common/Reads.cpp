@@ -98,8 +98,8 @@ Read readThrough(OpOperand &use, Read outer) {
       })
       .Case<ordered::DotOp, ordered::ReduceOp, ordered::ScanOp>(
           [](auto) { return kOnce; })
-      .Case([&](ordered::ScatterAddOp op) {
-        return &use == &op.getUpdatesMutable() ? kOnce : kRepeated;
+      .Case([&](ordered::ScatterOp op) {
+        return &use == &op.getIndicesMutable() ? kRepeated : kOnce;
       })
       .Case<ordered::AttentionOp, ordered::AttentionBackwardOp>([&](auto op) {
         return use.get() == op.getBias() ? kOnce : kRepeated;

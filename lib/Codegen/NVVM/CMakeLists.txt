@@ -30,7 +30,7 @@ halfulp_library(HalfulpNVVM
   Rows.cpp
   RowsAndColumns.cpp
   Scan.cpp
-  ScatterAdd.cpp
+  Scatter.cpp
   SharedTerms.cpp
   SharedTile.cpp
   Site.cpp

@@ -26,7 +26,7 @@ static Launched emitKernel(const Site &site) {
     return TypeSwitch<Operation *, Launched>(anchor)
         .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
               ordered::ContractOp, ordered::ReduceOp, ordered::ScanOp,
-              ordered::ScatterAddOp>([&](auto op) { return emit(site, op); })
+              ordered::ScatterOp>([&](auto op) { return emit(site, op); })
         .Default([](Operation *op) -> Launched {
           return op->emitOpError("has no GPU kernel; compile for the CPU");
         });

@@ -13,7 +13,7 @@ Launched emitRows(const Site &site, llvm::ArrayRef<Kernel::Stage> stages);
 
 Launched emit(const Site &site, ordered::ReduceOp op);
 Launched emit(const Site &site, ordered::ScanOp op);
-Launched emit(const Site &site, ordered::ScatterAddOp op);
+Launched emit(const Site &site, ordered::ScatterOp op);
 Launched emit(const Site &site, ordered::ContractOp op);
 Launched emit(const Site &site, ordered::AttentionOp op);
 Launched emit(const Site &site, ordered::AttentionBackwardOp op);

@@ -14,7 +14,7 @@ Values decompose(TensorBuilder &builder, ordered::ContractOp op);
 Values decompose(TensorBuilder &builder, ordered::DotOp op);
 Values decompose(TensorBuilder &builder, ordered::ReduceOp op);
 Values decompose(TensorBuilder &builder, ordered::ScanOp op);
-Values decompose(TensorBuilder &builder, ordered::ScatterAddOp op);
+Values decompose(TensorBuilder &builder, ordered::ScatterOp op);
 
 // Steps that several of them share.
 

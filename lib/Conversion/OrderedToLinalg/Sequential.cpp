@@ -67,7 +67,7 @@ Values decompose(TensorBuilder &builder, ordered::ScanOp op) {
                    builder.empty(shape, element), scanLine);
 }
 
-Values decompose(TensorBuilder &builder, ordered::ScatterAddOp op) {
+Values decompose(TensorBuilder &builder, ordered::ScatterOp op) {
   Shape shape = builder.shapeOf(op.getInit());
   auto addRow = [&](const Coordinates &source, ValueRange sums) {
     Scalar row =
@@ -77,15 +77,20 @@ Values decompose(TensorBuilder &builder, ordered::ScatterAddOp op) {
     return buildNest(
         builder, columns, sums, [&](Coordinates column, ValueRange running) {
           Coordinates destination = {row, column.front()};
-          Scalar total = builder.extract(running.front(), destination) +
-                         builder.extract(op.getUpdates(),
-                                         {source.front(), column.front()});
+          Scalar total = combine(
+              op.getCombiner(), builder.extract(running.front(), destination),
+              builder.extract(op.getUpdates(),
+                              {source.front(), column.front()}));
           return Values{insert(builder, total, running.front(), destination)};
         });
   };
-  return buildNest(builder, builder.shapeOf(op.getIndices()),
-                   builder.zeros(shape, getElementTypeOrSelf(op.getInit())),
-                   addRow);
+  Value start =
+      op.getStart()
+          ? builder.withShape(op.getStart(), shape)
+          : builder.fill(shape,
+                         ordered::getIdentity(op.getCombiner(),
+                                              op.getType().getElementType()));
+  return buildNest(builder, builder.shapeOf(op.getIndices()), start, addRow);
 }
 
 } // namespace halfulp::conversion

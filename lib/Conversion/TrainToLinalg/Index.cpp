@@ -54,8 +54,9 @@ static Value scatter(TensorBuilder &builder, Value destinations, Value gradient,
   Value updates =
       builder.reshape(builder.convert(gradient, working), {count, width});
   Value init = builder.empty({rows, width}, working);
-  Value sums = ordered::ScatterAddOp::create(builder, init.getType(), indices,
-                                             updates, init);
+  Value sums = ordered::ScatterOp::create(builder, init.getType(),
+                                          ordered::Combiner::Add, indices,
+                                          updates, /*start=*/Value(), init);
   return builder.reshape(builder.withShape(sums, {rows, width}), shape);
 }
 

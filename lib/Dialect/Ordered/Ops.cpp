@@ -83,12 +83,18 @@ LogicalResult ScanOp::inferShapes(ShapeContext &shapes,
   return giveDestinations(getInit(), shape, shapes, results);
 }
 
-LogicalResult ScatterAddOp::inferShapes(ShapeContext &shapes,
-                                        SmallVectorImpl<Shape> &results) {
+LogicalResult ScatterOp::inferShapes(ShapeContext &shapes,
+                                     SmallVectorImpl<Shape> &results) {
   Shape updates = shapes.shapeOf(getUpdates());
   shapes.requireEqual(shapes.shapeOf(getIndices())[0], updates[0],
                       "numbers of indices and updates");
   Shape shape = {shapes.shapeOf(getInit())[0], updates[1]};
+  if (Value start = getStart()) {
+    if (getElementTypeOrSelf(start) != getType().getElementType())
+      return shapes.reject("needs one element type for its start and result");
+    shapes.requireEqual(shape, shapes.shapeOf(start),
+                        "sizes of the result and its start");
+  }
   return giveDestinations(getInit(), shape, shapes, results);
 }
 

@@ -15,7 +15,7 @@ func.func @checks_each_index_once(%indices: tensor<?xi32>, %table: tensor<10x8xb
 // CHECK: cf.assert %{{.*}}, "'train.embedding_backward' has an index out of range"
 // CHECK: %[[NO_ROW:.*]] = arith.constant -1 : i64
 // CHECK: arith.select %{{.*}}, %[[NO_ROW]]
-// CHECK: ordered.scatter_add ins(%{{.*}} : tensor<6xi64>, tensor<6x8xf32>)
+// CHECK: ordered.scatter add ins(%{{.*}} : tensor<6xi64>, tensor<6x8xf32>)
 func.func @padding_goes_to_no_row(%indices: tensor<2x3xi64>, %table: tensor<10x8xf32>, %dy: tensor<2x3x8xbf16>) -> tensor<10x8xf32> {
   %dw = train.embedding_backward %indices, %table, %dy {padding_index = 2}
       : (tensor<2x3xi64>, tensor<10x8xf32>, tensor<2x3x8xbf16>) -> tensor<10x8xf32>
@@ -24,7 +24,7 @@ func.func @padding_goes_to_no_row(%indices: tensor<2x3xi64>, %table: tensor<10x8
 
 // CHECK-LABEL: @indexed_dimensions_become_rows
 // CHECK-COUNT-2: cf.assert %{{.*}}, "'train.index_backward' has an index out of range"
-// CHECK: ordered.scatter_add ins(%{{.*}} : tensor<6xi64>, tensor<6x1xf32>) outs(%{{.*}} : tensor<20x1xf32>)
+// CHECK: ordered.scatter add ins(%{{.*}} : tensor<6xi64>, tensor<6x1xf32>) outs(%{{.*}} : tensor<20x1xf32>)
 func.func @indexed_dimensions_become_rows(%dy: tensor<2x3xf32>, %x: tensor<4x5xf32>, %i: tensor<2x1xi64>, %j: tensor<3xi64>) -> tensor<4x5xf32> {
   %dx = train.index_backward %dy, %x[%i, %j]
       : (tensor<2x3xf32>, tensor<4x5xf32>, tensor<2x1xi64>, tensor<3xi64>) -> tensor<4x5xf32>

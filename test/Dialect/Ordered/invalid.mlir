@@ -34,7 +34,7 @@ func.func @scanned_dimension(%x: tensor<4xf32>) {
 
 func.func @updates(%i: tensor<3xi64>, %x: tensor<4x8xf32>) {
   // expected-error @+1 {{needs equal numbers of indices and updates, but has 3 and 4}}
-  %0 = ordered.scatter_add ins(%i, %x : tensor<3xi64>, tensor<4x8xf32>) outs(%x : tensor<4x8xf32>)
+  %0 = ordered.scatter add ins(%i, %x : tensor<3xi64>, tensor<4x8xf32>) outs(%x : tensor<4x8xf32>)
   return
 }
 

@@ -81,19 +81,24 @@ def Ordered_ScanOp : Ordered_SingleResultOp<"scan",
   }] # outsSyntax;
 }
 
-def Ordered_ScatterAddOp : Ordered_SingleResultOp<"scatter_add",
+def Ordered_Rows : 2DTensorOf<[F32, F64, I64]>;
+
+def Ordered_ScatterOp : Ordered_SingleResultOp<"scatter",
     [AllElementTypesMatch<["updates", "init"]>]> {
-  let summary = "Sums rows by their destination";
+  let summary = "Combines rows by their destination";
   let description = [{
-    Row `r` of the result is +0 plus each row `i` of `updates` for which
-    `indices[i] = r`, by ascending `i`. An index outside the result adds nothing.
+    Row `r` of the result combines row `r` of `start` with each row `i` of
+    `updates` for which `indices[i] = r`, by ascending `i`. An index outside the
+    result changes nothing. Without `start`, a row starts as in `ordered.reduce`.
   }];
-  let arguments = (ins 1DTensorOf<[I64]>:$indices,
-                       2DTensorOf<[F32, F64]>:$updates,
-                       2DTensorOf<[F32, F64]>:$init);
-  let results = (outs 2DTensorOf<[F32, F64]>:$result);
+  let arguments = (ins Ordered_Combiner:$combiner, 1DTensorOf<[I64]>:$indices,
+                       Ordered_Rows:$updates, Optional<Ordered_Rows>:$start,
+                       Ordered_Rows:$init);
+  let results = (outs Ordered_Rows:$result);
   let assemblyFormat = [{
+    $combiner
     `ins` `` `(` $indices `,` $updates `:` type($indices) `,` type($updates) `)`
+    (`start` `` `(` $start^ `:` type($start) `)`)?
   }] # outsSyntax;
 }
 

@@ -4,7 +4,7 @@
 // CHECK-LABEL: .entry sort_runs_
 // CHECK-LABEL: .entry sort_merge_
 // CHECK-LABEL: .entry sort_starts_
-// CHECK-LABEL: .entry scatter_add_
+// CHECK-LABEL: .entry scatter_
 // CHECK-DAG: add.rn.f32
 // CHECK-DAG: st.global.v4.b32
 !W = tensor<50257x768xf32>

@@ -1,7 +1,7 @@
-// A scatter-add, as a gather that needs no atomics.
+// A scatter, as a gather that needs no atomics.
 //
 // The positions are sorted by their destination. A thread then owns one vector
-// of the result, and adds its row's updates by ascending position.
+// of the result, and combines its row's updates by ascending position.
 
 #include "Emitters.h"
 #include "Sort.h"
@@ -14,9 +14,9 @@ namespace halfulp::nvvm {
 
 static constexpr int64_t kThreads = 256;
 
-static Launched emitSums(const Site &site, ordered::ScatterAddOp op,
+static Launched emitRows(const Site &site, ordered::ScatterOp op,
                          const Sorted &sorted, const Traffic &traffic) {
-  Device device(site, "scatter_add", kThreads);
+  Device device(site, "scatter", kThreads);
   KernelBuilder &builder = device.builder;
   int64_t width = traffic.width;
   auto load = [&](Value hostBuffer, Integer index) {
@@ -31,33 +31,41 @@ static Launched emitSums(const Site &site, ordered::ScatterAddOp op,
       [&](ArrayRef<Integer> item) {
         Integer row = item[0], begin = load(sorted.starts, row);
         Coordinate columns = Coordinate::consecutive(item[1] * width, width);
-        Value sum = combineChain(
-            device, ordered::Combiner::Add,
-            builder.constant(op.getType().getElementType(), 0, width),
+        Value start = op.getStart()
+                          ? Elements(device.scope, width)
+                                .read(op.getStart(), {row, columns})
+                          : builder.constant(ordered::getIdentity(
+                                                 op.getCombiner(),
+                                                 op.getType().getElementType()),
+                                             width);
+        Value combined = combineChain(
+            device, op.getCombiner(), start,
             load(sorted.starts, row + 1) - begin, traffic.isLight ? 4 : 1,
             [&](Integer index) {
               return Elements(device.scope, width)
                   .read(op.getUpdates(),
                         {load(sorted.positions, begin + index), columns});
             });
-        Elements(device.scope, width).finish(op, sum, {row, columns});
+        Elements(device.scope, width).finish(op, combined, {row, columns});
       });
   device.keepLoopsRolled();
   return device.launch();
 }
 
-Launched emit(const Site &site, ordered::ScatterAddOp op) {
+Launched emit(const Site &site, ordered::ScatterOp op) {
   // With one column, the rows are what kernels see as the columns.
   bool hasColumns = codegen::getColumnDimension(op) == 1;
   auto visit = [&](KernelScope &, Elements &elements, Integer row,
                    Integer column) {
+    if (op.getStart())
+      elements.read(op.getStart(), row, column);
     elements.finish(op, elements.read(op.getUpdates(), row, column), row,
                     column);
   };
   Integer rows = site.host.scope.getSizes(op).front();
   return withSorted(site, op.getIndices(), rows, [&](const Sorted &sorted) {
     auto emitVariant = [&](const Site &variant, const Traffic &traffic) {
-      return emitSums(variant, op, sorted, traffic);
+      return emitRows(variant, op, sorted, traffic);
     };
     if (hasColumns)
       return Traffic::choose(site, {op.getResult()}, visit, emitVariant);
