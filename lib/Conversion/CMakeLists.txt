@@ -24,4 +24,6 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Random.cpp
   TrainToLinalg/Reduce.cpp
   TrainToLinalg/Shape.cpp
+  TrainToLinalg/Softmax.cpp
+  TrainToLinalg/Statistic.cpp
   LINK HalfulpNumerics HalfulpOrderedDialect HalfulpTrainDialect)

@@ -113,6 +113,10 @@ Extent ShapeResolver::compute(Arithmetic kind, Extent lhs, Extent rhs) {
     return getRepresentative(Extent(result));
 
   ImplicitLocOpBuilder at(getOp()->getLoc(), builder);
+  if (kind == Arithmetic::Divide) {
+    result = arith::DivSIOp::create(at, left, right);
+    return Extent(result);
+  }
   bool adds = kind == Arithmetic::Add;
   if (adds)
     result = arith::AddIOp::create(at, left, right);

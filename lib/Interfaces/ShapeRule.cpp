@@ -124,6 +124,13 @@ Extent ShapeContext::multiply(Extent lhs, Extent rhs) {
   return compute(Arithmetic::Multiply, lhs, rhs);
 }
 
+Extent ShapeContext::divide(Extent lhs, int64_t divisor) {
+  assert(divisor > 0 && "a rule checks its attributes first");
+  if (lhs.isConstant())
+    return lhs.getConstant() / divisor;
+  return divisor == 1 ? lhs : compute(Arithmetic::Divide, lhs, divisor);
+}
+
 Extent ShapeContext::product(ArrayRef<Extent> extents) {
   // Constants go last, so that equal products tend to be the same value.
   Extent dynamic = 1, constant = 1;

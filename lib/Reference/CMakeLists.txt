@@ -16,6 +16,8 @@ halfulp_library(HalfulpReference
   Reduce.cpp
   Semantics.cpp
   Shape.cpp
+  Softmax.cpp
+  Statistic.cpp
   Upstream.cpp
   LINK HalfulpSupport HalfulpTrainDialect)
 

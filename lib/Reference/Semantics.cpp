@@ -10,7 +10,7 @@ const Semantics::Evaluator *Semantics::lookup(Operation *op) {
     for (auto addOps :
          {addAttentionOps, addContractOps, addElementwiseOps, addIndexOps,
           addLossOps, addNormOps, addPrecisionOps, addRandomOps, addReduceOps,
-          addShapeOps, addUpstreamOps})
+          addShapeOps, addSoftmaxOps, addStatisticOps, addUpstreamOps})
       addOps(semantics);
     return semantics;
   }();

@@ -87,6 +87,8 @@ void addPrecisionOps(Semantics &semantics);
 void addRandomOps(Semantics &semantics);
 void addReduceOps(Semantics &semantics);
 void addShapeOps(Semantics &semantics);
+void addSoftmaxOps(Semantics &semantics);
+void addStatisticOps(Semantics &semantics);
 /// Constants, sizes, assertions and arithmetic on scalars.
 void addUpstreamOps(Semantics &semantics);
 

@@ -29,8 +29,10 @@ class CompiledGraph:
         else:
             # The graph may switch gradients on for itself.
             with torch.enable_grad():
-                protected = self.module.outputs.protect(inputs) if self.module.outputs.writes_inputs else inputs
-                arguments = [argument(protected) for argument in self.module.arguments]
+                arguments = [argument(inputs) for argument in self.module.arguments]
+                if self.module.outputs.writes_inputs:
+                    saved = (index for is_result, index, _ in self.saved if not is_result)
+                    self.module.outputs.protect(inputs, arguments, saved)
                 results = Halfulp.apply(self, *arguments)  # type: ignore[no-untyped-call]
         outputs = self.module.outputs(inputs, results)
         if self.final_grad_mode is not None:

@@ -10,7 +10,7 @@ import dataclasses
 import math
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -115,6 +115,26 @@ def _target_name(node: fx.Node) -> str:
 
 def _same_memory(first: torch.Tensor, second: torch.Tensor) -> bool:
     return first.untyped_storage() is second.untyped_storage()
+
+
+def _running_statistics(arguments: dict[str, Any]) -> tuple[Tensor, ...]:
+    """A norm updates these in training, though its schema does not say so."""
+    if not arguments.get("training", arguments.get("use_input_stats")):
+        return ()
+    return tuple(arguments[name] for name in ("running_mean", "running_var") if arguments.get(name) is not None)
+
+
+def _foreach_norm(tensors: Sequence[torch.Tensor], ord: Number = 2, dtype: torch.dtype | None = None) -> Any:
+    return tuple(torch.linalg.vector_norm(each, ord, dtype=dtype) for each in tensors)
+
+
+def _foreach_mul(tensors: Sequence[torch.Tensor], other: Any) -> Any:
+    factors = other if isinstance(other, Sequence) else [other] * len(tensors)
+    return tuple(each.mul_(factor) for each, factor in zip(tensors, factors, strict=True))
+
+
+# Gradient clipping's ops on lists, as a call for each tensor.
+_FOR_EACH: dict[str, Callable[..., Any]] = {"_foreach_norm": _foreach_norm, "_foreach_mul_": _foreach_mul}
 
 
 class _Recorder(TorchDispatchMode):
@@ -224,6 +244,7 @@ class _Recorder(TorchDispatchMode):
                 kwargs=named,
                 results=results,
                 writes_operand=bool(written),
+                updates=_running_statistics(values),
                 is_view=not written and operand is not None and any(_same_memory(operand, fake) for fake in fakes),
                 # Autocast leaves in-place ops alone.
                 autocast=dtype if enabled and not written else None,
@@ -281,6 +302,8 @@ class _Interpreter(fx.Interpreter):
                 call = recorder.calls[-1]
                 recorder.calls[-1] = dataclasses.replace(call, args=(*call.args, args[0]))
                 return result
+        if name in _FOR_EACH:
+            return _FOR_EACH[name](*args, **kwargs)
         if _WITHOUT_EFFECT.fullmatch(name):
             return None
         # A private or setting function may change PyTorch's state, so it must not even be tried.

@@ -63,10 +63,15 @@ class Call:
     kwargs: dict[str, Any]
     results: tuple[Tensor, ...]
     writes_operand: bool  # It changes its first argument in place.
+    updates: tuple[Tensor, ...]  # The arguments that it changes on the side, outside autograd.
     is_view: bool  # Its results share its first argument's memory.
     autocast: torch.dtype | None  # That of its results' device.
     grad_enabled: bool
     location: Location
+
+    @property
+    def written(self) -> tuple[Tensor, ...]:
+        return (self.args[0],) if self.writes_operand else self.updates
 
 
 @dataclass(frozen=True)

@@ -35,3 +35,44 @@ func.func @softmax_backward(%ones: !row {count.is = 1}, %dy: !row {count.is = [-
   %dx = train.softmax_backward %dy, %ones, %ones along 1 : (!row, !row, !row) -> !row
   return %dx : !row
 }
+
+func.func @rms_norm(%x: !row {count.is = [2, -2]}) -> (!row {count.is = [1, -1]}) {
+  %y:2 = train.rms_norm %x from 1 {epsilon = 0.0} : (!row) -> (!row, tensor<1xf32>)
+  return %y#0 : !row
+}
+
+func.func @rms_norm_backward.input(%x: !row {count.is = [1, -1]}, %rstd: tensor<1xf32> {count.is = 1}) -> (!row {count.is = 0}) {
+  %dx = train.rms_norm_backward %x, %x, %rstd from 1 : (!row, !row, tensor<1xf32>) -> !row
+  return %dx : !row
+}
+
+func.func @rms_norm_backward.weight(%x: !rows {count.is = [1, -1]}, %rstd: tensor<600xf32> {count.is = 1}, %w: !pair {count.is = 1})
+    -> (!pair {count.is = 600}) {
+  %dx, %dw = train.rms_norm_backward %x, %x, %rstd weight %w from 1 : (!rows, !rows, tensor<600xf32>, !pair) -> (!rows, !pair)
+  return %dw : !pair
+}
+
+!line = tensor<512xbf16>
+!statistic = tensor<f32>
+
+// 6.25 is the bf16 nearest to log 512.
+func.func @log_softmax(%x: !line {count.is = 3}) -> (!line {count.is = -6.25}) {
+  %y:3 = train.log_softmax %x along 0 : (!line) -> (!line, !statistic, !statistic)
+  return %y#0 : !line
+}
+
+func.func @log_softmax_backward(%x: !line {count.is = 3}, %dy: !line {count.is = [3, 1]}) -> (!line {count.is = [1, -1]}) {
+  %y:3 = train.log_softmax %x along 0 : (!line) -> (!line, !statistic, !statistic)
+  %dx = train.gradient of(%y#0 : !line) seeds(%dy : !line) for(%x : !line) -> !line
+  return %dx : !line
+}
+
+func.func @logsumexp(%x: !line {count.is = -1}) -> (tensor<bf16> {count.is = 5.25}) {
+  %y = train.logsumexp %x over [0] : (!line) -> tensor<bf16>
+  return %y : tensor<bf16>
+}
+
+func.func @logsumexp_backward(%dy: tensor<bf16> {count.is = 512}, %x: !line {count.is = -1}) -> (!line {count.is = 1}) {
+  %dx = train.logsumexp_backward %dy, %x over [0] : (tensor<bf16>, !line) -> !line
+  return %dx : !line
+}

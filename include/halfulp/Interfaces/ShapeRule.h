@@ -60,6 +60,8 @@ public:
 
   Extent add(Extent lhs, Extent rhs);
   Extent multiply(Extent lhs, Extent rhs);
+  /// The quotient of an extent that is not negative, rounded down.
+  Extent divide(Extent lhs, int64_t divisor);
   Extent product(llvm::ArrayRef<Extent> extents);
 
   /// Requires that the two are equal, and returns the better known. `what`
@@ -76,7 +78,7 @@ public:
   llvm::LogicalResult reject(const llvm::Twine &message);
 
 protected:
-  enum class Arithmetic { Add, Multiply };
+  enum class Arithmetic { Add, Multiply, Divide };
   enum class Relation { Equal, AtMost };
 
   /// Called for what constants cannot settle.

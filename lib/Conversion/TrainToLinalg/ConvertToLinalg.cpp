@@ -33,6 +33,8 @@ static Lowerings collectLowerings() {
   addRandomLowerings(lowerings);
   addReduceLowerings(lowerings);
   addShapeLowerings(lowerings);
+  addSoftmaxLowerings(lowerings);
+  addStatisticLowerings(lowerings);
   return lowerings;
 }
 

@@ -44,6 +44,8 @@ void addPrecisionLowerings(Lowerings &lowerings);
 void addRandomLowerings(Lowerings &lowerings);
 void addReduceLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
+void addSoftmaxLowerings(Lowerings &lowerings);
+void addStatisticLowerings(Lowerings &lowerings);
 
 // Steps that several families share.
 

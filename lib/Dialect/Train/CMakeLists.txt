@@ -12,4 +12,6 @@ halfulp_library(HalfulpTrainDialect
   Random.cpp
   Reduce.cpp
   Shape.cpp
+  Softmax.cpp
+  Statistic.cpp
   LINK HalfulpInterfaces)

@@ -37,6 +37,8 @@ void TrainDialect::initialize() {
   registerRandomOps();
   registerReduceOps();
   registerShapeOps();
+  registerSoftmaxOps();
+  registerStatisticOps();
   addInterfaces<Inliner>();
   addInterface<VersionedBytecode>(/*current=*/1);
 }

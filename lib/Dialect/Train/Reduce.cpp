@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Reduce.h"
 
-#include "Checks.h"
 #include "Gradients.h"
+#include "ReducedShape.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
@@ -18,23 +18,15 @@ void TrainDialect::registerReduceOps() {
       >();
 }
 
-/// `fewestTerms` is 1 for a reduction that has no identity.
 template <typename Op>
 static LogicalResult inferReduction(Op op, ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results,
-                                    int64_t fewestTerms = 0) {
-  Shape shape = shapes.shapeOf(op.getInput());
-  int64_t rank = shape.size(), previous = rank;
-  for (int64_t dimension : llvm::reverse(op.getDimensions())) {
-    if (failed(checkDimension(shapes, dimension, rank)))
-      return failure();
-    if (dimension >= std::exchange(previous, dimension))
-      return shapes.reject("needs its dimensions in ascending order");
-    if (fewestTerms)
-      shapes.requireAtMost(fewestTerms, shape[dimension], "at least one term");
-    shape.erase(shape.begin() + dimension);
-  }
-  results.push_back(shape);
+                                    bool needsTerm = false) {
+  FailureOr<Shape> shape = getReducedShape(
+      shapes, shapes.shapeOf(op.getInput()), op.getDimensions(), needsTerm);
+  if (failed(shape))
+    return failure();
+  results.push_back(*shape);
   return checkNoTruncation(shapes, op);
 }
 
@@ -50,12 +42,12 @@ LogicalResult MeanOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult MaxOp::inferShapes(ShapeContext &shapes,
                                  SmallVectorImpl<Shape> &results) {
-  return inferReduction(*this, shapes, results, /*fewestTerms=*/1);
+  return inferReduction(*this, shapes, results, /*needsTerm=*/true);
 }
 
 LogicalResult MinOp::inferShapes(ShapeContext &shapes,
                                  SmallVectorImpl<Shape> &results) {
-  return inferReduction(*this, shapes, results, /*fewestTerms=*/1);
+  return inferReduction(*this, shapes, results, /*needsTerm=*/true);
 }
 
 LogicalResult CumsumOp::inferShapes(ShapeContext &shapes,

@@ -24,6 +24,7 @@ def rule(*names: str) -> Callable[[AnyRule], AnyRule]:
     """Registers how to import ATen ops, and their in-place forms. A name with an overload wins over one without.
 
     A rule takes the builder and then the op's arguments in the order of its schema, with a Value for each tensor.
+    It gives the op's results, and then the next value of each tensor that the call updates.
     """
 
     def register(function: AnyRule) -> AnyRule:

@@ -106,7 +106,10 @@ class _Importer:
         self.arguments.location, builder.autocast = call.location, self._autocast(call)
         builder.results = [_unrounded_result(call)] if call.writes_operand else call.results
         made = found(builder, *args, **kwargs)
-        for result, value in zip(call.results, [made] if isinstance(made, Value) else made, strict=True):
+        values = [made] if isinstance(made, Value) else list(made)
+        for tensor in reversed(call.updates):
+            self._write(tensor, builder.stop_gradient(values.pop()), grad_enabled=False)
+        for result, value in zip(call.results, values, strict=True):
             if call.writes_operand and value.dtype != result.dtype:
                 value = builder.cast(value, result.dtype)
             if (value.dtype, value.rank) != (result.dtype, len(result.shape)):

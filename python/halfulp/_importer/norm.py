@@ -1,63 +1,90 @@
-"""Norms, softmax, dropout and losses."""
+"""Norms, dropout and losses."""
 
+import functools
 import math
 from collections.abc import Sequence
 
 import torch
 
 from .._trace import Number, Size, UnsupportedError
-from .builder import Builder, axis_of, rule, wide_type
+from .builder import Builder, Operand, rule, wide_type
 from .ir import Value
 
 # By ATen's number for each.
 _REDUCTIONS = ("none", "mean", "sum")
 
 
+def _norm(
+    name: str,
+    b: Builder,
+    x: Value,
+    parameters: tuple[Value | None, Value | None],
+    epsilon: Number,
+    statistics: Sequence[Sequence[Size]],
+    clause: str,
+    operands: Sequence[Operand] = (),
+    updated: Sequence[Value] = (),
+) -> list[Value]:
+    """`clause` is the syntax of `operands`. Gives the result, and then the next value of each of `updated`."""
+    given = {role: each for role, each in zip(("weight", "bias"), parameters, strict=True) if each is not None}
+    head = f"train.{name} {{}}{''.join(f' {role} {{}}' for role in given)} {clause}".rstrip()
+    results = [(b.dtype, x.shape), *((wide_type(b.dtype), shape) for shape in statistics)]
+    results += [(each.dtype, each.shape) for each in updated]
+    y, *rest = b.emit(head, [x, *given.values(), *operands], results, {"epsilon": float(epsilon)})
+    return [y, *rest[len(statistics) :]]
+
+
 @rule("layer_norm")
 def layer_norm(
     b: Builder, x: Value, normalized: Sequence[Size], weight: Value | None, bias: Value | None, epsilon: Number, _: bool
-) -> Value:
+) -> list[Value]:
     axis = x.rank - len(normalized)
-    given = {name: each for name, each in (("weight", weight), ("bias", bias)) if each is not None}
-    head = f"train.layer_norm {{}}{''.join(f' {name} {{}}' for name in given)} from {axis}"
-    statistic = wide_type(b.dtype), x.shape[:axis]
-    return b.emit(head, [x, *given.values()], [(b.dtype, x.shape), statistic, statistic], {"epsilon": float(epsilon)})[
-        0
-    ]
+    return _norm("layer_norm", b, x, (weight, bias), epsilon, [x.shape[:axis]] * 2, f"from {axis}")
 
 
 @rule("rms_norm")
-def rms_norm(b: Builder, x: Value, normalized: Sequence[Size], weight: Value | None, epsilon: Number | None) -> Value:
-    def compute(x: Value, weight: Value | None) -> Value:
-        axes = range(x.rank - len(normalized), x.rank)
-        square = b.reduce("mean", b.elementwise("mul", x, x), axes, x.dtype, keep=True)
-        padded = b.elementwise("add", square, torch.finfo(x.dtype).eps if epsilon is None else epsilon)
-        y = b.elementwise("mul", x, b.elementwise("rsqrt", padded))
-        return y if weight is None else b.elementwise("mul", y, weight)
-
-    return b.in_wide_type(compute, x, weight)
+def rms_norm(
+    b: Builder, x: Value, normalized: Sequence[Size], weight: Value | None, epsilon: Number | None
+) -> list[Value]:
+    axis = x.rank - len(normalized)
+    epsilon = torch.finfo(wide_type(b.dtype)).eps if epsilon is None else epsilon
+    return _norm("rms_norm", b, x, (weight, None), epsilon, [x.shape[:axis]], f"from {axis}")
 
 
-@rule("softmax", "special_softmax")
-def softmax(b: Builder, x: Value, dim: Size, dtype: torch.dtype | None) -> Value:
-    # Autocast leaves an op alone that is told its type.
-    with b.under(b.autocast if dtype is None else None):
-        x = x if dtype is None else b.cast(x, dtype)
-        return b.op("softmax", [x], (b.dtype, x.shape), f"{{}} along {axis_of(x, dim)}")
+@rule("group_norm")
+def group_norm(
+    b: Builder, x: Value, groups: Size, weight: Value | None, bias: Value | None, epsilon: Number, _: bool
+) -> list[Value]:
+    groups = int(groups)
+    return _norm("group_norm", b, x, (weight, bias), epsilon, [(x.shape[0], groups)] * 2, f"groups {groups}")
 
 
-@rule("log_softmax", "special_log_softmax")
-def log_softmax(b: Builder, x: Value, dim: Size, dtype: torch.dtype | None) -> Value:
-    axes = [axis_of(x, dim)]
+def _running_norm(
+    name: str,
+    b: Builder,
+    x: Value,
+    weight: Value | None,
+    bias: Value | None,
+    mean: Value | None,
+    variance: Value | None,
+    training: bool,
+    momentum: Number,
+    epsilon: Number,
+    _: bool,
+) -> list[Value]:
+    shape = x.shape[:2] if name == "instance_norm" and training else x.shape[1:2]
+    emit = functools.partial(_norm, name, b, x, (weight, bias), epsilon, [shape] * 2)
+    if mean is None and variance is None:
+        return emit("")
+    if mean is None or variance is None:
+        raise UnsupportedError("it has only one of the two running statistics")
+    if not training:
+        return emit("running {}, {} frozen", [mean, variance])
+    return emit("running {}, {} momentum {}", [mean, variance, float(momentum)], [mean, variance])
 
-    def compute(x: Value) -> Value:
-        shifted = b.elementwise("sub", x, b.reduce("max", b.stop_gradient(x), axes, x.dtype, keep=True))
-        total = b.reduce("sum", b.elementwise("exp", shifted), axes, x.dtype, keep=True)
-        return b.elementwise("sub", shifted, b.elementwise("log", total))
 
-    with b.under(b.autocast if dtype is None else None):
-        x = x if dtype is None else b.cast(x, dtype)
-        return x if x.shape[axes[0]] == 0 else b.in_wide_type(compute, x)
+for _name in ("batch_norm", "instance_norm"):
+    rule(_name)(functools.partial(_running_norm, _name))
 
 
 @rule("dropout")

@@ -5,7 +5,7 @@ computed, and PyTorch takes the views of that. An input that the graph changes i
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
@@ -40,7 +40,7 @@ def _in_memory_order(tensor: torch.Tensor, order: Sequence[int]) -> torch.Tensor
 class Outputs:
     def __init__(self, trace: Trace, views: Views) -> None:
         self._trace, self._views = trace, views
-        writes = [(views.base(call.args[0]), call) for call in trace.calls if call.writes_operand]
+        writes = [(views.base(tensor), call) for call in trace.calls for tensor in call.written]
         # Each input that is changed, and the last call to do so, preferring one that autograd sees.
         self._written = {
             base: call for base, call in sorted(writes, key=lambda write: write[1].grad_enabled) if base in trace.inputs
@@ -69,10 +69,12 @@ class Outputs:
     def writes_inputs(self) -> bool:
         return bool(self._written)
 
-    def protect(self, inputs: Sequence[Any]) -> list[Any]:
-        """The inputs, with a copy of each that will be overwritten, since backward may save it."""
-        positions = {self._trace.inputs[base].position for base in self._written}
-        return [each.clone() if position in positions else each for position, each in enumerate(inputs)]
+    def protect(self, inputs: Sequence[Any], arguments: list[Any], saved: Iterable[int]) -> None:
+        """Copies each of the `saved` arguments that is an input which will be overwritten."""
+        written = {id(inputs[self._trace.inputs[base].position]) for base in self._written}
+        for index in saved:
+            if id(arguments[index]) in written:
+                arguments[index] = arguments[index].clone()
 
     def check_inputs(self, inputs: Sequence[Any]) -> None:
         """Dynamo does not guard on which inputs share memory."""

@@ -1,13 +1,14 @@
 """Reductions and scans."""
 
+import contextlib
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
 import torch
 
-from .._trace import Number, Size
+from .._trace import Size
 from .builder import Builder, axis_of, rule
 from .index import take_along
 from .ir import Value
@@ -21,17 +22,30 @@ def axes_of(x: Value, dims: Dims) -> list[int]:
     return sorted(axis_of(x, dim) for dim in listed) if listed and x.rank else list(range(x.rank))
 
 
+def reduced_shape(x: Value, axes: Sequence[int]) -> list[Size]:
+    return [size for axis, size in enumerate(x.shape) if axis not in axes]
+
+
+def along(b: Builder, x: Value, dim: Size, compute: Callable[[Value, int], Value]) -> Value:
+    """For an op that keeps its operand's shape. PyTorch takes a tensor of rank 0 as a line of one element."""
+    return compute(x, axis_of(x, dim)) if x.rank else b.reshape(compute(b.reshape(x, [1]), 0), [])
+
+
+@contextlib.contextmanager
+def as_told(b: Builder, x: Value, dtype: torch.dtype | None) -> Iterator[Value]:
+    """Gives the operand of an op that takes `dtype=`. Autocast leaves alone an op that is told its type."""
+    with b.under(b.autocast if dtype is None else None):
+        yield x if dtype is None else b.cast(x, dtype)
+
+
 def _accumulate(
     name: str, b: Builder, x: Value, dims: Dims = None, keep: bool = False, *, dtype: torch.dtype | None = None
 ) -> Value:
-    if dtype is None:
-        return b.reduce(name, x, axes_of(x, dims), b.dtype, keep)
-    # Autocast leaves an op alone that is told its type. A sum of integers is i64 until it is cast.
-    with b.under(None):
-        total = b.reduce(
-            name, b.cast(x, dtype), axes_of(x, dims), dtype if dtype.is_floating_point else torch.int64, keep
-        )
-        return total if total.dtype == dtype else b.cast(total, dtype)
+    # A sum of integers is i64 until it is cast.
+    summed = b.dtype if dtype is None or dtype.is_floating_point else torch.int64
+    with as_told(b, x, dtype) as x:
+        total = b.reduce(name, x, axes_of(x, dims), summed, keep)
+        return total if summed == b.dtype else b.cast(total, b.dtype)
 
 
 rule("sum")(functools.partial(_accumulate, "sum"))
@@ -56,6 +70,7 @@ def _arg_extreme(name: str, b: Builder, x: Value, dim: Size | None, keep: bool) 
 
 
 def _extreme_and_position(name: str, b: Builder, x: Value, dim: Size, keep: bool) -> list[Value]:
+    x = x if x.rank else b.reshape(x, [1])
     # Looked up, because the gradient goes to this one element and is not shared among ties.
     position = _position(name, b, x, dim, keep)
     return [b.reshape(each, b.shape) for each in (take_along(b, x, axis_of(x, dim), position), position)]
@@ -77,41 +92,11 @@ rule("all")(functools.partial(_quantify, True))
 rule("any")(functools.partial(_quantify, False))
 
 
-def _spread(
-    root: bool, b: Builder, x: Value, dims: Dims = None, *, correction: Number | None = None, keepdim: bool = False
-) -> Value:
-    axes = axes_of(x, dims)
-    count = math.prod(x.shape[axis] for axis in axes) - (1 if correction is None else correction)  # type: ignore[operator]
-
-    def compute(x: Value) -> Value:
-        # Two passes, so that a large mean does not cancel (N13).
-        centred = b.elementwise("sub", x, b.reduce("mean", x, axes, x.dtype, keep=True))
-        squares = b.reduce("sum", b.elementwise("mul", centred, centred), axes, x.dtype, keepdim)
-        variance = b.elementwise("div", squares, torch.sym_max(count, 0))  # type: ignore[no-untyped-call]
-        if not root:
-            return variance
-        # As in PyTorch, a deviation of 0 has the gradient 0.
-        return b.elementwise("sqrt", b.elementwise("select", b.compare("eq", variance, 0), 0, variance))
-
-    return b.in_wide_type(compute, x)
-
-
-def _spread_by_flag(root: bool, b: Builder, x: Value, dims: Dims, unbiased: bool, keep: bool) -> Value:
-    return _spread(root, b, x, dims, correction=int(unbiased), keepdim=keep)
-
-
-for _name, _root in (("var", False), ("std", True)):
-    rule(f"{_name}.correction")(functools.partial(_spread, _root))
-    rule(f"{_name}.dim")(functools.partial(_spread_by_flag, _root))
-    rule(f"{_name}.default")(lambda b, x, unbiased, root=_root: _spread_by_flag(root, b, x, None, unbiased, False))
-
-
 @rule("cumsum")
 def cumsum(b: Builder, x: Value, dim: Size, *, dtype: torch.dtype | None) -> Value:
-    with b.under(b.autocast if dtype is None else None):
-        x = x if dtype is None else b.cast(x, dtype)
-        summed = b.dtype if b.dtype.is_floating_point else torch.int64
-        y = b.op("cumsum", [x], (summed, x.shape), f"{{}} along {axis_of(x, dim)}")
+    summed = b.dtype if b.dtype.is_floating_point else torch.int64
+    with as_told(b, x, dtype) as x:
+        y = along(b, x, dim, lambda x, axis: b.op("cumsum", [x], (summed, x.shape), f"{{}} along {axis}"))
         return y if summed == b.dtype else b.cast(y, b.dtype)
 
 

@@ -55,6 +55,40 @@ func.func @f32_on_cuda(%x: !low, %w: tensor<4xf32>, %s: f64) {
   return
 }
 
+!rows = tensor<1x1x4xf32>
+!lowRows = tensor<1x1x4xbf16>
+!channels = tensor<1xf32>
+!samples = tensor<1x1xf32>
+
+// CHECK-LABEL: @norms
+func.func @norms(%x: !low, %w: !channels) {
+  train.autocast to bf16 {
+    // CHECK: train.rms_norm {{.*}} -> (tensor<1x1x4x4x[[CUDA_F32]]>,
+    %rms:2 = train.rms_norm %x from 3 {epsilon = 0.1} : (!low) -> (!low, !rows)
+    // CHECK: train.group_norm {{.*}} -> (tensor<1x1x4x4x[[CUDA_F32]]>,
+    %group:3 = train.group_norm %x weight %w groups 1 : (!low, !channels) -> (!low, !samples, !samples)
+    // CHECK: train.log_softmax {{.*}} -> (tensor<1x1x4x4x[[CUDA_F32]]>,
+    %log:3 = train.log_softmax %x along 3 : (!low) -> (!low, !rows, !rows)
+    // CHECK: train.logsumexp {{.*}} -> tensor<1x1x4x[[CUDA_F32]]>
+    %lse = train.logsumexp %x over [3] : (!low) -> !lowRows
+    // CHECK: train.vector_norm {{.*}} -> tensor<1x1x4x[[CUDA_F32]]>
+    %norm = train.vector_norm %x over [3] : (!low) -> !lowRows
+    // CHECK: train.normalize {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %unit = train.normalize %x over [3] : (!low) -> !low
+    // CHECK: train.cosine_similarity {{.*}} -> tensor<1x1x4x[[CUDA_F32]]>
+    %cosine = train.cosine_similarity %x, %x along 3 : (!low, !low) -> !lowRows
+    // CHECK: train.batch_norm {{.*}} : (tensor<1x1x4x4xbf16>, tensor<1xf32>) -> (tensor<1x1x4x4xbf16>,
+    %batch:3 = train.batch_norm %x weight %w : (!low, !channels) -> (!low, !channels, !channels)
+    // CHECK: train.instance_norm {{.*}} -> (tensor<1x1x4x4xbf16>,
+    %instance:3 = train.instance_norm %x weight %w : (!low, !channels) -> (!low, !samples, !samples)
+    // CHECK: train.var {{.*}} -> tensor<1x1x4xbf16>
+    %var = train.var %x over [3] : (!low) -> !lowRows
+    // CHECK: train.std {{.*}} -> tensor<1x1x4xbf16>
+    %std = train.std %x over [3] : (!low) -> !lowRows
+  }
+  return
+}
+
 // CHECK-LABEL: @follow_everywhere
 // CHECK-NOT: train.autocast_operand
 // CHECK: return

@@ -12,6 +12,7 @@ def operand(name, n, m, dtype, seed):
     shapes = {
         **dict.fromkeys(["x", "y", "z", "positive", "ties", "special"], (n, m)),
         **dict.fromkeys(["row", "shift"], (m,)),
+        **dict.fromkeys(["gains", "offsets"], (4,)),
         **dict.fromkeys(["cube", "other_cube"], (2, n, m)),
         **dict.fromkeys(["query", "key", "value"], (2, 4, n, 8)),
         **{"column": (n, 1), "vector": (n,), "scalar": (), "weight": (6, m), "bias": (6,), "matrix": (m, 6)},

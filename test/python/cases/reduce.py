@@ -1,5 +1,8 @@
 """Reductions and scans."""
 
+import torch
+import torch.nn.functional as F
+
 FAMILIES = {
     "reduction": {
         "sum": lambda x: x.sum(),
@@ -14,6 +17,10 @@ FAMILIES = {
         "argmin": lambda special, weight: (special.argmin(1, keepdim=True), weight.argmax()),
         "var": lambda x: x.var(1),
         "std": lambda x: x.std(1, correction=0, keepdim=True),
+        "norm": lambda x: x.norm(),
+        "norm of order 3": lambda x: torch.linalg.vector_norm(x, 3, 0),
+        "normalize": lambda x: F.normalize(x, torch.inf),
+        "cosine_similarity": lambda x, row: F.cosine_similarity(x, row),
         "cumsum": lambda cube: cube.cumsum(2),
         "cumsum of columns": lambda x: x.cumsum(0),
         "diff": lambda x, column: x.diff(2, append=column),

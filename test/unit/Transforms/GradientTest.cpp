@@ -217,12 +217,58 @@ std::vector<Case> getOtherCases() {
   // clang-format on
 }
 
+std::vector<Case> getNormCases() {
+  // clang-format off
+  std::vector<Case> cases = {
+    {"rms_norm", {"?3x2x2", "2x2"}, "?3x2x2", R"(
+      %y, %rstd = train.rms_norm %a weight %b from 1 {epsilon = 0.1} : (!a, !b) -> (!y, tensor<?xf64>))"},
+    {"group_norm", {"?2x?4x3", "?4", "4"}, "?2x?4x3", R"(
+      %y, %statistics:2 = train.group_norm %a weight %b bias %c groups 2
+          : (!a, !b, !c) -> (!y, tensor<?x2xf64>, tensor<?x2xf64>))"},
+    {"instance_norm", {"2x3x?4", "3", "3"}, "2x3x?4", R"(
+      %y, %statistics:2 = train.instance_norm %a weight %b bias %c
+          : (!a, !b, !c) -> (!y, tensor<2x3xf64>, tensor<2x3xf64>))"},
+    {"batch_norm", {"?2x3x2x2", "3", "3"}, "?2x3x2x2", R"(
+      %y, %statistics:4 = train.batch_norm %a weight %b bias %c running %b, %c momentum %scalar
+          : (!a, !b, !c, !b, !c, f64) -> (!y, !b, !b, !b, !b))"},
+    {"frozen_batch_norm", {"?2x3", "3", "3"}, "?2x3", R"(
+      %running = arith.constant dense<[0.5, 2.0, 3.0]> : !b
+      %y, %statistics:2 = train.batch_norm %a weight %b bias %c running %running, %running frozen
+          : (!a, !b, !c, !b, !b) -> (!y, !b, !b))"},
+    {"log_softmax", {"?3x2"}, "?3x2", R"(
+      %y, %statistics:2 = train.log_softmax %a along 0 : (!a) -> (!y, tensor<2xf64>, tensor<2xf64>))"},
+    {"logsumexp", {"?2x3x2"}, "3", "%y = train.logsumexp %a over [0, 2] : (!a) -> !y"},
+    {"var", {"?2x3x2"}, "3", "%y = train.var %a over [0, 2] {correction = 0.5} : (!a) -> !y"},
+    {"std", {"2x?4"}, "2", "%y = train.std %a over [1] : (!a) -> !y"},
+    {"normalize", {"2x?4"}, "2x?4", "%y = train.normalize %a over [1] {order = 3.0} : (!a) -> !y"},
+    {"normalize_by_epsilon", {"3"}, "3", "%y = train.normalize %a over [0] {epsilon = 9.0} : (!a) -> !y"},
+    {"cosine_similarity", {"2x1x3", "?4x3"}, "2x?4", "%y = train.cosine_similarity %a, %b along 2 : (!a, !b) -> !y"},
+  };
+  // clang-format on
+  for (auto [name, order] : {std::pair("zero", "0.0"),
+                             {"one", "1.0"},
+                             {"two", "2.0"},
+                             {"fraction", "0.5"},
+                             {"negative", "-1.5"},
+                             {"greatest", "0x7FF0000000000000"},
+                             {"least", "0xFFF0000000000000"}})
+    cases.push_back(
+        {std::string("vector_norm_") + name,
+         {"2x?4"},
+         "2",
+         std::string("%y = train.vector_norm %a over [1] {order = ") + order +
+             " : f64} : (!a) -> !y"});
+  return cases;
+}
+
 std::string getName(const testing::TestParamInfo<Case> &info) {
   return info.param.name;
 }
 
 INSTANTIATE_TEST_SUITE_P(Elementwise, GradientRule,
                          testing::ValuesIn(getElementwiseCases()), getName);
+INSTANTIATE_TEST_SUITE_P(Norm, GradientRule, testing::ValuesIn(getNormCases()),
+                         getName);
 INSTANTIATE_TEST_SUITE_P(Other, GradientRule,
                          testing::ValuesIn(getOtherCases()), getName);
 

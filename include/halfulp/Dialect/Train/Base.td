@@ -46,6 +46,8 @@ def Train_Dialect : Dialect {
     void registerRandomOps();
     void registerReduceOps();
     void registerShapeOps();
+    void registerSoftmaxOps();
+    void registerStatisticOps();
   }];
 }
 

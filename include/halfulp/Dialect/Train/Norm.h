@@ -1,4 +1,4 @@
-// Normalizations and softmax.
+// Normalizations.
 
 #ifndef HALFULP_DIALECT_TRAIN_NORM_H
 #define HALFULP_DIALECT_TRAIN_NORM_H
