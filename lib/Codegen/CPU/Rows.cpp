@@ -22,9 +22,16 @@ public:
     tiling = Tiling(rows, columns, divideUp(kElementsPerItem, columns),
                     wholeRows ? columns : kElementsPerItem);
     items = tiling.getCount();
+    for (const Kernel::Stage &stage : stages)
+      if (!Kernel::getJoinedRuns(stage).empty())
+        while (gathered.size() < stage.reductions.size())
+          gathered.push_back(
+              scratch.reserve(builder.getF64Type(), kReductionBlock + width));
   }
 
   void emit(const Task &task) {
+    for (Integer offset : gathered)
+      termBuffers.push_back(task.getScratch(offset));
     auto [rows, columns] = tiling.getTile(task.item);
     builder.loop(rows.first, rows.end(), 1, [&](Integer row) {
       for (const Kernel::Stage &stage : stages)
@@ -53,16 +60,68 @@ private:
     return sums;
   }
 
+  /// Where a row is made of runs that lie apart in memory, as a channel's
+  /// images do, a vector in the order's lanes could span two of them. This
+  /// computes the terms of `columns` run by run instead, into `termBuffers`.
+  /// Returns false if there is no need.
+  bool gatherTerms(const Kernel::Stage &stage, Integer row, Range columns) {
+    SmallVector<Value> joined = Kernel::getJoinedRuns(stage);
+    if (joined.empty())
+      return false;
+    auto getRuns = [](Value tensor) {
+      return tensor.getDefiningOp()->getOperand(0);
+    };
+    auto getLength = [&](Value tensor) {
+      Value runs = getRuns(tensor);
+      std::optional<unsigned> last = codegen::getColumnDimension(runs);
+      return scope.getKernel().shapeOf(runs)[*last];
+    };
+    llvm::erase_if(joined, [&, first = getLength(joined[0])](Value tensor) {
+      return !getLength(tensor).isSameAs(first);
+    });
+    Integer length = scope.getColumns(getRuns(joined[0]));
+    if (length.isMultipleOf(width))
+      return false;
+
+    Integer firstRun = row * (scope.getColumns(stage.space) / length);
+    builder.loop(
+        columns.first / length, divideUp(columns.end(), length), 1,
+        [&](Integer run) {
+          Integer start = run * length, begin = max(start, columns.first);
+          Integer count = min(start + length, columns.end()) - begin;
+          builder.vectorLoop(count, width, [&](Integer offset, Value mask) {
+            Elements elements = getElements(width, mask);
+            Integer column = begin + offset;
+            for (Value tensor : joined)
+              elements.bind(tensor,
+                            elements.read(getRuns(tensor), firstRun + run,
+                                          column - start));
+            // The next run overwrites the lanes outside the mask.
+            for (auto [reduction, buffer] :
+                 llvm::zip(stage.reductions, termBuffers))
+              builder.store(
+                  elements.read(reduction->getOperand(0), row, column), buffer,
+                  column - columns.first);
+          });
+        });
+    return true;
+  }
+
   /// One pass over `columns`, which are at most a block if they are reduced.
   std::vector<LaneSum> emitPass(const Kernel::Stage &stage, Integer row,
                                 Range columns) {
+    bool isGathered = gatherTerms(stage, row, columns);
     std::vector<LaneSum> sums = startSums(stage, columns.size);
     builder.vectorLoop(columns.size, width, [&](Integer offset, Value mask) {
       Elements elements = getElements(width, mask);
       Integer column = columns.first + offset;
-      for (auto [sum, reduction] : llvm::zip_equal(sums, stage.reductions))
-        sum.add(elements.read(reduction->getOperand(0), row, column), offset,
-                mask);
+      for (auto [number, sum] : llvm::enumerate(sums)) {
+        Value terms = stage.reductions[number]->getOperand(0);
+        sum.add(isGathered ? builder.load(getElementTypeOrSelf(terms),
+                                          termBuffers[number], offset, width)
+                           : elements.read(terms, row, column),
+                offset, mask);
+      }
       for (const Kernel::Output &output : stage.outputs)
         elements.write(output, row, column);
     });
@@ -102,6 +161,10 @@ private:
   SmallVector<Kernel::Stage> stages;
   bool wholeRows;
   Tiling tiling;
+  /// Room for a block of each reduction's terms: its place in scratch, and its
+  /// address.
+  SmallVector<Integer> gathered;
+  SmallVector<Value> termBuffers;
   /// Each reduction so far, and its value for the current row.
   SmallVector<std::pair<Value, Value>> reduced;
 };

@@ -13,6 +13,7 @@ halfulp_library(HalfulpCodegen
   KernelScope.cpp
   Library.cpp
   LinearIndex.cpp
+  MergedColumns.cpp
   Passes.cpp
   PlanBuffers.cpp
   PrepareLinalg.cpp

@@ -29,14 +29,21 @@ FusionPlan::FusionPlan(Block &body, bool fuse) {
       returned.insert(skipReshapes(result));
   chooseRoots(body, fuse);
 
+  Operation *lastReduction = nullptr;
   for (Operation &op : body) {
     if (!roots.contains(&op))
       continue;
     bool reducesRows = isRowReduction(&op);
     roots[&op].group = &groups.emplace_back(Group{
         {&op}, isOrdered(&op) && !reducesRows ? &op : nullptr, reducesRows});
-    if (fuse)
-      join(&op);
+    if (!fuse)
+      continue;
+    join(&op);
+    if (!reducesRows)
+      continue;
+    Operation *earlier = std::exchange(lastReduction, &op);
+    if (earlier && areSiblings(earlier, &op))
+      merge(*roots[earlier].group, *roots[&op].group);
   }
 }
 
@@ -54,7 +61,8 @@ void FusionPlan::chooseRoots(Block &body, bool fuse) {
     if (!isRead && !isRequired)
       continue;
     bool isInPlace = op.hasAttr(kInPlaceAttribute);
-    if (crossesRows(&op) && !isInPlace)
+    if (crossesRows(&op) && !isInPlace &&
+        (isRequired || !isOnlyReduced(op.getResult(0))))
       required.insert(skipReshapes(op.getResult(0)));
 
     isRequired |= op.hasAttr(kStoredAttribute);
@@ -104,6 +112,40 @@ bool FusionPlan::deservesMemory(Operation *op) const {
   return found.size() > 1 || read.repeated ||
          (read.kind == Read::Other && isNarrowing(op)) ||
          roots.at(root).weight >= kMaxOpsPerRoot;
+}
+
+/// Whether all that reads `tensor` are the terms of row reductions, each at its
+/// own position. Those can take it run by run.
+bool FusionPlan::isOnlyReduced(Value tensor) const {
+  return llvm::all_of(readers.at(tensor), [](const auto &reader) {
+    return isRowReduction(reader.first) && reader.second.kind == Read::Element;
+  });
+}
+
+/// Whether two row reductions, in groups of their own, pass over one tensor in
+/// the same rows. Neither need read the other, as batch norm's gradients do
+/// not.
+bool FusionPlan::areSiblings(Operation *first, Operation *second) const {
+  auto getSizes = [](Operation *reduction) {
+    return cast<ordered::ReduceOp>(reduction)
+        .getInit()
+        .getDefiningOp<tensor::EmptyOp>();
+  };
+  if (roots.at(first).group == roots.at(second).group ||
+      first->getOperandTypes() != second->getOperandTypes() ||
+      !getSizes(first) || !getSizes(second) ||
+      !llvm::equal(getSizes(first).getOperands(),
+                   getSizes(second).getOperands()))
+    return false;
+  auto isRoot = [&](Value tensor) {
+    return roots.contains(tensor.getDefiningOp());
+  };
+  auto reads = traceReads(first->getOperand(0), isRoot);
+  return llvm::any_of(
+      traceReads(second->getOperand(0), isRoot), [&](const auto &read) {
+        return !read.second.repeated && getColumnDimension(read.first) &&
+               reads.contains(read.first);
+      });
 }
 
 void FusionPlan::join(Operation *root) {

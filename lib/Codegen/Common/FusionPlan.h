@@ -55,8 +55,10 @@ private:
   void chooseRoots(mlir::Block &body, bool fuse);
   void collectReaders(mlir::Value tensor);
   bool deservesMemory(mlir::Operation *op) const;
+  bool isOnlyReduced(mlir::Value tensor) const;
 
   void join(mlir::Operation *root);
+  bool areSiblings(mlir::Operation *first, mlir::Operation *second) const;
   bool merge(Group &first, Group &second);
   bool fits(const Group &producer, const Group &consumer) const;
   bool absorb(Group &host, Group &guest,

@@ -1,5 +1,6 @@
 #include "halfulp/Codegen/Common/Kernel.h"
 
+#include "MergedColumns.h"
 #include "Placement.h"
 #include "Prepared.h"
 #include "Reads.h"
@@ -121,6 +122,7 @@ Kernel::Kernel(func::FuncOp function) : function(function) {
   for (Value tensor : tensors)
     shapes[tensor] = resolver.shapeOf(tensor);
 
+  bool hasLayout = false;
   auto destinations = body.getArguments().take_back(function.getNumResults());
   for (OpOperand &result : body.getTerminator()->getOpOperands()) {
     unsigned number = result.getOperandNumber();
@@ -132,8 +134,11 @@ Kernel::Kernel(func::FuncOp function) : function(function) {
     if (op && op->hasAttr(kLayoutAttribute)) {
       absorbLayout(outputs.back());
       flat = false;
+      hasLayout = true;
     }
   }
+  if (!flat && !anchor && !reducesRows && !hasLayout)
+    merged = findMergedColumns(*this);
 }
 
 SmallVector<Kernel::Stage> Kernel::getStages() const {
@@ -223,6 +228,21 @@ SmallVector<Value> Kernel::getRereadArguments() const {
   for (auto &[argument, reads] : kinds)
     if (reads.size() > 1 && llvm::all_equal(reads) && reads[0] == Read::Element)
       found.push_back(argument);
+  return found;
+}
+
+SmallVector<Value> Kernel::getJoinedRuns(const Stage &stage) {
+  SmallVector<Value> terms, found;
+  for (ordered::ReduceOp reduction : stage.reductions)
+    terms.push_back(reduction.getInput());
+  auto isLeaf = [](Value tensor) {
+    return isRowReduction(tensor.getDefiningOp()) ||
+           isa<BlockArgument>(skipReshapes(tensor));
+  };
+  for (auto [tensor, read] : traceReads(terms, isLeaf))
+    if (read.kind == Read::Element && tensor.getDefiningOp() &&
+        !isLeaf(tensor) && crossesRows(tensor.getDefiningOp()))
+      found.push_back(tensor);
   return found;
 }
 

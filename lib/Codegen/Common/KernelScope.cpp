@@ -167,6 +167,9 @@ SmallVector<Integer> KernelScope::getSizes(Value tensor) const {
                                         : getInteger(extent.getValue()));
   if (kernel.isFlat())
     return {product(sizes)};
+  for (size_t outer : llvm::seq(1u, kernel.countMerged(tensor)))
+    sizes.back() =
+        std::exchange(sizes[sizes.size() - 1 - outer], 1) * sizes.back();
   return sizes;
 }
 

@@ -82,6 +82,11 @@ public:
   /// element.
   /// Shapes then do not matter, and all elements count as one row.
   bool isFlat() const { return flat; }
+  /// How many of the last dimensions of `tensor` count as its columns, since
+  /// nothing in the kernel tells them apart.
+  unsigned countMerged(mlir::Value tensor) const {
+    return merged.lookup_or(tensor, 1);
+  }
   llvm::ArrayRef<Output> getOutputs() const { return outputs; }
   /// The stages of a row kernel, each after those that it reads. They leave out
   /// the column reductions and the outputs that are not in `kPerElement`, which
@@ -96,6 +101,9 @@ public:
   llvm::SmallVector<mlir::Value> getTransposedReads() const;
   /// The arguments that several stages read, all at the row's own elements.
   llvm::SmallVector<mlir::Value> getRereadArguments() const;
+  /// The collapses that the terms of `stage` read at their own position, and
+  /// whose rows join *runs* that a vector can span: rows of the operand.
+  static llvm::SmallVector<mlir::Value> getJoinedRuns(const Stage &stage);
 
   const Shape &shapeOf(mlir::Value tensor) const { return shapes.at(tensor); }
 
@@ -106,6 +114,7 @@ private:
   llvm::SmallVector<Output> outputs;
   llvm::SmallVector<ordered::ReduceOp> columnReductions;
   llvm::DenseMap<mlir::Value, Shape> shapes;
+  llvm::DenseMap<mlir::Value, unsigned> merged;
 };
 
 } // namespace halfulp::codegen

@@ -1,0 +1,111 @@
+#include "MergedColumns.h"
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+using Counts = DenseMap<Value, unsigned>;
+
+// Each `follow` is given how many last dimensions of an op's result merge, at
+// least two. It gives how many of the operand's do, or fails if the op tells
+// them apart.
+
+static FailureOr<unsigned> follow(linalg::GenericOp op, OpOperand &operand,
+                                  unsigned count) {
+  AffineMap map = op.getMatchingIndexingMap(&operand);
+  unsigned first = map.getNumDims() - count;
+  auto usesMerged = [&](AffineExpr index) {
+    return llvm::any_of(llvm::seq(first, map.getNumDims()), [&](unsigned loop) {
+      return index.isFunctionOfDim(loop);
+    });
+  };
+  ArrayRef<AffineExpr> indices = map.getResults();
+  if (llvm::none_of(indices, usesMerged))
+    return 1;
+  AffineMap identity =
+      AffineMap::getMultiDimIdentityMap(map.getNumDims(), op.getContext());
+  if (indices.take_back(count) != identity.getResults().take_back(count) ||
+      llvm::any_of(indices.drop_back(count), usesMerged))
+    return failure();
+  return count;
+}
+
+static FailureOr<unsigned> follow(tensor::ExpandShapeOp op, unsigned count) {
+  unsigned covered = 0, groups = 0;
+  for (const ReassociationIndices &group :
+       llvm::reverse(op.getReassociationIndices())) {
+    covered += group.size();
+    ++groups;
+    if (covered == count || (covered > count && groups == 1))
+      return groups;
+  }
+  return failure();
+}
+
+static FailureOr<unsigned> follow(OpOperand &operand, unsigned count) {
+  Operation *op = operand.getOwner();
+  if (auto generic = dyn_cast<linalg::GenericOp>(op))
+    return follow(generic, operand, count);
+  if (auto expand = dyn_cast<tensor::ExpandShapeOp>(op))
+    return follow(expand, count);
+  if (isa<tensor::CastOp>(op))
+    return count;
+  return failure();
+}
+
+/// Whether `op` reads a position or an element other than through its operands.
+static bool looksAround(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  return generic &&
+         llvm::any_of(*generic.getBody(),
+                      llvm::IsaPred<linalg::IndexOp, tensor::ExtractOp>);
+}
+
+static FailureOr<Counts> tryToMerge(const Kernel &kernel, unsigned count) {
+  Counts merged;
+  auto agrees = [&](Value tensor, unsigned own) {
+    return merged.try_emplace(tensor, own).first->second == own;
+  };
+  for (const Kernel::Output &output : kernel.getOutputs())
+    merged[output.value] = merged[output.destination] = count;
+
+  for (Operation &op : llvm::reverse(kernel.getFunction().front())) {
+    unsigned own = op.getNumResults() ? merged.lookup(op.getResult(0)) : 0;
+    // A reshape of memory is read by its own sizes.
+    if (!own || isa<BlockArgument>(skipReshapes(op.getResult(0))))
+      continue;
+    if (looksAround(&op))
+      return failure();
+    for (OpOperand &operand : op.getOpOperands()) {
+      if (!isa<TensorType>(operand.get().getType()) ||
+          operand.get().getDefiningOp<tensor::EmptyOp>())
+        continue;
+      FailureOr<unsigned> source = own == 1 ? 1 : follow(operand, own);
+      if (failed(source) || !agrees(operand.get(), *source))
+        return failure();
+    }
+  }
+  return merged;
+}
+
+Counts findMergedColumns(const Kernel &kernel) {
+  const Shape &shape = kernel.shapeOf(kernel.getOutputs().front().value);
+  auto hasShape = [&](Value tensor) {
+    return llvm::equal(kernel.shapeOf(tensor), shape,
+                       std::mem_fn(&Extent::isSameAs));
+  };
+  if (shape.empty() || shape.back().isSameAs(1) ||
+      !llvm::all_of(kernel.getOutputs(), [&](const Kernel::Output &output) {
+        return hasShape(output.value);
+      }))
+    return Counts();
+  for (unsigned count = shape.size(); count > 1; --count)
+    if (FailureOr<Counts> merged = tryToMerge(kernel, count); succeeded(merged))
+      return *merged;
+  return Counts();
+}
+
+} // namespace halfulp::codegen
