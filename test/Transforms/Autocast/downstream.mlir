@@ -1,6 +1,6 @@
 // In each function, the result of @product is written as f32 and becomes bf16.
 
-// RUN: halfulp-opt %s --train-inline-calls --train-lower-autocast | FileCheck %s
+// RUN: halfulp-opt %s --train-lower-autocast | FileCheck %s
 
 !t = tensor<1x1x4x4xf32>
 
@@ -88,4 +88,17 @@ func.func @gradients_follow(%x: !t) -> !t {
     train.yield %d#0, %d#1 : !t, !t
   }
   return %y : !t
+}
+
+// CHECK-LABEL: @a_cast_like_a_value
+// CHECK-SAME: -> (tensor<1x1x4x4xbf16>, tensor<1x1x4x4xbf16>, tensor<1x1x4x4xf32>)
+// CHECK: train.cast %arg0 : tensor<1x1x4x4xf32> to tensor<1x1x4x4xbf16>
+// CHECK-NEXT: train.autocast_operand %arg0 : tensor<1x1x4x4xf32> to tensor<1x1x4x4xbf16>
+// CHECK-NEXT: train.cast %arg0 : tensor<1x1x4x4xf32> to tensor<1x1x4x4xf32>
+func.func @a_cast_like_a_value(%x: !t, %rank0: tensor<f32>) -> (!t, !t, tensor<1x1x4x4xf16>) {
+  %y = call @product(%x) : (!t) -> !t
+  %0 = train.cast_like %x, %y, %rank0 : (!t, !t, tensor<f32>) -> !t
+  %1 = train.cast_like %x, %y as_operand : (!t, !t) -> !t
+  %2 = train.cast_like %x, %y, %x : (!t, !t, !t) -> tensor<1x1x4x4xf16>
+  return %0, %1, %2 : !t, !t, tensor<1x1x4x4xf16>
 }

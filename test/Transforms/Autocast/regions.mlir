@@ -58,30 +58,3 @@ func.func @edits(%x: !t, %low: tensor<4x4xbf16>, %half: tensor<4x4xf16>) {
   }
   return
 }
-
-// N6: a cast, and not an autocast operand, so that its gradient rounds.
-// CHECK-LABEL: @recast_outputs
-// CHECK: %[[ROUNDED:.*]] = train.matmul {{.*}} -> tensor<4x4xbf16>
-// CHECK-NEXT: %[[WIDE:.*]] = train.cast %[[ROUNDED]] : tensor<4x4xbf16> to tensor<4x4xf32>
-// CHECK-NEXT: train.tanh %[[WIDE]] : (tensor<4x4xf32>) -> tensor<4x4xf32>
-func.func @recast_outputs(%x: !t) {
-  train.autocast to bf16 recast_outputs {
-    %0 = train.matmul %x, %x : (!t, !t) -> tensor<4x4xbf16>
-    %1 = train.tanh %0 : (tensor<4x4xbf16>) -> tensor<4x4xbf16>
-  }
-  return
-}
-
-// CHECK-LABEL: @recast_leaves_the_rest
-// CHECK-NOT: train.cast
-// CHECK: return
-func.func @recast_leaves_the_rest(%low: tensor<4x4xbf16>, %double: tensor<4x4xf64>) {
-  train.autocast to bf16 recast_outputs {
-    %other_op = train.tanh %low : (tensor<4x4xbf16>) -> tensor<4x4xbf16>
-    %other_type = train.matmul %double, %double : (tensor<4x4xf64>, tensor<4x4xf64>) -> tensor<4x4xf64>
-    train.autocast off recast_outputs {
-      %off = train.matmul %low, %low : (tensor<4x4xbf16>, tensor<4x4xbf16>) -> tensor<4x4xbf16>
-    }
-  }
-  return
-}

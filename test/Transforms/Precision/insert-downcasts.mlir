@@ -71,3 +71,17 @@ func.func @identities_go(%x: !low) -> !low {
   %1 = train.cast %0 : !low to !low
   return %1 : !low
 }
+
+// CHECK-LABEL: @sums_are_for_another_pass
+// CHECK-NEXT: train.sum {{.*}} -> tensor<bf16>
+func.func @sums_are_for_another_pass(%x: !low) -> tensor<bf16> {
+  %0 = train.sum %x over [0] : (!low) -> tensor<bf16>
+  return %0 : tensor<bf16>
+}
+
+// CHECK-LABEL: @fast_math_flags_go
+// CHECK-NEXT: arith.mulf %arg0, %arg0 : f32
+func.func @fast_math_flags_go(%x: f32) -> f32 {
+  %0 = arith.mulf %x, %x fastmath<contract> : f32
+  return %0 : f32
+}
