@@ -230,7 +230,8 @@ class _Recorder(TorchDispatchMode):
         if is_identity:
             result = torch.ops.aten.alias(result)
             is_cast = name in ("aten.to", "aten.type_as") and op._overloadname != "dtype_layout"
-            name, positional = ("aten.to", (positional[0], result.dtype)) if is_cast else ("aten.alias", positional[:1])
+            like = positional[1] if is_cast and isinstance(positional[1], Tensor) else result.dtype
+            name, positional = ("aten.to", (positional[0], like)) if is_cast else ("aten.alias", positional[:1])
             named = {}
         fakes = [leaf for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor)]
         results = tuple(map(self.find if written else self.define, fakes))

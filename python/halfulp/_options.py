@@ -41,7 +41,7 @@ def _check_policy(policy: object) -> None:
     if isinstance(policy, Mapping):
         # The compiler checks the names, since it knows the ops.
         for name, autocast_class in policy.items():
-            if not isinstance(name, str):
+            if not isinstance(name, str) or not name:
                 raise ValueError(f"a key of the option 'policy' is an op's name, such as 'softmax', not {name!r}")
             _check_choice(f"{name!r} in the option 'policy'", autocast_class, _AUTOCAST_CLASSES)
     elif policy is not None:

@@ -1,5 +1,7 @@
 """What the tests of the PyTorch backend share."""
 
+import contextlib
+
 import torch
 
 BF16, F16, F32, F64 = torch.bfloat16, torch.float16, torch.float32, torch.float64
@@ -31,6 +33,19 @@ def never_recompiling():
 
 def autocast(dtype=BF16, enabled=True):
     return torch.autocast("cpu", dtype=dtype, enabled=enabled)
+
+
+@contextlib.contextmanager
+def cuda_autocast(dtype):
+    """Fake tensors go through CUDA's autocast without a GPU; torch.autocast would notice that there is none."""
+    before = torch.get_autocast_dtype("cuda")
+    torch.set_autocast_enabled("cuda", True)
+    torch.set_autocast_dtype("cuda", dtype)
+    try:
+        yield
+    finally:
+        torch.set_autocast_enabled("cuda", False)
+        torch.set_autocast_dtype("cuda", before)
 
 
 def normal(*shape, dtype=F32, seed=0):

@@ -1,11 +1,10 @@
-"""N5 and N6. The types are decided before code is generated, so most of these use the reference executor."""
+"""N5. The types are decided before code is generated, so most of these use the reference executor."""
 
 import functools
 
-import pytest
 import torch
 import torch.nn.functional as F
-from harness import BF16, F16, F32, F64, assert_holds, assert_identical, autocast, both_ways, normal, through_halfulp
+from harness import BF16, F16, F32, F64, assert_identical, autocast, cuda_autocast, normal, through_halfulp
 from torch._subclasses import FakeTensorMode
 
 interpreted = functools.partial(through_halfulp, executor="reference")
@@ -92,17 +91,8 @@ def test_the_cpu_policy_gives_pytorchs_types():
 
 
 def test_the_cuda_policy_gives_the_types_of_pytorch_on_cuda():
-    # Fake tensors go through CUDA's autocast without a GPU; torch.autocast would notice that there is none.
-    with FakeTensorMode():
-        inputs = [torch.empty(4, 4, dtype=dtype, device="cuda") for dtype in (F32, BF16)]
-        before = torch.get_autocast_dtype("cuda")
-        torch.set_autocast_enabled("cuda", True)
-        torch.set_autocast_dtype("cuda", BF16)
-        try:
-            expected = dtypes(assorted(*inputs))
-        finally:
-            torch.set_autocast_enabled("cuda", False)
-            torch.set_autocast_dtype("cuda", before)
+    with FakeTensorMode(), cuda_autocast(BF16):
+        expected = dtypes(assorted(*(torch.empty(4, 4, dtype=dtype, device="cuda") for dtype in (F32, BF16))))
     with autocast():
         inputs = normal(4, 4), normal(4, 4, dtype=BF16)
         assert expected != dtypes(assorted(*inputs))
@@ -130,39 +120,14 @@ def test_a_cast_that_did_nothing_when_traced_rounds_under_another_policy():
     assert_identical([rounded, kept], [exact.bfloat16(), exact])
 
 
-def test_recast_outputs_widens_a_rounded_product_and_rounds_its_gradient():
-    def layer(x, weight):
-        with autocast():
-            return F.linear(x, weight) + 0.25
+def test_an_edit_reaches_what_takes_its_type_from_the_result():
+    def followers(low):
+        y = low.exp()
+        target = low.clone()
+        target += y
+        return (-low).type_as(y), torch.full_like(y, 0.1), y.new_zeros(2), y.add(low, alpha=2), target
 
-    run = through_halfulp(layer, recast_outputs=True)
-    y, _, dweight = both_ways(run, torch.ones(1, 2), torch.tensor([[256.0, 1.0]]), seeds=[257])
-    assert_holds(y, 256.25, F32)
-    assert_holds(dweight, 256, F32)
-
-
-def test_recast_outputs_touches_nothing_else():
-    def others(x, low, exact):
-        with autocast():
-            with torch.no_grad():
-                frozen = x @ x
-            attended = F.scaled_dot_product_attention(x[None, None], x[None, None], x[None, None])
-            with autocast(enabled=False):
-                disabled = low @ low
-            return frozen, attended, disabled, exact @ exact, low * 2
-
-    results = interpreted(others, recast_outputs=True)(
-        normal(2, 2).requires_grad_(), *(normal(2, 2, dtype=each) for each in (BF16, F64))
-    )
-    assert dtypes(results) == [F32, BF16, BF16, F64, BF16]
-    assert not results[0].requires_grad
-
-
-def test_a_decomposition_refuses_types_that_it_cannot_know():
-    def function(x):
-        with autocast():
-            y = x @ x
-        return y.log_softmax(0)
-
-    with pytest.raises(Exception, match=r"aten\.log_softmax.*default policy"):
-        interpreted(function, recast_outputs=True)(normal(2, 2))
+    with autocast():
+        results = interpreted(followers, policy={"exp": "f32"})(normal(2, dtype=BF16))
+    assert dtypes(results) == [F32, F32, F32, F32, BF16]
+    assert_identical([results[1]], [torch.full((2,), 0.1)])

@@ -22,6 +22,8 @@ from harness import autocast, both_ways, normal, through_halfulp
         ({"policy": {"softmax": "high"}}, "'high'.*'low', 'f32', 'promote', 'follow'"),
         ({"policy": {"softmin": "f32"}}, "softmin.*softmax"),
         ({"policy": {'a"} {\n': "f32"}}, "softmax"),
+        ({"policy": {"": "f32"}}, "an op's name"),
+        ({"policy": {"softmax_backward": "f32"}}, "has the class of 'softmax'"),
         ({"policy": {3: "f32"}}, "an op's name"),
         ({"dump_dir": 3}, "'dump_dir' is a folder"),
         ({"backward_override": "exact"}, "'high_precision', 'dequantized'"),

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeAlias, TypeVar
@@ -11,6 +12,7 @@ import torch
 from .._trace import Number, Size, Tensor, UnsupportedError
 from .arguments import Arguments
 from .ir import Autocast, Operation, Shape, Value, float_literal, same, static, tensor_type, types
+from .policies import runs_in_f32
 
 Operand: TypeAlias = Value | Number
 ResultType: TypeAlias = tuple[torch.dtype, Sequence[Size]]
@@ -45,6 +47,13 @@ def wide_type(dtype: torch.dtype) -> torch.dtype:
     return torch.float32 if dtype in (torch.bfloat16, torch.float16) else dtype
 
 
+def promoted_type(values: Sequence[Value]) -> torch.dtype:
+    """Floating tensors decide before others, and then those that have dimensions."""
+    floating = [each for each in values if each.dtype.is_floating_point] or values
+    deciding = [each for each in floating if each.rank] or floating
+    return functools.reduce(torch.promote_types, (each.dtype for each in deciding))
+
+
 def broadcast_shape(*shapes: Sequence[Size]) -> Shape:
     columns = itertools.zip_longest(*map(reversed, shapes), fillvalue=1)
     # Of sizes that must be equal, a static one says most.
@@ -60,7 +69,8 @@ class Builder:
     def __init__(self, arguments: Arguments) -> None:
         self.arguments = arguments
         self.operations: list[Operation] = []
-        # These two describe the call that is being imported.
+        # These three describe the call that is being imported.
+        self.name = ""
         self.autocast: Autocast | None = None
         self.results: Sequence[Tensor] = ()
         self._numbers = itertools.count()
@@ -98,7 +108,7 @@ class Builder:
         ]
         for value in made:
             if value.dtype.is_floating_point:
-                value.sources, value.may_be_retyped = sources, retyped
+                value.sources, value.may_be_retyped = sources, retyped and value.dtype != torch.float64
         listed = ", ".join(f"{name} = {_attribute(value)}" for name, value in (attributes or {}).items())
         if len(made) == 1:
             signature = signature.replace("({results})", "{results}")
@@ -138,6 +148,23 @@ class Builder:
     def convert(self, x: Value, dtype: torch.dtype) -> Value:
         return x if x.dtype == dtype and not x.may_be_retyped else self.cast(x, dtype)
 
+    def cast_like(self, x: Value, models: Sequence[Value], traced: torch.dtype, as_operand: bool = False) -> Value:
+        """To the type that `models` will promote to, which under PyTorch's own policy is `traced`."""
+        floating = [each for each in models if each.dtype.is_floating_point]
+        head = f"train.cast_like {', '.join(['{}'] * (1 + len(floating)))}" + " as_operand" * as_operand
+        (y,) = self.emit(head, [x, *floating], [(traced, x.shape)])
+        y.sources = x.sources
+        y.may_be_retyped = traced != promoted_type(models) or any(each.may_be_retyped for each in models)
+        if traced == x.dtype:
+            y.viewed = x, lambda new: new
+        return y
+
+    def convert_like(self, x: Value, *models: Value) -> Value:
+        """To the type of `models`, whatever the user's policy makes that."""
+        dtype = promoted_type(models)
+        is_open = any(each.may_be_retyped for each in models)
+        return self.cast_like(x, models, dtype) if is_open else self.convert(x, dtype)
+
     def stop_gradient(self, x: Value) -> Value:
         (y,) = self.emit("train.stop_gradient {}", [x], [(x.dtype, x.shape)], signature="{0}")
         y.sources = frozenset()
@@ -149,19 +176,34 @@ class Builder:
         The gradients inside are wide too, so backward also rounds only where the one op would.
         """
         dtype = wide_type(self.dtype)
-        self.require_traced_types(*operands)
         with self.under(None):
             wide = [self.convert(each, dtype) if isinstance(each, Value) else each for each in operands]
             result = self.results[0]
             outer, self.results = self.results, [dataclasses.replace(result, dtype=dtype)]
             y = compute(*wide)
             self.results = outer
-            return self.convert(y, self.dtype)
+        if runs_in_f32(self.name, self.autocast):
+            return y if y.dtype == self.dtype else self.cast_like(y, [y], self.dtype)
+        models = [each for each in operands if isinstance(each, Value)]
+        if models and promoted_type(models) != self.dtype:
+            models = [each for each in models if each.dtype == self.dtype]
+        return self.convert_like(y, *models) if models else self.convert(y, self.dtype)
 
-    def require_traced_types(self, *operands: Operand | None) -> None:
-        """For a decomposition that names an element type, which must then be the true one."""
-        if not self._is_as_traced() or any(isinstance(each, Value) and each.may_be_retyped for each in operands):
-            raise UnsupportedError("this use of it is supported only with the default policy and no recast_outputs")
+    def rearranged(self, x: Value, move: Callable[[Value], Value]) -> Value:
+        """An operand whose elements `move` on their way into an op, with no rounding of its gradient on the way back.
+
+        They move wide, and are narrowed as autocast does. Both casts are exact, and the second passes a gradient
+        unrounded (N8).
+        """
+        with self.under(None):
+            if not x.sources or (x.dtype == wide_type(x.dtype) and not x.may_be_retyped):
+                return move(x)
+            wide = self.cast(x, torch.float32)
+            moved = move(wide)
+            if moved is wide:
+                self.operations.pop()
+                return x
+            return self.cast_like(moved, [x], x.dtype, as_operand=True)
 
     def _is_as_traced(self) -> bool:
         return self.autocast is None or self.autocast.is_pytorchs
@@ -183,6 +225,11 @@ class Builder:
         y = self._sized("train.full {}", [value], (dtype, shape))
         y.may_be_retyped = False
         return y
+
+    def full_like(self, value: Number, model: Value, shape: Sequence[Size]) -> Value:
+        if not model.may_be_retyped:
+            return self.full(value, model.dtype, shape)
+        return self.convert_like(self.full(value, torch.float32, shape), model)
 
     def iota(self, size: Size, axis: int = 0, rank: int = 1) -> Value:
         """The positions along one axis of a tensor of that rank, ready to broadcast."""

@@ -1,31 +1,23 @@
 """Matrix products and attention."""
 
-import contextlib
+import dataclasses
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import torch
 
 from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, broadcast_shape, rule, wide_type
 from .elementwise import is_number
-from .ir import Autocast, Value, same
+from .ir import Autocast, Value, same, static
 
 
-@contextlib.contextmanager
-def _rearranging(b: Builder, *operands: Value) -> Iterator[Sequence[Value]]:
-    """Operands that may be reshaped on their way into a product, with no rounding of their gradients on the way back.
-
-    Narrow ones are widened, and autocast narrows them again. Both steps are exact, and autocast's casts pass a
-    gradient unrounded (N8).
-    """
-    if not any(each.sources and each.dtype != wide_type(each.dtype) for each in operands):
-        yield operands
-        return
-    b.require_traced_types(*operands)
-    with b.under(b.autocast or (None if b.dtype == wide_type(b.dtype) else Autocast(b.dtype))):
-        yield [b.convert(each, wide_type(each.dtype)) for each in operands]
+def _left_alone(b: Builder) -> Autocast | None:
+    """For a product that the policy does not know, though that of the tensors' device may."""
+    if b.autocast is None or b.autocast.is_pytorchs:
+        return None
+    return dataclasses.replace(b.autocast.edited("matmul", "follow"), recast_outputs=False)
 
 
 def _product(b: Builder, name: str, operands: Sequence[Value | None], shape: Sequence[Size]) -> Value:
@@ -47,24 +39,25 @@ def linear(b: Builder, x: Value, weight: Value, bias: Value | None) -> Value:
 def matmul(b: Builder, lhs: Value, rhs: Value) -> Value:
     if lhs.rank > 1 and rhs.rank > 1:
         return _product(b, "matmul", [lhs, rhs], b.shape)
-    with _rearranging(b, lhs, rhs) as (lhs, rhs):
-        lhs = b.reshape(lhs, [1, *lhs.shape]) if lhs.rank == 1 else lhs
-        rhs = b.reshape(rhs, [*rhs.shape, 1]) if rhs.rank == 1 else rhs
-        shape = [*broadcast_shape(lhs.shape[:-2], rhs.shape[:-2]), lhs.shape[-2], rhs.shape[-1]]
-        return b.reshape(_product(b, "matmul", [lhs, rhs], shape), b.shape)
+    if lhs.rank == 1:
+        lhs = b.rearranged(lhs, lambda x: b.reshape(x, [1, *x.shape]))
+    if rhs.rank == 1:
+        rhs = b.rearranged(rhs, lambda x: b.reshape(x, [*x.shape, 1]))
+    shape = [*broadcast_shape(lhs.shape[:-2], rhs.shape[:-2]), lhs.shape[-2], rhs.shape[-1]]
+    return b.reshape(_product(b, "matmul", [lhs, rhs], shape), b.shape)
 
 
 @rule("mv")
 def mv(b: Builder, lhs: Value, rhs: Value) -> Value:
     # Only CUDA's autocast knows it.
-    with b.under(b.autocast if b.autocast and b.autocast.policy == "cuda" else None):
+    with b.under(b.autocast if b.autocast and b.autocast.policy == "cuda" else _left_alone(b)):
         return matmul(b, lhs, rhs)
 
 
 @rule("dot")
 def dot(b: Builder, lhs: Value, rhs: Value) -> Value:
-    # No autocast narrows it, but CUDA's lets a narrow operand meet a wide one.
-    with b.under(b.autocast.edited("matmul", "promote") if b.autocast and lhs.dtype != rhs.dtype else None):
+    # CUDA's autocast promotes its operands, as the op does anyway.
+    with b.under(None):
         return matmul(b, lhs, rhs)
 
 
@@ -98,13 +91,13 @@ def einsum(b: Builder, equation: str, operands: Sequence[Value], *, path: Sequen
         ]
 
     def as_matrices(x: Value, names: str, first: list[str], second: list[str]) -> Value:
-        return b.reshape(
-            b.transpose(x, [names.index(letter) for letter in batch + first + second]), shape(first, second)
-        )
+        order = [names.index(letter) for letter in batch + first + second]
+        return b.rearranged(x, lambda x: b.reshape(b.transpose(x, order), shape(first, second)))
 
-    # Where there is nothing to sum, PyTorch multiplies elementwise, which autocast leaves alone.
-    is_autocast = b.autocast is not None and b.autocast.dtype == b.dtype
-    with b.under(b.autocast if is_autocast else None), _rearranging(b, *operands) as (lhs, rhs):
+    # Where there is nothing to sum, PyTorch multiplies elementwise. Only CUDA's autocast knows einsum itself.
+    is_known = any(static(size[letter]) != 1 for letter in summed) or (b.autocast and b.autocast.policy == "cuda")
+    lhs, rhs = operands
+    with b.under(b.autocast if is_known else _left_alone(b)):
         matrices = as_matrices(lhs, left, rows, summed), as_matrices(rhs, right, summed, columns)
         order = batch + rows + columns
         y = b.reshape(_product(b, "matmul", matrices, shape(rows, columns)), [size[letter] for letter in order])
@@ -173,5 +166,4 @@ def attention(
 
     if len(leading) == 2 and all(map(fits, (query, key, value))):
         return attend([query, key, value])
-    with _rearranging(b, query, key, value) as operands:
-        return attend([_with_heads(b, each, leading, enable_gqa) for each in operands])
+    return attend([b.rearranged(x, lambda x: _with_heads(b, x, leading, enable_gqa)) for x in (query, key, value)])

@@ -11,7 +11,9 @@ from .elementwise import is_number
 from .ir import Value
 
 
-def _constant(value: int, b: Builder, *like: Any, dtype: torch.dtype | None = None) -> Value:
+def _constant(value: Number, b: Builder, *like: Any, dtype: torch.dtype | None = None) -> Value:
+    if dtype is None and like and isinstance(like[0], Value):
+        return b.full_like(value, like[0], b.shape)
     return b.full(value, b.dtype, b.shape)
 
 
@@ -21,16 +23,16 @@ rule("ones", "ones_like", "new_ones")(functools.partial(_constant, 1))
 
 @rule("full", "full_like", "new_full", "scalar_tensor")
 def full(b: Builder, *like_then_value: Any, dtype: torch.dtype | None) -> Value:
-    return b.full(like_then_value[-1], b.dtype, b.shape)
+    return _constant(like_then_value[-1], b, *like_then_value[:-1], dtype=dtype)
 
 
 @rule("fill", "copy", "zero")
 def fill(b: Builder, x: Value, value: Operand = 0) -> Value:
     if isinstance(value, Value):
-        filled = b.broadcast(value, x.shape)  # Before any cast, so that a gradient is summed before it is rounded.
-        filled = filled if value.dtype == x.dtype else b.cast(filled, x.dtype)
+        # The broadcast comes before any cast, so that a gradient is summed before it is rounded.
+        filled = b.convert_like(b.broadcast(value, x.shape), x)
     else:
-        filled = b.full(value, x.dtype, x.shape)
+        filled = b.full_like(value, x, x.shape)
     if not x.sources:
         return filled
     # As in eager PyTorch, what was overwritten still gets a gradient, of zeros.

@@ -40,12 +40,12 @@ def is_number(number: Number, value: int) -> bool:
     return bool((expression(int(number) if isinstance(number, bool) else number) - value).is_zero)
 
 
-def as_element(b: Builder, value: Operand, dtype: torch.dtype) -> Operand:
-    """What storing `value` in a tensor of `dtype` keeps of it."""
+def as_element(b: Builder, value: Operand, x: Value) -> Operand:
+    """What storing `value` in `x` keeps of it."""
     if isinstance(value, Value):
-        return value if value.dtype == dtype else b.cast(value, dtype)
-    if isinstance(value, float | torch.SymFloat) and not dtype.is_floating_point:
-        return bool(value) if dtype == torch.bool else torch.sym_int(value)  # type: ignore[no-untyped-call]
+        return b.convert_like(value, x)
+    if isinstance(value, float | torch.SymFloat) and not x.dtype.is_floating_point:
+        return bool(value) if x.dtype == torch.bool else torch.sym_int(value)  # type: ignore[no-untyped-call]
     return value
 
 
@@ -81,6 +81,8 @@ for _name in ("and", "or", "xor", "not"):
 def to(b: Builder, x: Value, like: torch.dtype | Value | None = None, *, dtype: torch.dtype | None = None) -> Value:
     if like is None and b.dtype == x.dtype:
         return b.reshape(x, x.shape, distinct=True)
+    if isinstance(like, Value) and like.may_be_retyped:
+        return b.convert_like(x, like)
     return b.cast(x, b.dtype)
 
 
@@ -170,7 +172,7 @@ def where(b: Builder, condition: Value, x: Operand, y: Operand) -> Value:
 
 @rule("masked_fill")
 def masked_fill(b: Builder, x: Value, mask: Value, value: Operand) -> Value:
-    return b.elementwise("select", mask, as_element(b, value, x.dtype), x, dtype=x.dtype)
+    return b.elementwise("select", mask, as_element(b, value, x), x, dtype=x.dtype)
 
 
 def _clamp(b: Builder, x: Value, low: Operand | None, high: Operand | None, strictly: bool) -> Value:
@@ -200,7 +202,7 @@ def clamp_max(b: Builder, x: Value, high: Operand) -> Value:
 
 @rule("hardtanh", "relu6")
 def hardtanh(b: Builder, x: Value, low: Number = 0, high: Number = 6) -> Value:
-    return _clamp(b, x, as_element(b, low, x.dtype), as_element(b, high, x.dtype), strictly=False)
+    return _clamp(b, x, as_element(b, low, x), as_element(b, high, x), strictly=False)
 
 
 @rule("isnan")

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,10 @@ import torch
 from .._options import Options
 from .._trace import Call, FromInputs, Location, Tensor, Trace, UnsupportedError
 from .arguments import Argument, Arguments
-from .builder import RULES, Builder, Rule
+from .builder import RULES, Builder, Rule, wide_type
 from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
 from .outputs import Outputs, Views
+from .policies import region_of
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,13 @@ def _unrounded_result(call: Call) -> Tensor:
     return dataclasses.replace(target, dtype=functools.reduce(torch.promote_types, dtypes))
 
 
+def _was_widened(call: Call, region: Autocast | None) -> bool:
+    """Whether the call may owe its f32 result to the policy of its device, which the user has replaced."""
+    if region is None or region.policy == call.results[0].device.type or call.results[0].dtype != torch.float32:
+        return False
+    return not any(isinstance(each, torch.dtype) for each in (*call.args, *call.kwargs.values()))
+
+
 class _Importer:
     def __init__(self, trace: Trace, options: Options) -> None:
         self.trace = trace
@@ -76,15 +84,14 @@ class _Importer:
             return [self._operands(each) for each in argument]
         return self.read(argument) if isinstance(argument, Tensor) else argument
 
-    def _autocast(self, call: Call) -> Autocast | None:
-        if call.autocast is None:
-            return None
-        policy = self.options.policy
-        edits = tuple(sorted(policy.items())) if isinstance(policy, Mapping) else ()
-        traced = call.results[0].device.type
-        base = policy if isinstance(policy, str) else traced
-        recast = self.options.recast_outputs
-        return Autocast(call.autocast, base, edits, recast, is_pytorchs=base == traced and not edits and not recast)
+    def _as_traced(self, argument: Any) -> Any:
+        """Writes an operand as the f32 that another device's policy made of it, but leaves it its true type.
+
+        The op then seems to follow its operands, as it will unless its own policy converts them.
+        """
+        if isinstance(argument, Value) and argument.dtype != wide_type(argument.dtype):
+            return self.builder.cast_like(argument, [argument], torch.float32, as_operand=True)
+        return argument
 
     def run(self, call: Call) -> None:
         try:
@@ -103,15 +110,18 @@ class _Importer:
             element_type(result.dtype)
         args, kwargs = self._operands(call.args), {name: self._operands(each) for name, each in call.kwargs.items()}
         builder = self.builder
-        self.arguments.location, builder.autocast = call.location, self._autocast(call)
+        self.arguments.location, builder.name = call.location, call.name
+        builder.autocast = region_of(call, self.options)
+        if _was_widened(call, builder.autocast):
+            args = list(map(self._as_traced, args))
         builder.results = [_unrounded_result(call)] if call.writes_operand else call.results
         made = found(builder, *args, **kwargs)
         values = [made] if isinstance(made, Value) else list(made)
         for tensor in reversed(call.updates):
             self._write(tensor, builder.stop_gradient(values.pop()), grad_enabled=False)
         for result, value in zip(call.results, values, strict=True):
-            if call.writes_operand and value.dtype != result.dtype:
-                value = builder.cast(value, result.dtype)
+            if call.writes_operand:
+                value = builder.convert_like(value, args[0])
             if (value.dtype, value.rank) != (result.dtype, len(result.shape)):
                 raise UnsupportedError(f"its overload '{call.overload}' is not supported for these operands")
             if value.sources and not call.grad_enabled:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._trace import Number, Size, UnsupportedError
-from .builder import Builder, axis_of, rule
+from .builder import Builder, axis_of, promoted_type, rule
 from .ir import Value, same, static
 
 
@@ -96,7 +96,10 @@ def unbind(b: Builder, x: Value, dim: Size) -> list[Value]:
 
 
 def _join(b: Builder, pieces: Sequence[Value], axis: int) -> Value:
-    return b.concat([piece if piece.dtype == b.dtype else b.cast(piece, b.dtype) for piece in pieces], axis, b.shape)
+    def convert(piece: Value) -> Value:
+        return b.convert_like(piece, *pieces) if promoted_type(pieces) == b.dtype else b.cast(piece, b.dtype)
+
+    return b.concat([piece if piece.dtype == b.dtype else convert(piece) for piece in pieces], axis, b.shape)
 
 
 @rule("cat", "concat", "concatenate")
