@@ -1,9 +1,13 @@
 halfulp_library(HalfulpConversion
   Bounds.cpp
+  Convolution.cpp
+  ConvolutionLayout.cpp
+  ConvolutionPhases.cpp
   Passes.cpp
   ReplaceOp.cpp
   Reshape.cpp
   Scalar.cpp
+  Size.cpp
   TensorBuilder.cpp
   LinalgToOrdered/Contraction.cpp
   LinalgToOrdered/FixReductionOrder.cpp
@@ -15,11 +19,15 @@ halfulp_library(HalfulpConversion
   OrderedToLinalg/Sequential.cpp
   TrainToLinalg/Attention.cpp
   TrainToLinalg/Contract.cpp
+  TrainToLinalg/Conv.cpp
   TrainToLinalg/ConvertToLinalg.cpp
   TrainToLinalg/Elementwise.cpp
   TrainToLinalg/Index.cpp
   TrainToLinalg/Loss.cpp
   TrainToLinalg/Norm.cpp
+  TrainToLinalg/Pool.cpp
+  TrainToLinalg/PoolAxis.cpp
+  TrainToLinalg/PoolWindows.cpp
   TrainToLinalg/Precision.cpp
   TrainToLinalg/Random.cpp
   TrainToLinalg/Reduce.cpp

@@ -1,6 +1,7 @@
 halfulp_library(HalfulpReference
   Attention.cpp
   Contract.cpp
+  Conv.cpp
   Elements.cpp
   Elementwise.cpp
   Frame.cpp
@@ -11,6 +12,7 @@ halfulp_library(HalfulpReference
   MatrixUnit.cpp
   Norm.cpp
   Orders.cpp
+  Pool.cpp
   Precision.cpp
   Random.cpp
   Reduce.cpp

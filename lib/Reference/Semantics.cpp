@@ -8,9 +8,10 @@ const Semantics::Evaluator *Semantics::lookup(Operation *op) {
   static const Semantics all = [] {
     Semantics semantics;
     for (auto addOps :
-         {addAttentionOps, addContractOps, addElementwiseOps, addIndexOps,
-          addLossOps, addNormOps, addPrecisionOps, addRandomOps, addReduceOps,
-          addShapeOps, addSoftmaxOps, addStatisticOps, addUpstreamOps})
+         {addAttentionOps, addContractOps, addConvOps, addElementwiseOps,
+          addIndexOps, addLossOps, addNormOps, addPoolOps, addPrecisionOps,
+          addRandomOps, addReduceOps, addShapeOps, addSoftmaxOps,
+          addStatisticOps, addUpstreamOps})
       addOps(semantics);
     return semantics;
   }();

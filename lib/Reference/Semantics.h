@@ -79,10 +79,12 @@ private:
 
 void addAttentionOps(Semantics &semantics);
 void addContractOps(Semantics &semantics);
+void addConvOps(Semantics &semantics);
 void addElementwiseOps(Semantics &semantics);
 void addIndexOps(Semantics &semantics);
 void addLossOps(Semantics &semantics);
 void addNormOps(Semantics &semantics);
+void addPoolOps(Semantics &semantics);
 void addPrecisionOps(Semantics &semantics);
 void addRandomOps(Semantics &semantics);
 void addReduceOps(Semantics &semantics);

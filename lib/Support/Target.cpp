@@ -34,4 +34,12 @@ int64_t getSegmentLength(Chip chip, ContractionRole role) {
   return role == ContractionRole::WeightGradient ? 1024 : 4096;
 }
 
+int64_t getChannelBlock(Chip chip, int64_t bytes) {
+  if (chip == Chip::Cpu)
+    return 1;
+  // A GPU copies 16 bytes at a time, which is also the block of its matrix
+  // unit, except that Hopper's takes 32.
+  return (chip == Chip::Sm90a && bytes <= 2 ? 32 : 16) / bytes;
+}
+
 } // namespace halfulp

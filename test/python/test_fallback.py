@@ -53,7 +53,6 @@ UNSUPPORTED = {
     "label smoothing": lambda x: F.cross_entropy(x, LABELS, label_smoothing=0.1),
     "class weights": lambda x: F.cross_entropy(x, LABELS, x[0].detach()),
     "rounding_mode": lambda x: x.div(0.3, rounding_mode="floor"),
-    "'reflect'": lambda x: F.pad(x, (1, 1), mode="reflect"),
     "alpha and beta": lambda x: torch.addmm(x, x, x, beta=2),
     "scale_grad_by_freq": lambda x: F.embedding(LABELS, x, scale_grad_by_freq=True),
     "mask that needs a gradient": lambda x: F.scaled_dot_product_attention(x, x, x, x),

@@ -26,6 +26,10 @@ enum class ContractionRole { Forward, InputGradient, WeightGradient };
 /// in ascending order.
 int64_t getSegmentLength(Chip chip, ContractionRole role);
 
+/// A convolution pads the channels of each tap with zero terms, to a multiple
+/// of this. `bytes` is the size of an element of its narrower factor.
+int64_t getChannelBlock(Chip chip, int64_t bytes);
+
 /// A lane sum adds term `i` to lane `i % kReductionLanes`, in ascending order
 /// from +0. Then, for `h` from half the lanes down to 1, lane `j < h` adds lane
 /// `j + h`. Lane 0 is the sum.

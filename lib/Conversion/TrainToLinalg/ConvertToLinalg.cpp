@@ -25,10 +25,12 @@ static Lowerings collectLowerings() {
   Lowerings lowerings;
   addAttentionLowerings(lowerings);
   addContractLowerings(lowerings);
+  addConvLowerings(lowerings);
   addElementwiseLowerings(lowerings);
   addIndexLowerings(lowerings);
   addLossLowerings(lowerings);
   addNormLowerings(lowerings);
+  addPoolLowerings(lowerings);
   addPrecisionLowerings(lowerings);
   addRandomLowerings(lowerings);
   addReduceLowerings(lowerings);

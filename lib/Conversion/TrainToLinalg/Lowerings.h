@@ -36,10 +36,12 @@ private:
 
 void addAttentionLowerings(Lowerings &lowerings);
 void addContractLowerings(Lowerings &lowerings);
+void addConvLowerings(Lowerings &lowerings);
 void addElementwiseLowerings(Lowerings &lowerings);
 void addIndexLowerings(Lowerings &lowerings);
 void addLossLowerings(Lowerings &lowerings);
 void addNormLowerings(Lowerings &lowerings);
+void addPoolLowerings(Lowerings &lowerings);
 void addPrecisionLowerings(Lowerings &lowerings);
 void addRandomLowerings(Lowerings &lowerings);
 void addReduceLowerings(Lowerings &lowerings);

@@ -2,12 +2,14 @@ halfulp_library(HalfulpTrainDialect
   Attention.cpp
   Attributes.cpp
   Contract.cpp
+  Conv.cpp
   Dialect.cpp
   Elementwise.cpp
   Gradients.cpp
   Index.cpp
   Loss.cpp
   Norm.cpp
+  Pool.cpp
   Precision.cpp
   Random.cpp
   Reduce.cpp

@@ -29,10 +29,12 @@ void TrainDialect::initialize() {
   registerAttributes();
   registerAttentionOps();
   registerContractOps();
+  registerConvOps();
   registerElementwiseOps();
   registerIndexOps();
   registerLossOps();
   registerNormOps();
+  registerPoolOps();
   registerPrecisionOps();
   registerRandomOps();
   registerReduceOps();

@@ -5,7 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .._trace import Number, Size, UnsupportedError
+from .._trace import Number, Size
+from .borders import pad_from_inside
 from .builder import Builder, axis_of, promoted_type, rule
 from .ir import Value, same, static
 
@@ -151,7 +152,7 @@ def roll(b: Builder, x: Value, shifts: Sequence[Size], dims: Sequence[Size]) -> 
 @rule("pad")
 def pad(b: Builder, x: Value, amounts: Sequence[Size], mode: str, value: Number | None) -> Value:
     if mode != "constant":
-        raise UnsupportedError(f"the mode '{mode}' is not supported")
+        return pad_from_inside(b, x, amounts, mode)
     return constant_pad(b, x, amounts, 0 if value is None else value)
 
 

@@ -14,6 +14,8 @@ func.func @low_everywhere(%x: !wide, %w: tensor<4x4xf32>) {
     %linear = train.linear %x, %w : (!wide, tensor<4x4xf32>) -> !wide
     // CHECK: train.matmul {{.*}} -> tensor<1x1x4x4xbf16>
     %matmul = train.matmul %x, %x : (!wide, !wide) -> !wide
+    // CHECK: train.conv {{.*}} -> tensor<1x1x1x1xbf16>
+    %conv = train.conv %x, %x strides [1, 1] padding [0, 0] dilations [1, 1] : (!wide, !wide) -> tensor<1x1x1x1xf32>
     // CHECK: train.attention {{.*}}, tensor<4x4xbf16>) -> (tensor<1x1x4x4xbf16>, tensor<1x1x4xf32>)
     %attention:2 = train.attention %x, %x, %x mask %w {scale = 1.0}
         : (!wide, !wide, !wide, tensor<4x4xf32>) -> (!wide, tensor<1x1x4xf32>)

@@ -17,6 +17,8 @@ def operand(name, n, m, dtype, seed):
         **dict.fromkeys(["query", "key", "value"], (2, 4, n, 8)),
         **{"column": (n, 1), "vector": (n,), "scalar": (), "weight": (6, m), "bias": (6,), "matrix": (m, 6)},
         **{"matrices": (2, m, 6), "deep": (3, 1, m, 6), "few_heads": (2, 2, n, 8), "hyper": (2, 3, m, n)},
+        **{"signal": (n, 4, m), "image": (n, 4, 5, m), "volume": (n, 2, 3, 4, m)},
+        **{"taps": (4, 2, 4), "filters": (6, 4, 3, 3), "stencils": (4, 1, 3, 3), "cubes": (2, 3, 2, 1, 2)},
     }
     if name in shapes:
         values = (normal(*shapes[name], seed=seed) * 32).round().clamp(-127, 127) / 32

@@ -194,6 +194,16 @@ std::vector<Case> getOtherCases() {
     {"reverse_cumsum", {"3x2"}, "3x2", "%y = train.cumsum %a along 0 reverse : (!a) -> !y"},
     {"linear", {"?2x2x3", "4x3", "4"}, "?2x2x4", "%y = train.linear %a, %b, %c : (!a, !b, !c) -> !y"},
     {"matmul", {"?2x1x2x3", "3x3x4", "2x1"}, "?2x3x2x4", "%y = train.matmul %a, %b, %c : (!a, !b, !c) -> !y"},
+    {"conv", {"?2x4x?5", "2x2x3", "2"}, "?2x2x?2", R"(
+      %y = train.conv %a, %b, %c strides [2] padding [1] to [2] dilations [2] groups 2 : (!a, !b, !c) -> !y)"},
+    {"transposed_conv", {"2x2x3", "2x3x2x1", "3"}, "3x3x3", R"(
+      %y = train.conv %a, %b, %c transposed strides [2, 1] padding [1, 0] dilations [1, 1] output_padding [1, 0]
+          : (!a, !b, !c) -> !y)"},
+    {"max_pool", {"?2x6"}, "?2x3", R"(
+      %y, %at = train.max_pool %a window [3] strides [2] padding [1] dilations [1] : (!a) -> (!y, tensor<?x3xi32>))"},
+    {"average_pool", {"2x?6"}, "2x?4", "%y = train.average_pool %a window [3] strides [2] padding [1] ceil_mode : (!a) -> !y"},
+    {"adaptive_max_pool", {"2x5"}, "3x3", "%y, %at = train.adaptive_max_pool %a to [3, 3] : (!a) -> (!y, tensor<3x3xi64>)"},
+    {"adaptive_average_pool", {"?5x4"}, "?2x?6", "%y = train.adaptive_average_pool %a to [%two, %six] : (!a, index, index) -> !y"},
     {"softmax", {"?3x2"}, "?3x2", "%y = train.softmax %a along 0 : (!a) -> !y"},
     {"layer_norm", {"?3x2x2", "2x2", "2x2"}, "?3x2x2", R"(
       %y, %statistics:2 = train.layer_norm %a weight %b bias %c from 1

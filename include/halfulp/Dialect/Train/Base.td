@@ -38,10 +38,12 @@ def Train_Dialect : Dialect {
     void registerAttributes();
     void registerAttentionOps();
     void registerContractOps();
+    void registerConvOps();
     void registerElementwiseOps();
     void registerIndexOps();
     void registerLossOps();
     void registerNormOps();
+    void registerPoolOps();
     void registerPrecisionOps();
     void registerRandomOps();
     void registerReduceOps();

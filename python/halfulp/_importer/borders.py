@@ -1,0 +1,36 @@
+"""Padding with a tensor's own elements, which is what a convolution's `padding_mode` comes to."""
+
+from collections.abc import Sequence
+
+import torch
+
+from .._trace import Size
+from .builder import Builder, Operand
+from .ir import Value
+
+
+def _find_sources(b: Builder, position: Value, size: Size, before: Size, after: Size, mode: str) -> Value:
+    """For each position along one padded axis, the position that it repeats."""
+
+    def integer(name: str, *operands: Operand) -> Value:
+        return b.elementwise(name, *operands, dtype=torch.int64)
+
+    position = integer("sub", position, before)
+    if mode == "replicate":
+        return integer("minimum", integer("maximum", position, 0), size - 1)
+    if mode == "reflect":
+        return integer("sub", size - 1, integer("abs", integer("sub", size - 1, integer("abs", position))))
+    # A negative amount crops, and what is left wraps around.
+    first, end = -before if before < 0 else 0, size + after if after < 0 else size
+    position = integer("select", b.compare("lt", position, first), integer("add", position, end - first), position)
+    return integer("select", b.compare("ge", position, end), integer("sub", position, end - first), position)
+
+
+def pad_from_inside(b: Builder, x: Value, amounts: Sequence[Size], mode: str) -> Value:
+    """One lookup, so that the gradient of an element that is repeated along several axes still rounds once (N8)."""
+    positions = [b.iota(size, axis, x.rank) for axis, size in enumerate(b.shape)]
+    for axis, before, after in zip(reversed(range(x.rank)), amounts[::2], amounts[1::2], strict=False):
+        positions[axis] = _find_sources(b, positions[axis], x.shape[axis], before, after, mode)
+    # The CPU's autocast widens for most modes and ranks.
+    x = x if x.dtype == b.dtype else b.cast(x, b.dtype)
+    return b.op("index", [x, *positions], (b.dtype, b.shape), f"{{}}[{', '.join(['{}'] * x.rank)}]")
