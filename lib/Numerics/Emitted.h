@@ -9,9 +9,6 @@
 
 namespace halfulp::numerics {
 
-template <Plain T>
-class Emitted;
-
 /// Builds ops whose values are all scalars, or all vectors of one shape.
 class Emitter {
 public:

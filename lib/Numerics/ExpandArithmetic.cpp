@@ -287,41 +287,27 @@ private:
           FloatAttr::get(getElementTypeOrSelf(root), 1.0));
       return emitter.create<arith::DivFOp>(one, root);
     }
-    if (isa<math::PowFOp>(op))
-      return resultType.isF64() ? expandPower<double>(operands)
-                                : expandPower<float>(operands);
     if (!hasExpansion(op))
       return {};
-    if (resultType.isF64()) {
-      auto x = emitter.wrap<double>(operands[0]);
-      return TypeSwitch<Operation *, Value>(op)
-          .Case([&](math::ExpOp) { return wide::exp(x).getValue(); })
-          .Case([&](math::LogOp) { return wide::log(x).getValue(); })
-          .Case([&](math::TanhOp) { return wide::tanh(x).getValue(); })
-          .Case([&](math::ErfOp) { return wide::erf(x).getValue(); })
-          .Case([&](math::SinOp) { return wide::sin(x).getValue(); })
-          .Case([&](math::CosOp) { return wide::cos(x).getValue(); });
-    }
-
-    auto x = emitter.wrap<float>(operands[0]);
-    return TypeSwitch<Operation *, Value>(op)
-        .Case([&](math::ExpOp) { return exp(x).getValue(); })
-        .Case([&](math::LogOp) { return log(x).getValue(); })
-        .Case([&](math::TanhOp) { return tanh(x).getValue(); })
-        .Case([&](math::ErfOp) { return erf(x).getValue(); })
-        .Case([&](math::SinOp) { return sin(x).getValue(); })
-        .Case([&](math::CosOp) { return cos(x).getValue(); });
+    return resultType.isF64() ? expandElementary<double>(operands).getValue()
+                              : expandElementary<float>(operands).getValue();
   }
 
   template <Plain T>
-  Value expandPower(ValueRange operands) {
-    auto x = emitter.wrap<T>(operands[0]), y = emitter.wrap<T>(operands[1]);
-    if (std::optional<int> exponent = matchMultipliedPower(op->getOperand(1)))
-      return multipliedPower(x, *exponent).getValue();
-    if constexpr (std::is_same_v<T, float>)
-      return pow(x, y).getValue();
-    else
-      return wide::pow(x, y).getValue();
+  Emitted<T> expandElementary(ValueRange operands) {
+    auto x = emitter.wrap<T>(operands[0]);
+    return TypeSwitch<Operation *, Emitted<T>>(op)
+        .Case([&](math::ExpOp) { return exp(x); })
+        .Case([&](math::LogOp) { return log(x); })
+        .Case([&](math::TanhOp) { return tanh(x); })
+        .Case([&](math::ErfOp) { return erf(x); })
+        .Case([&](math::SinOp) { return sin(x); })
+        .Case([&](math::CosOp) { return cos(x); })
+        .Case([&](math::PowFOp power) {
+          std::optional<int> exponent = matchMultipliedPower(power.getRhs());
+          return exponent ? multipliedPower(x, *exponent)
+                          : pow(x, emitter.wrap<T>(operands[1]));
+        });
   }
 
   Operation *op;

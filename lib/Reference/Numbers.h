@@ -11,21 +11,13 @@ template <typename T>
 inline constexpr T kInfinity = std::numeric_limits<T>::infinity();
 
 // The elementary functions are those of compiled code (N11).
-inline float exp(float x) { return numerics::exp(x); }
-inline float log(float x) { return numerics::log(x); }
-inline float tanh(float x) { return numerics::tanh(x); }
-inline float erf(float x) { return numerics::erf(x); }
-inline float sin(float x) { return numerics::sin(x); }
-inline float cos(float x) { return numerics::cos(x); }
-inline float pow(float x, float y) { return numerics::pow(x, y); }
-
-inline double exp(double x) { return numerics::wide::exp(x); }
-inline double log(double x) { return numerics::wide::log(x); }
-inline double tanh(double x) { return numerics::wide::tanh(x); }
-inline double erf(double x) { return numerics::wide::erf(x); }
-inline double sin(double x) { return numerics::wide::sin(x); }
-inline double cos(double x) { return numerics::wide::cos(x); }
-inline double pow(double x, double y) { return numerics::wide::pow(x, y); }
+using numerics::cos;
+using numerics::erf;
+using numerics::exp;
+using numerics::log;
+using numerics::pow;
+using numerics::sin;
+using numerics::tanh;
 
 /// `x` in a type whose arithmetic wraps, if it is an integer.
 inline uint64_t wrapping(int64_t x) { return x; }

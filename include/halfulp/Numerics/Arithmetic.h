@@ -11,6 +11,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <type_traits>
 
@@ -18,6 +19,13 @@ namespace halfulp::numerics {
 
 template <typename T>
 concept Plain = std::is_arithmetic_v<T>;
+
+template <Plain T>
+class Emitted;
+
+/// A `T`, or an IR value that stands for one.
+template <typename Number, typename T>
+concept Like = std::same_as<Number, T> || std::same_as<Number, Emitted<T>>;
 
 /// `literal` as the same kind of number as the first argument. Needed only
 /// where an operation would otherwise have nothing but literals for operands.

@@ -7,7 +7,7 @@
 #ifndef HALFULP_NUMERICS_ELEMENTARY_H
 #define HALFULP_NUMERICS_ELEMENTARY_H
 
-#include "halfulp/Numerics/Arithmetic.h"
+#include "halfulp/Numerics/Power.h"
 
 #include <limits>
 #include <numbers>
@@ -133,7 +133,7 @@ auto narrowExp2(Double z) {
 
 } // namespace detail
 
-template <typename Float>
+template <Like<float> Float>
 Float exp(Float x) {
   using namespace detail;
   constexpr float kVanishes = -104;
@@ -151,7 +151,7 @@ Float exp(Float x) {
   return scaled * select(x > kVanishes, last, 0.0F);
 }
 
-template <typename Float>
+template <Like<float> Float>
 Float log(Float x) {
   using namespace detail;
   // x = (1 + f) 2^e with 1 + f in [2/3, 4/3).
@@ -170,7 +170,7 @@ Float log(Float x) {
   return select(x > 0.0F, result, select(x == 0.0F, -kInfinity, kNan));
 }
 
-template <typename Float>
+template <Like<float> Float>
 Float tanh(Float x) {
   constexpr float kRoundsToOne = 10;
   Float a = atMost(abs(x), kRoundsToOne);
@@ -186,7 +186,7 @@ Float tanh(Float x) {
   return copySign(select(a < 0.625F, small, large), x);
 }
 
-template <typename Float>
+template <Like<float> Float>
 Float erf(Float x) {
   constexpr float kRoundsToOne = 4;
   Float a = atMost(abs(x), kRoundsToOne);
@@ -206,62 +206,23 @@ Float erf(Float x) {
   return copySign(select(a < 1.0F, small, large), x);
 }
 
-template <typename Float>
+template <Like<float> Float>
 Float sin(Float x) {
   auto sign = bitCast<uint32_t>(x) & 0x80000000U;
   return bitCast<float>(detail::shiftedSinBits(abs(x), 0.0) ^ sign);
 }
 
-template <typename Float>
+template <Like<float> Float>
 Float cos(Float x) {
   return bitCast<float>(detail::shiftedSinBits(abs(x), 0.5));
 }
 
-/// `pow` multiplies for the whole exponents from 1 to this.
-inline constexpr int kLargestMultipliedPower = 3;
-
-template <typename Number>
-Number multipliedPower(Number x, int exponent) {
-  Number product = x;
-  for (int factors = 1; factors < exponent; ++factors)
-    product = product * x;
-  return product;
-}
-
-/// `power`, unless `y` is an exponent for which `pow` multiplies.
-template <typename Number>
-Number multiplyIfSmall(Number x, Number y, Number power) {
-  for (int exponent = 1; exponent <= kLargestMultipliedPower; ++exponent) {
-    Number product = multipliedPower(x, exponent);
-    power = select(y == static_cast<float>(exponent), product, power);
-  }
-  return power;
-}
-
 /// Has the special cases of C99.
-template <typename Float>
+template <Like<float> Float>
 Float pow(Float x, Float y) {
-  using namespace detail;
-  Float a = abs(x);
-  auto logarithm = wideLog2(a);
-  Float result = narrowExp2(logarithm * convert<double>(y));
-  // These are the two ways to multiply zero by infinity.
-  auto isOne = x == 1.0F;
-  auto isEndless = abs(y) == kInfinity;
-  auto isUnit = a == 1.0F;
-  auto isZeroth = y == 0.0F;
-  result = select(isOne || (isUnit && isEndless) || isZeroth, 1.0F, result);
-
-  // From 2^24 up, every f32 is even.
-  auto bounded = convert<double>(atMost(abs(y), 0x1p24F));
-  auto rounded = bounded + kDoubleRounder;
-  auto signIfOdd = convert<uint32_t>(bitCast<uint64_t>(rounded)) << 31;
-  auto sign = bitCast<uint32_t>(x) & signIfOdd;
-  Float ofWhole = bitCast<float>(bitCast<uint32_t>(result) | sign);
-  auto isFinite = a < kInfinity;
-  Float ofFraction = select(x < 0.0F && isFinite, kNan, result);
-  result = select(rounded - kDoubleRounder == bounded, ofWhole, ofFraction);
-  return multiplyIfSmall(x, y, result);
+  auto logarithm = detail::wideLog2(abs(x));
+  return completePower<float>(
+      x, y, detail::narrowExp2(logarithm * convert<double>(y)));
 }
 
 } // namespace halfulp::numerics

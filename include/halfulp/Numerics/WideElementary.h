@@ -12,10 +12,10 @@
 
 #include <vector>
 
-namespace halfulp::numerics::wide {
-namespace detail {
+namespace halfulp::numerics {
+namespace wide {
 
-using numerics::detail::kDoubleRounder;
+using detail::kDoubleRounder;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -185,32 +185,32 @@ auto shiftedSinBits(Double x, uint32_t quarterTurns) {
          (quadrant >> 1 << 63);
 }
 
-} // namespace detail
+} // namespace wide
 
-template <typename Double>
+template <Like<double> Double>
 Double exp(Double x) {
-  return detail::expOfPair<Double>({x, constantLike(x, 0.0)});
+  return wide::expOfPair<Double>({x, constantLike(x, 0.0)});
 }
 
-template <typename Double>
+template <Like<double> Double>
 Double log(Double x) {
-  return detail::logAsPair(x).head;
+  return wide::logAsPair(x).head;
 }
 
-template <typename Double>
+template <Like<double> Double>
 Double tanh(Double x) {
   constexpr double kRoundsToOne = 20;
   Double zero = constantLike(x, 0.0), a = atMost(abs(x), kRoundsToOne);
-  auto [p, n] = detail::reduceExp<Double>({a + a, zero});
-  Double power = detail::powerOfTwo(n);
+  auto [p, n] = wide::reduceExp<Double>({a + a, zero});
+  Double power = wide::powerOfTwo(n);
   // e^2a - 1.
   Pair<Double> below = p * Pair<Double>{power, zero} + (power - 1.0);
   return copySign((below / (below + 2.0)).round(), x);
 }
 
-template <typename Double>
+template <Like<double> Double>
 Double erf(Double x) {
-  using namespace detail;
+  using namespace wide;
   constexpr double kRoundsToOne = 6, kSlope = 2 * std::numbers::inv_sqrtpi;
   constexpr auto kSeries = tabulate<19>([](size_t n) {
     return n ? -alternate(n) * kSlope / (factorial(n) * (2 * n + 1))
@@ -236,43 +236,25 @@ Double erf(Double x) {
   return copySign(select(a < 1.0, small, large), x);
 }
 
-template <typename Double>
+template <Like<double> Double>
 Double sin(Double x) {
-  auto sign = bitCast<uint64_t>(x) & detail::kSign;
-  return bitCast<double>(detail::shiftedSinBits(abs(x), 0) ^ sign);
+  auto sign = bitCast<uint64_t>(x) & wide::kSign;
+  return bitCast<double>(wide::shiftedSinBits(abs(x), 0) ^ sign);
 }
 
-template <typename Double>
+template <Like<double> Double>
 Double cos(Double x) {
-  return bitCast<double>(detail::shiftedSinBits(abs(x), 1));
+  return bitCast<double>(wide::shiftedSinBits(abs(x), 1));
 }
 
 /// Has the special cases of C99.
-template <typename Double>
+template <Like<double> Double>
 Double pow(Double x, Double y) {
-  using namespace detail;
-  Double a = abs(x);
   Pair<Double> exponent = {y, constantLike(y, 0.0)};
-  Double result = expOfPair(logAsPair(a) * exponent);
-  auto isEndless = abs(y) == kInfinity;
-  auto isUnit = a == 1.0;
-  auto isOne = x == 1.0;
-  auto isZeroth = y == 0.0;
-  result = select(isOne || (isUnit && isEndless) || isZeroth, 1.0, result);
-
-  // From 2^52 up every f64 is whole, and from 2^53 up it is even.
-  Double bounded = atMost(abs(y), 0x1p53);
-  Double rounder = select(bounded < 0x1p52, 0x1p52, 0.0);
-  Double rounded = bounded + rounder;
-  auto signIfOdd = bitCast<uint64_t>(rounded) << 63;
-  auto sign = bitCast<uint64_t>(x) & signIfOdd;
-  Double ofWhole = bitCast<double>(bitCast<uint64_t>(result) | sign);
-  auto isFinite = a < kInfinity;
-  Double ofFraction = select(x < 0.0 && isFinite, kNan, result);
-  result = select(rounded - rounder == bounded, ofWhole, ofFraction);
-  return multiplyIfSmall(x, y, result);
+  return completePower<double>(
+      x, y, wide::expOfPair(wide::logAsPair(abs(x)) * exponent));
 }
 
-} // namespace halfulp::numerics::wide
+} // namespace halfulp::numerics
 
 #endif // HALFULP_NUMERICS_WIDEELEMENTARY_H

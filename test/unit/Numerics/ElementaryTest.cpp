@@ -146,6 +146,38 @@ TEST(Pow, IsAccurateOverTheWholeRangeOfResults) {
   checkPowers(bases, exponents);
 }
 
+/// Sweeps one argument, while the other is fixed.
+void checkPowersAlong(std::optional<float> base,
+                      std::optional<float> exponent) {
+  Kernel kernel("math.powf %a, %b : !in", "f32", "f32");
+  double worst = 0;
+  sweep([&](const std::vector<float> &inputs) {
+    auto fill = [&](std::optional<float> fixed) {
+      return fixed ? std::vector(inputs.size(), *fixed) : inputs;
+    };
+    std::vector<float> bases = fill(base), exponents = fill(exponent);
+    std::vector<float> results = kernel.run<float>(bases, exponents);
+    for (auto [x, y, result] : llvm::zip_equal(bases, exponents, results))
+      if (y != 3)
+        worst = std::max(worst,
+                         measureError(result, std::pow(double{x}, double{y})));
+  });
+  std::printf("pow, %s %g: %.4f ulp\n", base ? "base" : "exponent",
+              base ? *base : *exponent, worst);
+  EXPECT_LE(worst, 0.52);
+}
+
+TEST(Pow, IsAccurateForEveryBase) {
+  checkPowersAlong(std::nullopt, -0.5F);
+  checkPowersAlong(std::nullopt, 37.0F);
+}
+
+/// The bases of rotary embeddings and of Adam's bias correction.
+TEST(Pow, IsAccurateForEveryExponent) {
+  checkPowersAlong(10000.0F, std::nullopt);
+  checkPowersAlong(0.999F, std::nullopt);
+}
+
 TEST(Pow, MultipliesForSmallWholeExponents) {
   for (float x : getSample()) {
     ASSERT_PRED2(isSame, pow(x, 1.0F), x);

@@ -82,12 +82,12 @@ TEST_P(WideElementary, IsAccurateAndHasTheBitsOfItsDefinition) {
 
 INSTANTIATE_TEST_SUITE_P(
     Numerics, WideElementary,
-    testing::Values(Function{"exp", wide::exp<double>, std::exp, 1},
-                    Function{"log", wide::log<double>, std::log, 1},
-                    Function{"tanh", wide::tanh<double>, std::tanh, 1},
-                    Function{"erf", wide::erf<double>, std::erf, 1},
-                    Function{"sin", wide::sin<double>, std::sin, 1.5},
-                    Function{"cos", wide::cos<double>, std::cos, 1.5}),
+    testing::Values(Function{"exp", exp<double>, std::exp, 1},
+                    Function{"log", log<double>, std::log, 1},
+                    Function{"tanh", tanh<double>, std::tanh, 1},
+                    Function{"erf", erf<double>, std::erf, 1},
+                    Function{"sin", sin<double>, std::sin, 1.5},
+                    Function{"cos", cos<double>, std::cos, 1.5}),
     [](const testing::TestParamInfo<Function> &info) {
       return info.param.name;
     });
@@ -109,8 +109,7 @@ TEST(WidePower, IsAccurateAndHasTheBitsOfItsDefinition) {
   std::vector<double> results = kernel.run<double>(bases, exponents);
   for (size_t i = 0; i < bases.size(); ++i) {
     long double x = bases[i], y = exponents[i];
-    ASSERT_PRED2(isSameDouble, results[i], wide::pow<double>(x, y))
-        << x << " " << y;
+    ASSERT_PRED2(isSameDouble, results[i], pow<double>(x, y)) << x << " " << y;
     // A cube is two products.
     ASSERT_LT(measureError(results[i], std::pow(x, y)), y == 3 ? 1.5 : 1)
         << x << " " << y;
