@@ -42,6 +42,8 @@ static bool isRepeated(Operation *op) {
 static bool combinesTerms(Operation *op) {
   if (auto reduce = dyn_cast<ordered::ReduceOp>(op))
     return reduce.getCombiner() == ordered::Combiner::Add;
+  if (auto scatter = dyn_cast<ordered::ScatterOp>(op))
+    return scatter.getCombiner() == ordered::Combiner::Add;
   if (isa_and_present<ordered::OrderedDialect>(op->getDialect()))
     return true;
   // No formula for one element adds four terms in a row.
