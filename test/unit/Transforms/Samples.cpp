@@ -1,0 +1,123 @@
+#include "Samples.h"
+
+#include "halfulp/Dialect/Train/Dialect.h"
+#include "halfulp/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "gtest/gtest.h"
+
+#include <filesystem>
+#include <random>
+#include <set>
+
+using namespace mlir;
+namespace fs = std::filesystem;
+
+namespace halfulp::train::test {
+
+static std::vector<Module> readSamples() {
+  std::vector<Module> modules;
+  for (const char *folder : {"Dialect/Train", "Counting"}) {
+    fs::directory_iterator entries(fs::path(HALFULP_TEST_FOLDER) / folder);
+    for (const fs::path &file :
+         std::set<fs::path>(begin(entries), end(entries))) {
+      if (file.extension() != ".mlir" ||
+          file.filename().string().starts_with("invalid"))
+        continue;
+      if (Module module =
+              parseSourceFile<ModuleOp>(file.string(), getContext()))
+        modules.push_back(std::move(module));
+      else
+        ADD_FAILURE() << "cannot parse " << file;
+    }
+  }
+  return modules;
+}
+
+bool trySamples(StringRef name, function_ref<bool(Operation *)> tryOut) {
+  static const std::vector<Module> kModules = readSamples();
+  return llvm::any_of(kModules, [&](const Module &module) {
+    bool found = false;
+    module.get().walk([&](Operation *op) {
+      found |= op->getName().getStringRef() == name && tryOut(op);
+    });
+    return found;
+  });
+}
+
+Module isolate(Operation *sample, Type element, Type accumulator) {
+  Location location = sample->getLoc();
+  Module module = ModuleOp::create(location);
+  module.get()->setAttr(TargetAttr::kName,
+                        TargetAttr::get(getContext(), Chip::Cpu, accumulator));
+  auto builder = OpBuilder::atBlockEnd(module->getBody());
+  auto function = func::FuncOp::create(builder, location, "main",
+                                       builder.getFunctionType({}, {}));
+  Block *body = builder.createBlock(&function.getBody());
+  auto retyped = [&](Value value) -> Type {
+    return getFloatElementType(value) ? withElementType(value, element)
+                                      : value.getType();
+  };
+  Operation *op = builder.clone(*sample);
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(body->addArgument(retyped(operand.get()), location));
+  for (Value result : op->getResults())
+    result.setType(retyped(result));
+  if (auto summing = dyn_cast<AccumulatingOpInterface>(op))
+    for (Value statistic : summing.getStatistics())
+      if (getFloatElementType(statistic))
+        statistic.setType(withElementType(statistic, getWorkingType(element)));
+  func::ReturnOp::create(builder, location, op->getResults());
+  updateSignature(module);
+  return module;
+}
+
+func::FuncOp getFunction(const Module &module) {
+  return *module.get().getOps<func::FuncOp>().begin();
+}
+
+void updateSignature(const Module &module) {
+  Block &body = getFunction(module).front();
+  getFunction(module).setType(FunctionType::get(
+      getContext(), body.getArgumentTypes(), body.back().getOperandTypes()));
+}
+
+/// Floating numbers lie between 0 and 1. A size or a mask is 1, and an index 0.
+static Tensor draw(Type type, std::mt19937 &random) {
+  Type element = getElementTypeOrSelf(type);
+  SmallVector<int64_t> sizes;
+  if (auto tensor = dyn_cast<RankedTensorType>(type))
+    for (int64_t size : tensor.getShape())
+      sizes.push_back(ShapedType::isDynamic(size) ? 4 : size);
+  Tensor tensor{element, sizes, {}};
+  unsigned width = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  for (int64_t count = llvm::product_of(sizes); count > 0; --count) {
+    uint64_t bits = element.isIndex() || width == 1;
+    if (isa<FloatType>(element))
+      bits =
+          FloatAttr::get(element, 0.1 + static_cast<double>(random()) * 0x1p-33)
+              .getValue()
+              .bitcastToAPInt()
+              .getZExtValue();
+    for (unsigned shift = 0; shift < width; shift += 8)
+      tensor.bytes.push_back(static_cast<std::byte>(bits >> shift));
+  }
+  return tensor;
+}
+
+std::optional<Tensors> evaluate(const Module &module) {
+  PassManager manager(getContext());
+  buildLegalizePrecisionPipeline(manager);
+  if (failed(verify(*module)) || failed(manager.run(*module)))
+    return std::nullopt;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are compared.
+  std::mt19937 random(1);
+  Tensors arguments;
+  for (Type type : getFunction(module).getArgumentTypes())
+    arguments.push_back(draw(type, random));
+  return expectedToOptional(
+      reference::interpret(getFunction(module), arguments));
+}
+
+} // namespace halfulp::train::test
