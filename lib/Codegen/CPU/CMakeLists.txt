@@ -2,6 +2,7 @@ halfulp_library(HalfulpCPU
   Attention.cpp
   AttentionBackward.cpp
   AttentionBase.cpp
+  Block.cpp
   ColumnReduction.cpp
   Contraction.cpp
   Dot.cpp
@@ -14,4 +15,5 @@ halfulp_library(HalfulpCPU
   Scan.cpp
   Scatter.cpp
   Task.cpp
+  Transpose.cpp
   LINK HalfulpCodegen HalfulpNumerics)

@@ -46,10 +46,15 @@ public:
     stagingOffset =
         scratch.reserve(type, Packer::getStagingSize(packedDepth, tile.width));
     sumsOffset = scratch.reserve(type, tileRows * tileColumns);
+    Integer longestLine = max(max(packedDepth, tileColumns), kStripRows);
+    tableOffset =
+        scratch.reserve(builder.getI64Type(),
+                        BlockReader::getTableSize(longestLine, tile.width));
   }
 
   void emit(const Task &task) {
-    Packer packer(scope, tile.width, task.getScratch(stagingOffset));
+    Packer packer(scope, tile.width, task.getScratch(stagingOffset),
+                  task.getScratch(tableOffset));
     Position which = delinearize(builder, task.item / tiling.getCount(), batch);
     auto [rows, columns] = tiling.getTile(task.item % tiling.getCount());
     Matrix right = getPanels(task.getScratch(rightOffset), tile.getColumns());
@@ -158,7 +163,7 @@ private:
   SmallVector<Integer> batch;
   Integer depth, packedDepth, sumsColumns;
   Tiling tiling;
-  Integer leftOffset, rightOffset, stagingOffset, sumsOffset;
+  Integer leftOffset, rightOffset, stagingOffset, sumsOffset, tableOffset;
 };
 } // namespace
 

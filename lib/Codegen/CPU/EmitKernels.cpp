@@ -17,8 +17,10 @@ static FailureOr<Value> emitKernel(Launcher &launcher, const Machine &machine) {
         "reduces both rows and columns, which only a GPU's kernel can; fuse "
         "without column-reductions");
   Operation *anchor = kernel.getAnchor();
-  if (!anchor)
-    return emitRows(launcher, machine);
+  if (!anchor) {
+    Value status = emitTranspose(launcher, machine);
+    return status ? status : emitRows(launcher, machine);
+  }
   return TypeSwitch<Operation *, FailureOr<Value>>(anchor)
       .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
             ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,

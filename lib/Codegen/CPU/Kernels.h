@@ -7,6 +7,8 @@
 
 namespace halfulp::cpu {
 
+/// Null unless the kernel is elementwise, and reads a tensor transposed.
+mlir::Value emitTranspose(Launcher &launcher, const Machine &machine);
 mlir::Value emitRows(Launcher &launcher, const Machine &machine);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ReduceOp op);

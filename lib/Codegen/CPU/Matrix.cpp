@@ -38,19 +38,6 @@ void Matrix::clear(KernelBuilder &builder, Integer rows, Integer columns,
   });
 }
 
-bool Block::hasContiguousRows() const {
-  unsigned acrossRows = batch.size() + (transposed ? 1 : 0);
-  return codegen::getContiguousDimension(tensor) != acrossRows;
-}
-
-Position Block::locate(Integer row, Integer column, int64_t width) const {
-  Position position = batch;
-  position.push_back(rows.first + row);
-  position.insert(position.end() - (transposed ? 1 : 0),
-                  Coordinate::consecutive(columns.first + column, width));
-  return position;
-}
-
 /// Transposes a square of vectors by swapping ever smaller off-diagonal blocks.
 /// Only the first round moves lanes between the halves of a register.
 static void transpose(KernelBuilder &builder, MutableArrayRef<Value> square) {
@@ -76,39 +63,43 @@ Integer Packer::getStagingSize(Integer rows, int64_t width) {
   return roundUp(rows, width) * width;
 }
 
-void Packer::packRows(const Block &block, const Matrix &matrix) const {
+void Packer::pack(const Block &block, const Matrix &matrix) const {
+  if (width > 1 && !block.hasContiguousRows()) {
+    BlockReader reader(scope, block.transpose(), width, table);
+    return packColumns(
+        block.rows.size, block.columns.size, matrix,
+        [&](Integer column, Store store) { reader.read(column, store); });
+  }
+  BlockReader reader(scope, block, width, table);
   builder.loop(0, block.rows.size, 1, [&](Integer row) {
-    builder.vectorLoop(
-        block.columns.size, width, [&](Integer column, Value mask) {
-          Value lanes =
-              Elements(scope, width, mask)
-                  .read(block.tensor, block.locate(row, column, width));
-          matrix.store(builder, builder.convert(lanes, matrix.element), row,
-                       column);
-        });
+    reader.read(row, [&](Integer column, Value lanes) {
+      matrix.store(builder, builder.convert(lanes, matrix.element), row,
+                   column);
+    });
   });
 }
 
-void Packer::pack(const Block &block, const Matrix &matrix) const {
-  if (width == 1 || block.hasContiguousRows())
-    return packRows(block, matrix);
-
+void Packer::packColumns(Integer rows, Integer columns, const Matrix &matrix,
+                         function_ref<void(Integer, Store)> read) const {
   // A strip of columns is read as it lies in memory, then turned in registers.
   Matrix staged{matrix.element, staging, width, width, width * width};
-  builder.loop(0, block.columns.size, width, [&](Integer column) {
-    Block strip = block.transpose();
-    strip.rows = Range::clip(column, width, block.columns.size);
-    strip.rows.first = block.columns.first + column;
-    packRows(strip, staged);
-    builder.loop(0, block.rows.size, width, [&](Integer row) {
+  builder.loop(0, columns, width, [&](Integer column) {
+    builder.loop(
+        0, Range::clip(column, width, columns).size, 1, [&](Integer line) {
+          read(column + line, [&](Integer row, Value lanes) {
+            staged.store(builder, builder.convert(lanes, matrix.element), line,
+                         row);
+          });
+        });
+    builder.loop(0, rows, width, [&](Integer row) {
       Matrix from = staged.from(builder, 0, row);
       Matrix to = matrix.from(builder, row, column);
       SmallVector<Value> square;
       for (int64_t index : llvm::seq(width))
-        square.push_back(from.load(builder, index, 0, width));
+        square.push_back(builder.toBits(from.load(builder, index, 0, width)));
       transpose(builder, square);
       for (auto [index, lanes] : llvm::enumerate(square))
-        to.store(builder, lanes, index, 0);
+        to.store(builder, builder.fromBits(lanes, matrix.element), index, 0);
     });
   });
 }

@@ -3,7 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_CPU_MATRIX_H
 #define HALFULP_LIB_CODEGEN_CPU_MATRIX_H
 
-#include "Task.h"
+#include "Block.h"
 
 namespace halfulp::cpu {
 
@@ -29,37 +29,27 @@ struct Matrix {
              int64_t width) const;
 };
 
-/// A block of the last two dimensions of a tensor.
-struct Block {
-  mlir::Value tensor;
-  /// The coordinates of the other dimensions.
-  Position batch;
-  Range rows, columns;
-  /// Whether `rows` are along the last dimension.
-  bool transposed = false;
-
-  Block transpose() const {
-    return {tensor, batch, columns, rows, !transposed};
-  }
-  /// Whether its rows are what is consecutive in memory.
-  bool hasContiguousRows() const;
-  /// The position of `width` lanes of a row, counted within the block.
-  Position locate(Integer row, Integer column, int64_t width) const;
-};
-
 /// Copies blocks to matrices and back, `width` lanes at a time.
 class Packer {
 public:
   /// The elements of scratch memory that transposing a block takes.
   static Integer getStagingSize(Integer rows, int64_t width);
 
-  Packer(KernelScope &scope, int64_t width, mlir::Value staging = {})
+  /// `table` is for `BlockReader`.
+  Packer(KernelScope &scope, int64_t width, mlir::Value staging,
+         mlir::Value table = {})
       : scope(scope), builder(scope.getBuilder()), width(width),
-        staging(staging) {}
+        staging(staging), table(table) {}
 
   /// Evaluates `block` into `matrix`, widened to its element type. It writes
   /// whole vectors, and to transpose, whole squares of them.
   void pack(const Block &block, const Matrix &matrix) const;
+
+  /// Takes a vector of a line, and the place in the line at which it starts.
+  using Store = llvm::function_ref<void(Integer, mlir::Value)>;
+  /// Fills `matrix` column by column, each with what `read` stores for it.
+  void packColumns(Integer rows, Integer columns, const Matrix &matrix,
+                   llvm::function_ref<void(Integer, Store)> read) const;
 
   /// Gives `block`, which is of a result of the kernel's anchor, to the
   /// outputs. `produce` gives the lanes at a row and a column of the block.
@@ -67,12 +57,10 @@ public:
               llvm::function_ref<mlir::Value(Integer, Integer)> produce) const;
 
 private:
-  void packRows(const Block &block, const Matrix &matrix) const;
-
   KernelScope &scope;
   KernelBuilder &builder;
   int64_t width;
-  mlir::Value staging;
+  mlir::Value staging, table;
 };
 
 } // namespace halfulp::cpu

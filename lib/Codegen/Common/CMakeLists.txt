@@ -19,6 +19,7 @@ halfulp_library(HalfulpCodegen
   PrepareLinalg.cpp
   Prepared.cpp
   Reads.cpp
+  SeparableView.cpp
   Services.cpp
   SharedLanes.cpp
   ShareKernels.cpp

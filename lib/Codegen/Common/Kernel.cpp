@@ -184,12 +184,15 @@ SmallVector<Kernel::Stage> Kernel::getStages() const {
   return stages;
 }
 
-/// Whether each element of `tensor` comes from its own element of one buffer.
+/// Whether each element of `tensor` comes from its own element of one buffer,
+/// or is padding.
 static bool hasOneSource(Value tensor) {
   while (Operation *op = tensor.getDefiningOp()) {
     auto generic = dyn_cast<linalg::GenericOp>(op);
-    if (!(generic ? generic.getNumDpsInputs() == 1 : isReshapeOrSlice(op)) ||
-        readThrough(op->getOpOperand(0), {}).repeated)
+    bool picks =
+        generic ? generic.getNumDpsInputs() == 1 : isReshapeOrSlice(op);
+    if (!isa<tensor::PadOp>(op) &&
+        (!picks || readThrough(op->getOpOperand(0), {}).repeated))
       return false;
     tensor = op->getOperand(0);
   }

@@ -278,19 +278,26 @@ void KernelBuilder::branch(Value condition, function_ref<void()> onTrue,
   onFalse();
 }
 
+Value KernelBuilder::choose(Value condition, function_ref<Value()> onTrue,
+                            function_ref<Value()> onFalse) {
+  auto yield = [this](function_ref<Value()> body) {
+    return [this, body](OpBuilder &inside, Location) {
+      InsertionGuard guard(*this);
+      setInsertionPointToStart(inside.getBlock());
+      scf::YieldOp::create(*this, body());
+    };
+  };
+  return scf::IfOp::create(*this, condition, yield(onTrue), yield(onFalse))
+      .getResult(0);
+}
+
 Value KernelBuilder::orZero(Value condition, Type type,
                             function_ref<Value()> body) {
   if (!condition)
     return body();
-  auto branch =
-      scf::IfOp::create(*this, type, condition, /*withElseRegion=*/true);
-  InsertionGuard guard(*this);
-  setInsertionPointToStart(branch.thenBlock());
-  scf::YieldOp::create(*this, body());
-  setInsertionPointToStart(branch.elseBlock());
-  Value zero = arith::ConstantOp::create(*this, getZeroAttr(type));
-  scf::YieldOp::create(*this, zero);
-  return branch.getResult(0);
+  return choose(condition, body, [&]() -> Value {
+    return arith::ConstantOp::create(*this, getZeroAttr(type));
+  });
 }
 
 void KernelBuilder::loop(Integer begin, Integer end, Integer step,

@@ -167,7 +167,7 @@ bool isNarrowing(Operation *op) {
              getByteWidth(getElementTypeOrSelf(op->getOperand(0)));
 }
 
-static bool isView(Operation *op) {
+bool isView(Operation *op) {
   return isReshape(op) || isa<tensor::ExtractSliceOp>(op) || onlyConverts(op);
 }
 

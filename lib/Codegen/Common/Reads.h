@@ -42,6 +42,9 @@ traceReads(llvm::ArrayRef<mlir::Value> tensors,
 /// only element.
 bool ignoresShapes(mlir::Operation *op);
 
+/// Whether `op` only picks elements of its operand, and at most converts them.
+bool isView(mlir::Operation *op);
+
 /// Whether evaluating `op` again costs no more than loading its result.
 bool isFreeToRepeat(mlir::Operation *op);
 

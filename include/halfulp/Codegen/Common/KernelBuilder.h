@@ -76,6 +76,10 @@ public:
   void when(mlir::Value condition, llvm::function_ref<void()> body);
   void branch(mlir::Value condition, llvm::function_ref<void()> onTrue,
               llvm::function_ref<void()> onFalse);
+  /// The value of the one of them that runs.
+  mlir::Value choose(mlir::Value condition,
+                     llvm::function_ref<mlir::Value()> onTrue,
+                     llvm::function_ref<mlir::Value()> onFalse);
   /// `body`'s value if `condition` holds or is null, else zero.
   mlir::Value orZero(mlir::Value condition, mlir::Type type,
                      llvm::function_ref<mlir::Value()> body);
