@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gemm
 
-PARTS = ("gemm", "step", "gpu")
+PARTS = ("gemm", "convolution", "step", "gpu")
 
 
 def processor_name() -> str:
@@ -37,8 +37,12 @@ def main() -> None:
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(folder, "inductor")
         if args.only in (None, "gemm"):
             gemm.report(threads, args.quick, Path(folder))
+        if args.only in (None, "convolution"):
+            import convolution  # PyTorch reads the affinity and the cache folder when it loads.
+
+            convolution.report(threads, args.quick)
         if args.only in (None, "step"):
-            import step  # PyTorch reads the affinity and the cache folder when it loads.
+            import step
 
             step.report(threads, args.quick)
         if args.only in (None, "gpu"):
