@@ -1,6 +1,7 @@
 #include "Block.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -34,7 +35,7 @@ BlockReader::BlockReader(KernelScope &scope, const Block &block, int64_t width,
 }
 
 void BlockReader::fillTable(const codegen::SeparableView &view) {
-  flags = builder.advance(offsets, builder.getI64Type(),
+  steps = builder.advance(offsets, builder.getI64Type(),
                           roundUp(block.columns.size, width));
   Integer origin = view.locate(block.locate(0, 0, 1)).getBase();
   builder.loop(0, block.columns.size, width, [&](Integer column) {
@@ -45,10 +46,13 @@ void BlockReader::fillTable(const codegen::SeparableView &view) {
       return builder.store(builder.get(offset.getBase()), offsets, column);
     Value lanes = builder.splat(offset.materialize(builder), width);
     builder.store(lanes, offsets, column);
-    Value differs =
-        arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, lanes,
-                              builder.sequence(getOffset(column), width));
-    builder.store(builder.negate(builder.any(differs)), flags, column / width);
+    Integer first = getOffset(column), step = getOffset(column + 1) - first;
+    Coordinate even = Coordinate::of(builder, builder.sequence(0, width))
+                          .affine(builder, step, first);
+    Value differs = builder.any(arith::CmpIOp::create(
+        builder, arith::CmpIPredicate::ne, lanes, even.materialize(builder)));
+    builder.store(builder.select(differs, builder.get(0), builder.get(step)),
+                  steps, column / width);
   });
 }
 
@@ -56,20 +60,42 @@ Integer BlockReader::getOffset(Integer column) const {
   return {builder, builder.load(builder.getI64Type(), offsets, column)};
 }
 
+/// The bits of every second element, as a stride of 2 reads them. The second
+/// load starts one early, so that it ends on the last of those.
+Value BlockReader::loadAlternate(Type element, Value row,
+                                 Integer column) const {
+  Integer first = getOffset(column);
+  Value low = builder.toBits(builder.load(element, row, first, width));
+  Value high =
+      builder.toBits(builder.load(element, row, first + width - 1, width));
+  SmallVector<int64_t> picks;
+  for (int64_t lane : llvm::seq(width))
+    picks.push_back(2 * lane + (2 * lane >= width));
+  return vector::ShuffleOp::create(builder, low, high, picks);
+}
+
 Value BlockReader::load(Type element, Value row, Integer column,
                         Value mask) const {
-  auto loadVector = [&] {
-    return builder.load(element, row, getOffset(column), width, mask);
-  };
   if (allConsecutive)
-    return loadVector();
+    return builder.load(element, row, getOffset(column), width, mask);
+  auto gather = [&] {
+    Value lanes = builder.load(builder.getI64Type(), offsets, column, width);
+    return builder.toBits(builder.gather(element, row, lanes, mask));
+  };
+  if (mask)
+    return builder.fromBits(gather(), element);
+  Integer step(builder,
+               builder.load(builder.getI64Type(), steps, column / width));
   Value bits = builder.choose(
-      builder.load(builder.getI1Type(), flags, column / width),
-      [&] { return builder.toBits(loadVector()); },
+      builder.equal(step, 1),
       [&] {
-        Value lanes =
-            builder.load(builder.getI64Type(), offsets, column, width);
-        return builder.toBits(builder.gather(element, row, lanes, mask));
+        return builder.toBits(
+            builder.load(element, row, getOffset(column), width));
+      },
+      [&] {
+        return builder.choose(
+            builder.equal(step, 2),
+            [&] { return loadAlternate(element, row, column); }, gather);
       });
   return builder.fromBits(bits, element);
 }

@@ -45,6 +45,8 @@ public:
 private:
   void fillTable(const codegen::SeparableView &view);
   Integer getOffset(Integer column) const;
+  mlir::Value loadAlternate(mlir::Type element, mlir::Value row,
+                            Integer column) const;
   mlir::Value load(mlir::Type element, mlir::Value row, Integer column,
                    mlir::Value mask) const;
 
@@ -53,10 +55,10 @@ private:
   Block block;
   int64_t width;
   std::optional<codegen::SeparableView> view;
-  /// Each column's offset from its row's first, and after those, for each
-  /// vector, whether its lanes are consecutive.
-  mlir::Value offsets, flags;
-  /// Whether all are known to be. The table then has first lanes only.
+  /// Each column's offset from its row's first. After those, for each vector,
+  /// the step from lane to lane if that is even throughout, or else 0.
+  mlir::Value offsets, steps;
+  /// Whether all steps are known to be 1. The table then has first lanes only.
   bool allConsecutive = false;
 };
 

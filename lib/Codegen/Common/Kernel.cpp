@@ -184,15 +184,12 @@ SmallVector<Kernel::Stage> Kernel::getStages() const {
   return stages;
 }
 
-/// Whether each element of `tensor` comes from its own element of one buffer,
-/// or is padding.
+/// Whether each element of `tensor` comes from its own element of one buffer.
 static bool hasOneSource(Value tensor) {
   while (Operation *op = tensor.getDefiningOp()) {
     auto generic = dyn_cast<linalg::GenericOp>(op);
-    bool picks =
-        generic ? generic.getNumDpsInputs() == 1 : isReshapeOrSlice(op);
-    if (!isa<tensor::PadOp>(op) &&
-        (!picks || readThrough(op->getOpOperand(0), {}).repeated))
+    if (!(generic ? generic.getNumDpsInputs() == 1 : isReshapeOrSlice(op)) ||
+        readThrough(op->getOpOperand(0), {}).repeated)
       return false;
     tensor = op->getOperand(0);
   }
