@@ -58,6 +58,9 @@ def Train_MaxPoolOp : Train_TensorOp<"max_pool", Train_MaxPoolTraits> {
     or else the first of the greatest, with −0 equal to +0. `indices` has its
     row-major position in the pooled dimensions. A window with no such tap gives
     −∞ and −1.
+
+    Under autocast a pool follows its operand. PyTorch's `cpu` policy runs most
+    pools of three dimensions in f32, so the importer edits the policy for those.
   }];
   let arguments = !con((ins Train_FloatTensor:$input), Train_MaxWindows);
   let results = (outs Train_FloatTensor:$result, Train_IndexTensor:$indices);
