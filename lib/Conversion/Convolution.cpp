@@ -50,7 +50,7 @@ static Dimensions getTapsFirst(int64_t rank) {
 }
 
 Value Convolution::correlate(Value x, Value w, ContractionRole role) const {
-  if (isEmpty())
+  if (isEmpty(weight) || isEmpty(output))
     return builder.zeros(output, working);
   ConvolutionLayout layout(*this, x, w);
   size_t rank = axes.size();
@@ -63,7 +63,7 @@ Value Convolution::correlate(Value x, Value w, ContractionRole role) const {
 }
 
 Value Convolution::weightGradient(Value x, Value dy) const {
-  if (isEmpty())
+  if (isEmpty(weight) || isEmpty(output))
     return builder.zeros(weight, working);
   ConvolutionLayout layout(*this, x, dy);
   size_t rank = axes.size();

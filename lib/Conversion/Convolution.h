@@ -32,11 +32,6 @@ struct Convolution {
   /// `dw`.
   mlir::Value weightGradient(mlir::Value x, mlir::Value dy) const;
 
-  /// Whether every sum is known to have no terms, or there is known to be none.
-  bool isEmpty() const {
-    return llvm::any_of(std::array{input, weight, output}, conversion::isEmpty);
-  }
-
   TensorBuilder &builder;
   Chip chip;
   /// The element type of the results.

@@ -208,7 +208,7 @@ static Value interleave(const Convolution &convolution,
 }
 
 Value Convolution::spread(Value dy, Value w, ContractionRole role) const {
-  if (isEmpty())
+  if (isEmpty(weight) || isEmpty(input))
     return builder.zeros(input, working);
   ConvolutionLayout layout(*this, dy, w);
   SmallVector<Phases, 3> dimensions;

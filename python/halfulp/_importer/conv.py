@@ -117,5 +117,7 @@ def convolution_backward(
 ) -> list[Value]:
     geometry = _geometry(weight, stride, padding, dilation, groups, output_padding if transposed else None)
     types = [(x.dtype, x.shape), (weight.dtype, weight.shape), (weight.dtype, gradient.shape[1:2])]
-    results = b.emit(f"train.conv_backward {{}}, {{}}, {{}} {geometry}", [gradient, x, weight], types)
+    # No autocast of PyTorch's knows this op.
+    with b.under(None):
+        results = b.emit(f"train.conv_backward {{}}, {{}}, {{}} {geometry}", [gradient, x, weight], types)
     return [result for result, is_wanted in zip(results, wanted, strict=True) if is_wanted]

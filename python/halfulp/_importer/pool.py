@@ -35,11 +35,11 @@ def _floating(x: Value) -> Value:
     return x
 
 
-def _greatest(b: Builder, head: str, operands: Sequence[Value], rank: int) -> list[Value]:
+def _greatest(b: Builder, head: str, x: Value, rank: int, sizes: Sequence[Value] = ()) -> list[Value]:
     """Indices that only backward reads are narrow if they can be."""
-    is_small = len(b.results) == 1 and math.prod(_floating(operands[0]).shape[-rank:]) < 2**31
+    is_small = len(b.results) == 1 and math.prod(x.shape[-rank:]) < 2**31
     types = [(b.dtype, b.shape), (torch.int32 if is_small else torch.int64, b.shape)]
-    return b.emit(head, [_floating(operands[0]), *operands[1:]], types)[: len(b.results)]
+    return b.emit(head, [_floating(x), *sizes], types)[: len(b.results)]
 
 
 def max_pool(
@@ -48,7 +48,7 @@ def max_pool(
     windows = f"{_windows(rank, window, stride, padding)} dilations {per_axis(dilation, rank)}"
     # Autocast does not know the form that gives indices.
     with _autocast(b, "max_pool", rank) if len(b.results) == 1 else contextlib.nullcontext():
-        return _greatest(b, f"train.max_pool {{}} {windows}{' ceil_mode' * ceil_mode}", [x], rank)
+        return _greatest(b, f"train.max_pool {{}} {windows}{' ceil_mode' * ceil_mode}", x, rank)
 
 
 def average_pool(
@@ -71,7 +71,7 @@ def average_pool(
 def adaptive_max_pool(rank: int, b: Builder, x: Value, _sizes: Sizes) -> list[Value]:
     syntax, sizes = b.mixed(b.shape[-rank:])
     with _autocast(b, "adaptive_max_pool", rank):
-        return _greatest(b, f"train.adaptive_max_pool {{}} to {syntax}", [x, *sizes], rank)
+        return _greatest(b, f"train.adaptive_max_pool {{}} to {syntax}", x, rank, sizes)
 
 
 def adaptive_average_pool(rank: int, b: Builder, x: Value, _sizes: Sizes) -> Value:
