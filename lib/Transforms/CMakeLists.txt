@@ -6,6 +6,12 @@ halfulp_library(HalfulpTransforms
   Autodiff/SavePlan.cpp
   Autodiff/SelectSavedOperands.cpp
   InlineCalls.cpp
+  Linalg/AuditPrecision.cpp
+  Linalg/NarrowSums.cpp
+  Linalg/Revisits.cpp
+  Linalg/RunningSums.cpp
+  Linalg/ValueFlow.cpp
+  Linalg/WidenSums.cpp
   Passes.cpp
   Precision/FixOutputTypes.cpp
   Precision/InsertDowncasts.cpp

@@ -80,7 +80,16 @@ def UpcastAccumulatorsPass : TrainPass<"upcast-accumulators"> {
     to the types that they had: a gradient by `train.gradient_sum`, anything
     else by `train.cast`. Contributions to a gradient, and statistics on their
     way to a backward op, stay wide.
+
+    In plain linalg and `scf` it mends what `--train-audit-precision` finds: the
+    start is widened, the sum is wide, and its result is rounded once.
   }];
+  let dependentDialects = [
+    "::halfulp::train::TrainDialect",
+    "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect",
+    "::mlir::tensor::TensorDialect",
+  ];
 }
 
 def InsertDowncastsPass : TrainPass<"insert-downcasts"> {
@@ -126,6 +135,17 @@ def VerifyPrecisionPass : TrainPass<"verify-precision"> {
     | N7 | a gradient that has another type than its value |
     | N8 | a contribution that is rounded before it is added up; `train.gradient` |
     | N9 | `train.backward`; a saved argument that nothing uses |
+  }];
+}
+
+def AuditPrecisionPass : TrainPass<"audit-precision"> {
+  let summary = "Reports the narrow sums of plain linalg and scf (N2)";
+  let description = [{
+    Follows each value that a linalg op or a loop passes from one iteration to
+    the next. If a term is added on the way, and the value is anywhere narrower
+    than the target's accumulator, that is an error. The error says whether
+    `--train-upcast-accumulators` can mend it. [Plain linalg](../linalg.md) has
+    the details.
   }];
 }
 

@@ -1,5 +1,7 @@
+#include "Linalg/NarrowSums.h"
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 namespace halfulp::train {
 #define GEN_PASS_DEF_UPCASTACCUMULATORSPASS
@@ -31,7 +33,8 @@ namespace {
 struct UpcastAccumulatorsPass
     : train::impl::UpcastAccumulatorsPassBase<UpcastAccumulatorsPass> {
   void runOnOperation() override {
-    if (failed(requireStage(getOperation(), Stage::Gradient)))
+    if (failed(requireStage(getOperation(), Stage::Gradient)) ||
+        failed(widenNarrowSums(getOperation())))
       return signalPassFailure();
     getOperation().walk([](Operation *op) {
       Type accumulator = getAccumulator(op, TargetAttr::lookup(op));

@@ -1,3 +1,4 @@
+#include "Linalg/NarrowSums.h"
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
 
@@ -117,6 +118,7 @@ struct VerifyPrecisionPass
         for (BlockArgument argument : function.getArguments())
           require(checkSaved(function, argument));
     });
+    require(reportNarrowSums(getOperation()));
     markAllAnalysesPreserved();
   }
 };
