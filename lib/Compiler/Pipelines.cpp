@@ -23,6 +23,7 @@ void buildLegalPipeline(OpPassManager &manager, const Options &options) {
 }
 
 void buildLinalgPipeline(OpPassManager &manager, Chip chip) {
+  manager.addPass(createRaiseLoopsPass());
   manager.addPass(createConvertToLinalgPass());
   manager.addPass(createFixReductionOrderPass({getChipName(chip).str()}));
 }

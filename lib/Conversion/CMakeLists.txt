@@ -3,6 +3,7 @@ halfulp_library(HalfulpConversion
   Convolution.cpp
   ConvolutionLayout.cpp
   ConvolutionPhases.cpp
+  IndexingMaps.cpp
   Passes.cpp
   ReplaceOp.cpp
   Reshape.cpp
@@ -10,8 +11,15 @@ halfulp_library(HalfulpConversion
   Size.cpp
   TensorBuilder.cpp
   LinalgToOrdered/Contraction.cpp
+  LinalgToOrdered/Destination.cpp
   LinalgToOrdered/FixReductionOrder.cpp
+  LinalgToOrdered/Match.cpp
   LinalgToOrdered/Reduction.cpp
+  LinalgToOrdered/Terms.cpp
+  LoopsToLinalg/Nest.cpp
+  LoopsToLinalg/PointBuilder.cpp
+  LoopsToLinalg/PointElements.cpp
+  LoopsToLinalg/RaiseLoops.cpp
   OrderedToLinalg/Attention.cpp
   OrderedToLinalg/Contract.cpp
   OrderedToLinalg/DecomposeOrdered.cpp

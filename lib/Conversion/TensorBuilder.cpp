@@ -248,8 +248,11 @@ Scalar Point::exact(Value tensor, ArrayRef<int64_t> dimensions) {
     subscripts.push_back(repeats ? builder.getAffineConstantExpr(0)
                                  : builder.getAffineDimExpr(dimension));
   }
-  auto map = AffineMap::get(shape.size(), 0, subscripts, builder.getContext());
+  return exact(tensor, AffineMap::get(shape.size(), 0, subscripts,
+                                      builder.getContext()));
+}
 
+Scalar Point::exact(Value tensor, AffineMap map) {
   for (auto [input, inputMap, element] :
        llvm::zip_equal(inputs, maps, body.getArguments()))
     if (input == tensor && inputMap == map)

@@ -112,6 +112,8 @@ public:
   Scalar exact(mlir::Value tensor, llvm::ArrayRef<int64_t> dimensions);
   /// The same, where they are the point's first ones.
   Scalar exactLeading(mlir::Value tensor);
+  /// The element that `map` leads to from the point.
+  Scalar exact(mlir::Value tensor, mlir::AffineMap map);
 
   // These three convert to the working type.
   Scalar operator()(mlir::Value value) { return exact(value).to(working); }

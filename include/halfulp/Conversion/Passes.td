@@ -3,6 +3,21 @@
 
 include "mlir/Pass/PassBase.td"
 
+def RaiseLoopsPass : Pass<"train-raise-loops", "mlir::ModuleOp"> {
+  let summary = "Turns scf loops into linalg, for the back ends";
+  let description = [{
+    Gives each result of a nest of loops one `linalg.generic`, whose points are
+    the iterations, and the elements of the tile that an iteration updates. So a
+    loop that sums becomes a reduction, and gets the order of N10. A loop that no
+    generic could replace is an error.
+  }];
+  let dependentDialects = [
+    "mlir::arith::ArithDialect",
+    "mlir::linalg::LinalgDialect",
+    "mlir::tensor::TensorDialect",
+  ];
+}
+
 def ConvertToLinalgPass : Pass<"train-convert-to-linalg", "mlir::ModuleOp"> {
   let summary = "Lowers the legal train dialect to linalg and its companion";
   let description = [{
@@ -34,15 +49,20 @@ def ConvertToLinalgPass : Pass<"train-convert-to-linalg", "mlir::ModuleOp"> {
 def FixReductionOrderPass : Pass<"train-fix-reduction-order", "mlir::ModuleOp"> {
   let summary = "Gives each linalg reduction its one order";
   let description = [{
-    Linalg leaves the order of a reduction open, and N10 does not. A sum of
-    products of two floating inputs, which may be widened first, becomes an
-    `ordered.contract` with the chip's forward segments. Any other sum, maximum
-    or minimum becomes a generic for its terms and an `ordered.reduce`, with
-    several loops flattened in row-major order. A destination that is not filled
-    with the identity joins the result last.
+    Linalg leaves the order of a reduction open, and N10 does not.
+
+    | a result that | becomes |
+    |---|---|
+    | sums products of two floating inputs, as a matmul or a convolution does | the `ordered.contract` or `ordered.dot` of that `train` op, with the chip's forward segments |
+    | sums by any other `math.fma` | an `ordered.dot` |
+    | is any other sum, maximum or minimum | a generic for its terms, and an `ordered.reduce` of the loops in row-major order |
+
+    A difference counts as a sum, and a `select` around a step as a choice of
+    term. A destination that is not filled with the identity joins the result
+    last, by `ordered.scatter` if its map repeats or skips elements.
 
     A sum in a type narrower than f32 is an error (N2), and so is a reduction of
-    any other kind.
+    any other kind whose result is used.
   }];
   let options = [
     Option<"chip", "chip", "std::string", [{"cpu"}],
@@ -53,6 +73,7 @@ def FixReductionOrderPass : Pass<"train-fix-reduction-order", "mlir::ModuleOp"> 
     "mlir::arith::ArithDialect",
     "mlir::cf::ControlFlowDialect",
     "mlir::linalg::LinalgDialect",
+    "mlir::math::MathDialect",
     "mlir::tensor::TensorDialect",
   ];
 }

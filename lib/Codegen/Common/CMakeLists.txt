@@ -7,6 +7,7 @@ halfulp_library(HalfulpCodegen
   Entry.cpp
   FuseKernels.cpp
   FusionPlan.cpp
+  Generics.cpp
   Integer.cpp
   Kernel.cpp
   KernelBuilder.cpp
@@ -24,6 +25,8 @@ halfulp_library(HalfulpCodegen
   SharedLanes.cpp
   ShareKernels.cpp
   Strides.cpp
+  Supported.cpp
+  TensorUpdates.cpp
   UpstreamShapeRules.cpp
   Views.cpp
   LINK HalfulpOrderedDialect)

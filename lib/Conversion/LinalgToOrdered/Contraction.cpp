@@ -1,25 +1,35 @@
-// Upstream's inferContractionDims leaves out the loops that it cannot place, so
-// the loops are sorted here, where every one must find a place.
+// Upstream's inferContractionDims and inferConvolutionDims leave out the loops
+// that they cannot place, so the loops are sorted here, where each must find a
+// place.
 
+#include "../Convolution.h"
 #include "Reductions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
 namespace halfulp::conversion {
 namespace {
 
+/// A matmul, or with `axes` a convolution whose image is `lhs`. Then the batch
+/// is its groups, the terms are its channels, and the columns are its filters.
 struct Contraction {
   OpOperand *lhs;
   OpOperand *rhs;
   Dimensions batch, rows, columns, terms;
+  /// The loop that each dimension of `lhs` runs along, in a window's first tap.
+  Dimensions lhsLoops;
+  SmallVector<ConvolutionAxis> axes;
+  /// The two loops of each axis.
+  Dimensions windows, taps;
 };
 
 } // namespace
 
 /// The input whose element `factor` is, perhaps widened.
 static OpOperand *matchFactor(linalg::LinalgOp op, Value factor) {
-  if (auto widened = factor.getDefiningOp<arith::ExtFOp>())
+  while (auto widened = factor.getDefiningOp<arith::ExtFOp>())
     factor = widened.getIn();
   auto argument = dyn_cast<BlockArgument>(factor);
   if (!argument || argument.getOwner() != op.getBlock() ||
@@ -27,71 +37,134 @@ static OpOperand *matchFactor(linalg::LinalgOp op, Value factor) {
           factor.getType()))
     return nullptr;
   OpOperand *input = op.getMatchingOpOperand(argument);
-  return !op.isScalar(input) &&
-                 op.getMatchingIndexingMap(input).isProjectedPermutation()
-             ? input
-             : nullptr;
+  return op.isDpsInput(input) && !op.isScalar(input) ? input : nullptr;
 }
 
-static std::optional<Contraction> matchContraction(Reduction reduction) {
+/// The op whose first two operands are the factors of the one term, or null.
+static Operation *matchProduct(Reduction &reduction) {
+  Operation *step = reduction.getNext().getDefiningOp();
+  if (reduction.step == Step::None ||
+      !llvm::is_contained(step->getOperands(), reduction.getRunning()) ||
+      !llvm::all_of(reduction.op.getBlock()->without_terminator(),
+                    [](Operation &op) { return isMemoryEffectFree(&op); }))
+    return nullptr;
+  if (auto sum = dyn_cast<arith::AddFOp>(step))
+    return sum.getOperand(sum.getLhs() == reduction.getRunning() ? 1 : 0)
+        .getDefiningOp<arith::MulFOp>();
+  return dyn_cast<math::FmaOp>(step);
+}
+
+/// Takes `subscript` as `window * stride + tap * dilation`.
+static bool matchAxis(Contraction &match, Reduction &reduction,
+                      AffineExpr subscript) {
+  std::optional<SmallVector<int64_t>> factors =
+      getCoefficients(subscript, reduction.op.getNumLoops());
+  if (!factors || factors->pop_back_val() != 0 ||
+      llvm::count(*factors, 0) + 2 != std::ssize(*factors))
+    return false;
+  auto isUsed = [&](int64_t loop) { return (*factors)[loop] > 0; };
+  const auto *window = llvm::find_if(reduction.kept, isUsed);
+  const auto *tap = llvm::find_if(reduction.reduced, isUsed);
+  if (window == reduction.kept.end() || tap == reduction.reduced.end())
+    return false;
+  match.axes.push_back({(*factors)[*window], (*factors)[*tap]});
+  match.lhsLoops.push_back(*window);
+  match.windows.push_back(*window);
+  match.taps.push_back(*tap);
+  return true;
+}
+
+static std::optional<Contraction> matchContraction(Reduction &reduction) {
   linalg::LinalgOp op = reduction.op;
-  Operation *product = reduction.term
-                           ? reduction.term.getDefiningOp<arith::MulFOp>()
-                           : reduction.step;
-  if (reduction.combiner != ordered::Combiner::Add || !product ||
-      !llvm::all_of(op.getBlock()->without_terminator(),
-                    [](Operation &step) { return isMemoryEffectFree(&step); }))
+  Operation *product = matchProduct(reduction);
+  if (!product)
     return std::nullopt;
   Contraction match{};
   match.lhs = matchFactor(op, product->getOperand(0));
   match.rhs = matchFactor(op, product->getOperand(1));
   if (!match.lhs || !match.rhs || match.lhs == match.rhs)
     return std::nullopt;
-
-  for (auto [loop, iterator] : llvm::enumerate(op.getIteratorTypesArray())) {
-    bool inLhs = op.getMatchingIndexingMap(match.lhs).isFunctionOfDim(loop);
-    bool inRhs = op.getMatchingIndexingMap(match.rhs).isFunctionOfDim(loop);
-    bool isParallel = iterator == utils::IteratorType::parallel;
-    if (inLhs && inRhs)
-      (isParallel ? match.batch : match.terms).push_back(loop);
-    else if (isParallel && (inLhs || inRhs))
-      (inLhs ? match.rows : match.columns).push_back(loop);
-    else
+  if (!op.getMatchingIndexingMap(match.rhs).isProjectedPermutation())
+    std::swap(match.lhs, match.rhs);
+  AffineMap rhs = op.getMatchingIndexingMap(match.rhs);
+  if (!rhs.isProjectedPermutation())
+    return std::nullopt;
+  for (AffineExpr subscript :
+       op.getMatchingIndexingMap(match.lhs).getResults()) {
+    if (auto loop = dyn_cast<AffineDimExpr>(subscript))
+      match.lhsLoops.push_back(loop.getPosition());
+    else if (!matchAxis(match, reduction, subscript))
       return std::nullopt;
+  }
+
+  for (int64_t loop : llvm::seq<int64_t>(op.getNumLoops())) {
+    auto inLhs = llvm::count(join(match.lhsLoops, match.taps), loop);
+    bool inRhs = rhs.isFunctionOfDim(loop);
+    bool isKept = llvm::is_contained(reduction.kept, loop);
+    bool isWindow = llvm::is_contained(match.windows, loop);
+    if (inLhs > 1 || (isKept ? !inLhs && !inRhs : !inLhs || !inRhs) ||
+        (isWindow && inRhs))
+      return std::nullopt;
+    if (isWindow || llvm::is_contained(match.taps, loop))
+      continue;
+    if (inLhs && inRhs)
+      (isKept ? match.batch : match.terms).push_back(loop);
+    else
+      (inLhs ? match.rows : match.columns).push_back(loop);
   }
   return match;
 }
 
-bool isContraction(Reduction reduction) {
-  return matchContraction(reduction).has_value();
+/// `tensor`, whose dimensions are the loops `own`, with the `leading` loops
+/// first, then one dimension for each of `first` and `second`, then `trailing`.
+static Value arrange(TensorBuilder &builder, Value tensor,
+                     ArrayRef<int64_t> own, ArrayRef<int64_t> leading,
+                     ArrayRef<int64_t> first, ArrayRef<int64_t> second,
+                     ArrayRef<int64_t> trailing = {}) {
+  tensor = builder.transpose(
+      tensor, getPositions(own, join(leading, first, second, trailing)));
+  size_t start = leading.size();
+  tensor = builder.flatten(tensor, start, start + first.size());
+  return builder.flatten(tensor, start + 1, start + 1 + second.size());
 }
 
-static Dimensions join(ArrayRef<int64_t> batch, ArrayRef<int64_t> rows,
-                       ArrayRef<int64_t> columns) {
-  return llvm::to_vector_of<int64_t>(
-      llvm::concat<const int64_t>(batch, rows, columns));
-}
-
-Combined buildContraction(TensorBuilder &builder, Reduction reduction,
-                          ArrayRef<Extent> extents, int64_t segment) {
-  Contraction match = *matchContraction(reduction);
-  auto asMatrices = [&](OpOperand *factor, ArrayRef<int64_t> rows,
-                        ArrayRef<int64_t> columns) {
-    Dimensions own = getLoops(reduction.op.getMatchingIndexingMap(factor));
-    Dimensions permutation = llvm::map_to_vector(
-        join(match.batch, rows, columns),
-        [&](int64_t loop) { return getPosition(own, loop); });
-    Value tensor = builder.transpose(factor->get(), permutation);
-    size_t first = match.batch.size();
-    tensor = builder.flatten(tensor, first, first + rows.size());
-    return builder.flatten(tensor, first + 1, first + 1 + columns.size());
+std::optional<Combined> buildContraction(TensorBuilder &builder,
+                                         Reduction &reduction,
+                                         ArrayRef<Extent> extents, Chip chip) {
+  std::optional<Contraction> match = matchContraction(reduction);
+  if (!match)
+    return std::nullopt;
+  const auto &[lhs, rhs, batch, rows, columns, terms, lhsLoops, axes, windows,
+               taps] = *match;
+  Dimensions rhsLoops = getLoops(reduction.op.getMatchingIndexingMap(rhs));
+  Type working = reduction.getElementType();
+  auto unflatten = [&](Value result, const Dimensions &loops) {
+    return Combined{builder.reshape(result, getExtents(extents, loops)), loops};
   };
-  Value lhs = asMatrices(match.lhs, match.rows, match.terms);
-  Value rhs = asMatrices(match.rhs, match.terms, match.columns);
-  Value product = builder.contract(
-      lhs, rhs, getElementTypeOrSelf(reduction.init->get()), segment);
-  Dimensions loops = join(match.batch, match.rows, match.columns);
-  return {builder.reshape(product, getExtents(extents, loops)), loops};
+  if (axes.empty()) {
+    Value a = arrange(builder, lhs->get(), lhsLoops, batch, rows, terms);
+    Value b = arrange(builder, rhs->get(), rhsLoops, batch, terms, columns);
+    int64_t segment = getSegmentLength(chip, ContractionRole::Forward);
+    return unflatten(builder.contract(a, b, working, segment),
+                     join(batch, rows, columns));
+  }
+
+  Value x = arrange(builder, lhs->get(), lhsLoops, {}, rows, join(batch, terms),
+                    windows);
+  Value w = arrange(builder, rhs->get(), rhsLoops, {}, join(batch, columns),
+                    terms, taps);
+  Shape output = {builder.shapeOf(x).front(), builder.shapeOf(w).front()};
+  output.append(getExtents(extents, windows));
+  Convolution convolution{builder,
+                          chip,
+                          working,
+                          axes,
+                          builder.product(getExtents(extents, batch)),
+                          builder.shapeOf(x),
+                          builder.shapeOf(w),
+                          output};
+  return unflatten(convolution.correlate(x, w, ContractionRole::Forward),
+                   join(rows, batch, columns, windows));
 }
 
 } // namespace halfulp::conversion

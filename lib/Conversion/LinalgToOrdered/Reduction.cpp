@@ -1,107 +1,76 @@
-#include "../Bounds.h"
 #include "Reductions.h"
-#include "mlir/Dialect/Affine/Utils.h"
-#include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
 
 namespace halfulp::conversion {
 
-/// The element of `input` at a point whose dimensions are the op's `loops`.
-static Scalar readInput(TensorBuilder &builder, Point &at, linalg::LinalgOp op,
-                        OpOperand *input, ArrayRef<int64_t> loops) {
-  if (op.isScalar(input))
-    return at.exact(input->get());
-  AffineMap map = op.getMatchingIndexingMap(input);
-  if (map.isProjectedPermutation())
-    return at.exact(input->get(),
-                    llvm::map_to_vector(getLoops(map), [&](int64_t loop) {
-                      return getPosition(loops, loop);
-                    }));
-
-  // A back end takes only plain maps, so a window becomes a gather.
-  SmallVector<Value> counters;
-  for (int64_t loop : llvm::seq<int64_t>(loops.size()))
-    counters.push_back(at.coordinate(getPosition(loops, loop)).getValue());
-  SmallVector<Scalar> source;
-  for (AffineExpr subscript : map.getResults())
-    source.emplace_back(builder,
-                        affine::expandAffineExpr(builder, builder.getLoc(),
-                                                 subscript, counters, {}));
-  Scalar element = builder.extract(input->get(), source);
-  checkBounds(element.getValue().getDefiningOp<tensor::ExtractOp>(), op);
-  return element;
+static Value reduceAlong(TensorBuilder &builder, ordered::Combiner combiner,
+                         Value terms, int64_t dimension) {
+  Shape shape = dropDimensions(builder.shapeOf(terms), dimension);
+  Value init = builder.empty(shape, getElementTypeOrSelf(terms));
+  return builder.withShape(ordered::ReduceOp::create(builder, init.getType(),
+                                                     combiner, terms, init,
+                                                     dimension),
+                           shape);
 }
 
-/// The input that holds the terms just as `loops` want them, or null.
-static Value findTerms(Reduction reduction, ArrayRef<int64_t> loops) {
-  linalg::LinalgOp op = reduction.op;
-  auto argument = dyn_cast<BlockArgument>(reduction.term);
-  bool onlyCombines = op.getBlock()->getOperations().size() == 2;
-  if (!onlyCombines || !argument || argument.getOwner() != op.getBlock())
-    return {};
-  OpOperand *input = op.getMatchingOpOperand(argument);
-  AffineMap map = op.getMatchingIndexingMap(input);
-  return map.isPermutation() && ArrayRef(getLoops(map)) == loops ? input->get()
-                                                                 : Value();
+/// The maximum or the minimum of the terms that are numbers, or NaN if none is.
+static Value reduceNumbers(TensorBuilder &builder, ordered::Combiner combiner,
+                           Value terms, int64_t dimension) {
+  Type element = getElementTypeOrSelf(terms);
+  auto reduce = [&](Formula ofNumber) {
+    Value numbers =
+        builder.generate(builder.shapeOf(terms), element, [&](Point &at) {
+          Scalar identity =
+              makeConstant(builder, ordered::getIdentity(combiner, element));
+          return select(at(terms) == at(terms), ofNumber(at), identity);
+        });
+    return reduceAlong(builder, combiner, numbers, dimension);
+  };
+  Value extreme = reduce([&](Point &at) { return at(terms); });
+  Value zeroIfAny = reduce([](Point &at) { return at.constant(0); });
+  return builder.generate(builder.shapeOf(extreme), element, [&](Point &at) {
+    return select(at(zeroIfAny) == 0.0, at(extreme), std::nan(""));
+  });
 }
 
-/// A tensor of all the terms, whose dimensions are `loops`.
-static Value buildTerms(TensorBuilder &builder, Reduction reduction,
-                        ArrayRef<Extent> extents, ArrayRef<int64_t> loops) {
-  if (Value terms = findTerms(reduction, loops))
-    return terms;
-  linalg::LinalgOp op = reduction.op;
-  return builder.generate(
-      getExtents(extents, loops), reduction.term.getType(), [&](Point &at) {
-        IRMapping values;
-        for (OpOperand *input : op.getDpsInputOperands())
-          if (op.payloadUsesValueFromOperand(input))
-            values.map(op.getMatchingBlockArgument(input),
-                       readInput(builder, at, op, input, loops).getValue());
-
-        Operation *yield = op.getBlock()->getTerminator();
-        for (Operation &step : op.getBlock()->without_terminator()) {
-          if (auto index = dyn_cast<linalg::IndexOp>(step))
-            values.map(
-                index.getResult(),
-                at.coordinate(getPosition(loops, index.getDim())).getValue());
-          else if (!llvm::is_contained(step.getUsers(), yield))
-            builder.clone(step, values);
-        }
-        return Scalar(builder, values.lookupOrDefault(reduction.term));
-      });
+static Value buildDot(TensorBuilder &builder, Reduction &reduction,
+                      ArrayRef<Extent> extents, Chip chip) {
+  auto getFactor = [&](unsigned factor) {
+    Value all = buildTerms(builder, reduction, extents,
+                           join(reduction.reduced, reduction.kept), factor);
+    return builder.flatten(all, 0, reduction.reduced.size());
+  };
+  Value lhs = getFactor(0), rhs = getFactor(1);
+  return builder.dot(lhs, rhs, reduction.getElementType(),
+                     getSegmentLength(chip, ContractionRole::Forward));
 }
 
-Combined buildReduction(TensorBuilder &builder, Reduction reduction,
-                        ArrayRef<Extent> extents) {
+Combined buildReduction(TensorBuilder &builder, Reduction &reduction,
+                        ArrayRef<Extent> extents, Chip chip) {
+  const Dimensions &kept = reduction.kept, &reduced = reduction.reduced;
+  if (reduction.step == Step::AddProduct)
+    return {buildDot(builder, reduction, extents, chip), kept};
+
   // The reduced loops gather at the last of them, so that the innermost
   // dimension stays innermost.
-  Dimensions kept, reduced;
-  size_t first = 0;
-  for (auto [loop, iterator] :
-       llvm::enumerate(reduction.op.getIteratorTypesArray())) {
-    bool isKept = iterator == utils::IteratorType::parallel;
-    (isKept ? kept : reduced).push_back(loop);
-    if (!isKept)
-      first = kept.size();
-  }
+  size_t first = reduced.empty()
+                     ? 0
+                     : llvm::lower_bound(kept, reduced.back()) - kept.begin();
   Dimensions loops = kept;
   loops.insert(loops.begin() + first, reduced.begin(), reduced.end());
+  Value terms = buildTerms(builder, reduction, extents, loops);
+  if (reduction.step == Step::None)
+    return {builder.reshape(terms, getExtents(extents, kept)), kept};
 
   // Only a maximum or a minimum can be narrow, and widening that is exact.
-  Type element = reduction.term.getType();
-  Type working =
-      isa<BFloat16Type, Float16Type>(element) ? builder.getF32Type() : element;
-  Value terms =
-      builder.convert(buildTerms(builder, reduction, extents, loops), working);
+  Type element = reduction.getElementType();
+  if (isa<BFloat16Type, Float16Type>(element))
+    terms = builder.convert(terms, builder.getF32Type());
   terms = builder.flatten(terms, first, first + reduced.size());
-
-  Shape shape = getExtents(extents, kept);
-  Value init = builder.empty(shape, working);
-  Value result = ordered::ReduceOp::create(
-      builder, init.getType(), reduction.combiner, terms, init, first);
-  return {builder.convert(builder.withShape(result, shape), element), kept};
+  Value result = (reduction.skipsNan() ? reduceNumbers : reduceAlong)(
+      builder, reduction.getCombiner(), terms, first);
+  return {builder.convert(result, element), kept};
 }
 
 } // namespace halfulp::conversion

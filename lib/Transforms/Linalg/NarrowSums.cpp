@@ -145,7 +145,9 @@ std::vector<NarrowSum> findNarrowSums(Operation *root) {
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     for (const RunningSum &running : findRunningSums(flows, op)) {
       SmallVector<Type> types =
-          llvm::map_to_vector(running.values, [](Value value) { return getElementTypeOrSelf(value); });
+          llvm::map_to_vector(running.values, [](Value value) {
+            return getElementTypeOrSelf(value);
+          });
       auto isNarrower = [](Type a, Type b) {
         return getWidth(a) < getWidth(b);
       };

@@ -8,10 +8,10 @@ func.func @reduction(%a: tensor<2x2xf32>) -> tensor<2x2xf32> {
 
 // -----
 
-func.func @unknown_op(%x: tensor<4xf32>, %part: tensor<2xf32>) -> tensor<4xf32> {
-  // expected-error@+1 {{'tensor.insert_slice' op cannot be compiled here}}
-  %y = tensor.insert_slice %part into %x[1] [2] [1] : tensor<2xf32> into tensor<4xf32>
-  return %y : tensor<4xf32>
+func.func @unknown_op(%x: tensor<4xf32>, %indices: tensor<2x1xindex>) -> tensor<2xf32> {
+  // expected-error@+1 {{'tensor.gather' op cannot be compiled here}}
+  %y = tensor.gather %x[%indices] gather_dims([0]) : (tensor<4xf32>, tensor<2x1xindex>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
 }
 
 // -----
@@ -25,8 +25,8 @@ func.func @not_lowered(%x: tensor<4xf32>) -> tensor<4xf32> {
 // -----
 
 func.func @element_on_the_host(%x: tensor<f32>) -> f32 {
-  // expected-error@+1 {{'tensor.extract' op cannot be compiled here}}
   %y = tensor.extract %x[] : tensor<f32>
+  // expected-error@+1 {{needs an element of a tensor as a scalar on the host}}
   return %y : f32
 }
 

@@ -9,7 +9,7 @@ func.func @narrow_product(%a: tensor<4x4xbf16>) -> tensor<4x4xbf16> {
 // -----
 
 func.func @wide_addition_to_a_narrow_sum(%x: tensor<8xf32>, %start: tensor<f16>) -> tensor<f16> {
-  // expected-error @+1 {{accumulates in 'f16' (N2)}}
+  // expected-error @+1 {{is not a reduction that has a fixed order (N10)}}
   %y = linalg.reduce ins(%x : tensor<8xf32>) outs(%start : tensor<f16>) dimensions = [0]
     (%term: f32, %sum: f16) {
       %0 = arith.extf %sum : f16 to f32
@@ -23,7 +23,7 @@ func.func @wide_addition_to_a_narrow_sum(%x: tensor<8xf32>, %start: tensor<f16>)
 // -----
 
 func.func @product(%x: tensor<8xf32>, %start: tensor<f32>) -> tensor<f32> {
-  // expected-error @+1 {{takes its terms by one arith.addf, addi, maximumf, minimumf, maxsi or minsi}}
+  // expected-error @+1 {{only add, subtract, or take the maximum or the minimum of terms}}
   %y = linalg.reduce { arith.mulf } ins(%x : tensor<8xf32>) outs(%start : tensor<f32>) dimensions = [0]
   return %y : tensor<f32>
 }

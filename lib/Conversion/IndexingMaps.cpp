@@ -1,0 +1,71 @@
+#include "IndexingMaps.h"
+
+#include "mlir/Analysis/FlatLinearValueConstraints.h"
+
+using namespace mlir;
+
+namespace halfulp::conversion {
+
+std::optional<SmallVector<int64_t>> getCoefficients(AffineExpr subscript,
+                                                    unsigned loops) {
+  bool divides = false;
+  subscript.walk([&](AffineExpr part) {
+    divides |=
+        llvm::is_contained({AffineExprKind::CeilDiv, AffineExprKind::FloorDiv,
+                            AffineExprKind::Mod},
+                           part.getKind());
+  });
+  SmallVector<int64_t> flat;
+  if (divides || !subscript.isPureAffine() ||
+      failed(getFlattenedAffineExpr(subscript, loops, 0, &flat)))
+    return std::nullopt;
+  return flat;
+}
+
+bool isElementwise(linalg::LinalgOp op) {
+  return op.getNumReductionLoops() == 0 &&
+         llvm::all_of(op.getDpsInitsMutable(), [&](OpOperand &init) {
+           return op.getMatchingIndexingMap(&init).isPermutation();
+         });
+}
+
+/// Appends the loops of `subscript`, outermost first, if they count up to
+/// `size` as the digits of a number do.
+static bool appendDigits(SmallVector<int64_t> &covering, AffineExpr subscript,
+                         int64_t size, ArrayRef<int64_t> ranges) {
+  std::optional<SmallVector<int64_t>> factors =
+      getCoefficients(subscript, ranges.size());
+  if (!factors || factors->pop_back_val() != 0)
+    return false;
+  SmallVector<int64_t> digits = llvm::filter_to_vector(
+      llvm::seq<int64_t>(ranges.size()),
+      [&](int64_t loop) { return (*factors)[loop] != 0; });
+  llvm::stable_sort(digits, [&](int64_t a, int64_t b) {
+    return (*factors)[a] > (*factors)[b];
+  });
+  int64_t count = 1;
+  for (int64_t loop : llvm::reverse(digits))
+    if (ShapedType::isDynamic(ranges[loop]) ||
+        (ranges[loop] != 1 && (*factors)[loop] != count) ||
+        llvm::MulOverflow(count, ranges[loop], count))
+      return false;
+  covering.append(digits);
+  return count == size;
+}
+
+std::optional<SmallVector<int64_t>> getCoveringLoops(linalg::LinalgOp op,
+                                                     OpOperand &init) {
+  SmallVector<int64_t> covering;
+  for (auto [subscript, size] : llvm::zip_equal(
+           op.getMatchingIndexingMap(&init).getResults(), op.getShape(&init))) {
+    if (auto loop = dyn_cast<AffineDimExpr>(subscript))
+      covering.push_back(loop.getPosition());
+    else if (!appendDigits(covering, subscript, size, op.getStaticLoopRanges()))
+      return std::nullopt;
+  }
+  if (DenseSet<int64_t>(llvm::from_range, covering).size() != covering.size())
+    return std::nullopt;
+  return covering;
+}
+
+} // namespace halfulp::conversion

@@ -1,0 +1,67 @@
+#include "Nest.h"
+#include "halfulp/Conversion/Passes.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/Transforms/Transforms.h"
+
+using namespace mlir;
+
+namespace halfulp {
+#define GEN_PASS_DEF_RAISELOOPSPASS
+#include "halfulp/Conversion/Passes.h.inc"
+} // namespace halfulp
+
+using namespace halfulp;
+using namespace halfulp::conversion;
+
+static bool holdsLoop(Operation *op) {
+  return op->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
+      .wasInterrupted();
+}
+
+static LogicalResult raiseNest(Operation *root) {
+  Nest nest(root);
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!op->getNumRegions() && !isMemoryEffectFree(op))
+      nest.refuse(op->getLoc(), "this op has an effect");
+    else if (op->getNumRegions() && !isa<linalg::LinalgOp, scf::ForOp>(op) &&
+             (op == root || !isa<scf::IfOp>(op)))
+      nest.refuse(op->getLoc(), "only scf.for, a scf.while that counts, and "
+                                "scf.if and linalg ops within them are known");
+  });
+  for (OpResult result : root->getResults()) {
+    if (!result.getType().isIntOrIndexOrFloat() &&
+        !isa<RankedTensorType>(result.getType()))
+      nest.refuse(root->getLoc(), "it carries what is neither a scalar nor a "
+                                  "ranked tensor");
+    if (nest.isRefused() || result.use_empty())
+      continue;
+    Value raised = nest.raise(result);
+    if (!isa<TensorType>(result.getType())) {
+      OpBuilder builder(root);
+      raised = tensor::ExtractOp::create(builder, root->getLoc(), raised,
+                                         ValueRange());
+    }
+    result.replaceAllUsesWith(raised);
+  }
+  if (nest.isRefused())
+    return failure();
+  root->erase();
+  return success();
+}
+
+namespace {
+struct RaiseLoopsPass : halfulp::impl::RaiseLoopsPassBase<RaiseLoopsPass> {
+  void runOnOperation() override {
+    IRRewriter rewriter(&getContext());
+    getOperation().walk([&](scf::WhileOp loop) {
+      rewriter.setInsertionPoint(loop);
+      (void)scf::upliftWhileToForLoop(rewriter, loop);
+    });
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      for (Operation &op : llvm::make_early_inc_range(function.getOps()))
+        if (holdsLoop(&op) && failed(raiseNest(&op)))
+          signalPassFailure();
+  }
+};
+} // namespace
