@@ -3,6 +3,7 @@ halfulp_library(HalfulpConversion
   Convolution.cpp
   ConvolutionLayout.cpp
   ConvolutionPhases.cpp
+  FewTerms.cpp
   IndexingMaps.cpp
   Passes.cpp
   ReplaceOp.cpp

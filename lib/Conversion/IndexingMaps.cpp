@@ -40,8 +40,8 @@ static bool appendDigits(SmallVector<int64_t> &covering, AffineExpr subscript,
   SmallVector<int64_t> digits = llvm::filter_to_vector(
       llvm::seq<int64_t>(ranges.size()),
       [&](int64_t loop) { return (*factors)[loop] != 0; });
-  llvm::stable_sort(digits, [&](int64_t a, int64_t b) {
-    return (*factors)[a] > (*factors)[b];
+  llvm::sort(digits, [&](int64_t a, int64_t b) {
+    return std::tie((*factors)[b], a) < std::tie((*factors)[a], b);
   });
   int64_t count = 1;
   for (int64_t loop : llvm::reverse(digits))

@@ -26,9 +26,10 @@ static Value scatter(TensorBuilder &builder, Reduction &reduction,
   Value init = reduction.init->get();
   Shape from = builder.shapeOf(combined.tensor), to = builder.shapeOf(init);
   Value places = builder.generate(from, builder.getI64Type(), [&](Point &at) {
-    SmallVector<Scalar> subscripts = getSubscripts(
-        builder, at, reduction.op.getMatchingIndexingMap(reduction.init),
-        combined.loops);
+    SmallVector<Scalar> subscripts =
+        getSubscripts(builder, at,
+                      reduction.op.getMatchingIndexingMap(reduction.init)
+                          .compose(mapToLoops(reduction.op, combined.loops)));
     for (auto [subscript, size] : llvm::zip_equal(subscripts, to))
       cf::AssertOp::create(
           builder,

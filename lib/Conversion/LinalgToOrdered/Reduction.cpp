@@ -1,4 +1,6 @@
+#include "../FewTerms.h"
 #include "Reductions.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -46,11 +48,53 @@ static Value buildDot(TensorBuilder &builder, Reduction &reduction,
                      getSegmentLength(chip, ContractionRole::Forward));
 }
 
+/// Whether the reduction is a pool's, over windows of a few taps. Its terms are
+/// then a view, which takes no memory however often it is read.
+static bool hasSmallWindows(TensorBuilder &builder, Reduction &reduction,
+                            ArrayRef<Extent> taps) {
+  linalg::LinalgOp op = reduction.op;
+  auto hasWindows = [&](OpOperand *input) {
+    return llvm::any_of(op.getMatchingIndexingMap(input).getResults(),
+                        llvm::IsaPred<AffineBinaryOpExpr>);
+  };
+  return reduction.step != Step::None && !reduction.skipsNan() &&
+         llvm::all_of(llvm::drop_end(*op.getBlock(), 2),
+                      llvm::IsaPred<CastOpInterface>) &&
+         llvm::any_of(op.getDpsInputOperands(), hasWindows) &&
+         llvm::all_of(taps, std::mem_fn(&Extent::isConstant)) &&
+         isFew(builder.product(taps));
+}
+
+static Value writeOut(TensorBuilder &builder, Reduction &reduction,
+                      ArrayRef<Extent> extents) {
+  Value terms = buildTerms(builder, reduction, extents,
+                           join(reduction.reduced, reduction.kept));
+  ArrayRef<int64_t> taps = cast<RankedTensorType>(terms.getType())
+                               .getShape()
+                               .take_front(reduction.reduced.size());
+  AffineMap kept = builder.getMultiDimIdentityMap(reduction.kept.size());
+  return builder.generate(
+      getExtents(extents, reduction.kept), reduction.getElementType(),
+      [&](Point &at) {
+        SmallVector<Scalar> lanes;
+        for (int64_t tap : llvm::seq(llvm::product_of(taps))) {
+          AffineMap map = kept;
+          for (auto [axis, place] :
+               llvm::enumerate(delinearize(tap, computeStrides(taps))))
+            map = map.insertResult(builder.getAffineConstantExpr(place), axis);
+          lanes.push_back(at.exact(terms, map));
+        }
+        return combineLanes(reduction.getCombiner(), lanes);
+      });
+}
+
 Combined buildReduction(TensorBuilder &builder, Reduction &reduction,
                         ArrayRef<Extent> extents, Chip chip) {
   const Dimensions &kept = reduction.kept, &reduced = reduction.reduced;
   if (reduction.step == Step::AddProduct)
     return {buildDot(builder, reduction, extents, chip), kept};
+  if (hasSmallWindows(builder, reduction, getExtents(extents, reduced)))
+    return {writeOut(builder, reduction, extents), kept};
 
   // The reduced loops gather at the last of them, so that the innermost
   // dimension stays innermost.

@@ -58,10 +58,15 @@ struct Combined {
   Dimensions loops;
 };
 
+/// The map from a point whose dimensions are `loops` to all loops of `op`, of
+/// which the others are 0.
+mlir::AffineMap mapToLoops(mlir::linalg::LinalgOp op,
+                           llvm::ArrayRef<int64_t> loops);
+
 // In all of these, `extents` has the length of each of the op's loops.
 
 /// A tensor of all terms, whose dimensions are `loops`. For `Step::AddProduct`
-/// it holds the `factor` of each, and for `Step::None` the results.
+/// it holds one `factor` of each, and for `Step::None` the results.
 mlir::Value buildTerms(TensorBuilder &builder, Reduction &reduction,
                        llvm::ArrayRef<Extent> extents,
                        llvm::ArrayRef<int64_t> loops, unsigned factor = 0);
@@ -78,10 +83,9 @@ Combined buildReduction(TensorBuilder &builder, Reduction &reduction,
 mlir::Value joinDestination(TensorBuilder &builder, Reduction &reduction,
                             const Combined &combined);
 
-/// The subscripts of `map` at a point whose dimensions are `loops`.
+/// The subscripts that `map` gives for a point.
 llvm::SmallVector<Scalar> getSubscripts(TensorBuilder &builder, Point &at,
-                                        mlir::AffineMap map,
-                                        llvm::ArrayRef<int64_t> loops);
+                                        mlir::AffineMap map);
 
 /// The entries of `extents` that `loops` name.
 inline Shape getExtents(llvm::ArrayRef<Extent> extents,

@@ -11,48 +11,51 @@ using namespace mlir;
 
 namespace halfulp::conversion {
 
-SmallVector<Scalar> getSubscripts(TensorBuilder &builder, Point &at,
-                                  AffineMap map, ArrayRef<int64_t> loops) {
-  SmallVector<Value> counters(map.getNumDims());
+AffineMap mapToLoops(linalg::LinalgOp op, ArrayRef<int64_t> loops) {
+  SmallVector<AffineExpr> counters(op.getNumLoops(),
+                                   getAffineConstantExpr(0, op.getContext()));
   for (auto [dimension, loop] : llvm::enumerate(loops))
-    counters[loop] = at.coordinate(dimension).getValue();
+    counters[loop] = getAffineDimExpr(dimension, op.getContext());
+  return AffineMap::get(loops.size(), 0, counters, op.getContext());
+}
+
+SmallVector<Scalar> getSubscripts(TensorBuilder &builder, Point &at,
+                                  AffineMap map) {
+  SmallVector<Value> counters = getValues(at.coordinates());
   return llvm::map_to_vector(map.getResults(), [&](AffineExpr subscript) {
     return Scalar(builder, affine::expandAffineExpr(builder, builder.getLoc(),
                                                     subscript, counters, {}));
   });
 }
 
-/// The element of `operand` at a point whose dimensions are the op's `loops`.
 static Scalar readOperand(TensorBuilder &builder, Point &at,
                           linalg::LinalgOp op, OpOperand &operand,
-                          ArrayRef<int64_t> loops) {
+                          AffineMap toLoops) {
   if (op.isScalar(&operand))
     return at.exact(operand.get());
-  AffineMap map = op.getMatchingIndexingMap(&operand);
+  AffineMap map = op.getMatchingIndexingMap(&operand).compose(toLoops);
   if (llvm::all_of(map.getResults(), [&](AffineExpr subscript) {
-        return getCoefficients(subscript, loops.size()).has_value();
+        return getCoefficients(subscript, map.getNumDims()).has_value();
       }))
-    return at.exact(operand.get(),
-                    map.compose(inversePermutation(
-                        AffineMap::getPermutationMap(loops, op.getContext()))));
+    return at.exact(operand.get(), map);
 
   // A back end takes only linear maps, so any other becomes a gather.
   Scalar element =
-      builder.extract(operand.get(), getSubscripts(builder, at, map, loops));
+      builder.extract(operand.get(), getSubscripts(builder, at, map));
   checkBounds(element.getValue().getDefiningOp<tensor::ExtractOp>(), op);
   return element;
 }
 
 /// Emits all of the body that depends on no running result.
 static IRMapping evaluateBody(TensorBuilder &builder, Point &at,
-                              Reduction &reduction, ArrayRef<int64_t> loops) {
+                              Reduction &reduction, AffineMap toLoops) {
   linalg::LinalgOp op = reduction.op;
   IRMapping values;
   for (OpOperand *operand : op.getOpOperandsMatchingBBargs())
     if (Value element = op.getMatchingBlockArgument(operand);
         !element.use_empty() && !reduction.partial.contains(element))
       values.map(element,
-                 readOperand(builder, at, op, *operand, loops).getValue());
+                 readOperand(builder, at, op, *operand, toLoops).getValue());
 
   auto isPartial = [&](Value value) {
     return reduction.partial.contains(value);
@@ -60,7 +63,9 @@ static IRMapping evaluateBody(TensorBuilder &builder, Point &at,
   for (Operation &step : op.getBlock()->without_terminator()) {
     if (auto index = dyn_cast<linalg::IndexOp>(step))
       values.map(index.getResult(),
-                 at.coordinate(getPosition(loops, index.getDim())).getValue());
+                 getSubscripts(builder, at, toLoops.getSubMap(index.getDim()))
+                     .front()
+                     .getValue());
     else if (llvm::none_of(step.getOperands(), isPartial) &&
              llvm::none_of(step.getResults(), isPartial))
       builder.clone(step, values);
@@ -129,7 +134,8 @@ Value buildTerms(TensorBuilder &builder, Reduction &reduction,
     return terms;
   return builder.generate(
       getExtents(extents, loops), reduction.getElementType(), [&](Point &at) {
-        IRMapping values = evaluateBody(builder, at, reduction, loops);
+        IRMapping values = evaluateBody(builder, at, reduction,
+                                        mapToLoops(reduction.op, loops));
         if (reduction.step == Step::None)
           return Scalar(builder, values.lookupOrDefault(reduction.getNext()));
         return collectTerm(builder, reduction, values, factor);

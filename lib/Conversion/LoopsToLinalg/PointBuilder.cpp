@@ -120,7 +120,7 @@ Index PointBuilder::getIndex(OpFoldResult index) {
   AffineExpr first, second, third;
   bindDims(getContext(), first, second, third);
   if (auto loop = scf::getForInductionVarOwner(value);
-      loop && counters.contains(loop))
+      loop && value == loop.getInductionVar())
     return combine(first + second * third,
                    {getIndex(loop.getLowerBound()), getIndex(loop.getStep()),
                     counters.at(loop).front()});

@@ -79,7 +79,8 @@ Value PointBuilder::computeArgument(BlockArgument argument) {
           operand->get(),
           apply(op.getMatchingIndexingMap(operand), counters.at(op)));
   }
-  if (scf::getForInductionVarOwner(argument))
+  if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp());
+      loop && argument == loop.getInductionVar())
     return getValueOrCreateCastToIndexLike(*this, getLoc(), argument.getType(),
                                            getIndex(argument).value);
   return refuse(argument, "this running value is read by more than its own "

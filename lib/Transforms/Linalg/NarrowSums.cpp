@@ -49,7 +49,7 @@ static void addTies(NarrowSum &sum, const ValueFlow &flows) {
         addNamedBody(sum, linalg);
     } else if (owner->getNumRegions() == 0) {
       for (OpOperand &use : owner->getOpOperands())
-        if (getFloatElementType(use.get()))
+        if (holdsFloats(use.get()))
           sum.operands.insert(&use);
     }
   }

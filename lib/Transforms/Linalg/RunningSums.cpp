@@ -4,7 +4,6 @@
 #include "RunningSums.h"
 
 #include "Revisits.h"
-#include "halfulp/Interfaces/TypeRule.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -165,7 +164,7 @@ SmallVector<RunningSum> findRunningSums(const ValueFlow &flows, Operation *op) {
   SmallVector<RunningSum> sums;
   if (sumsAtOnce(op)) {
     Value result = op->getNumResults() ? op->getResult(0) : op->getOperand(1);
-    if (getFloatElementType(result))
+    if (holdsFloats(result))
       sums.emplace_back().values.insert(result);
     return sums;
   }

@@ -1,7 +1,6 @@
 #include "ValueFlow.h"
 
 #include "Revisits.h"
-#include "halfulp/Interfaces/TypeRule.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -165,7 +164,7 @@ ValueFlow::ValueFlow(Operation *root) {
 }
 
 void ValueFlow::add(const Flow &flow) {
-  if (!getFloatElementType(flow.from) || !getFloatElementType(flow.to))
+  if (!holdsFloats(flow.from) || !holdsFloats(flow.to))
     return;
   leaving[flow.from].push_back(flow);
   entering[flow.to].push_back(flow);
@@ -179,6 +178,10 @@ ArrayRef<Flow> ValueFlow::from(Value value) const {
 ArrayRef<Flow> ValueFlow::into(Value value) const {
   auto found = entering.find(value);
   return found == entering.end() ? ArrayRef<Flow>() : found->second;
+}
+
+bool holdsFloats(Value value) {
+  return isa<FloatType>(getElementTypeOrSelf(value));
 }
 
 bool isAddition(Operation *op) {

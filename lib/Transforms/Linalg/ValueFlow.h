@@ -35,6 +35,9 @@ private:
   Lists leaving, entering;
 };
 
+/// Whether `value` is a float, or a tensor, a vector or a memref of them.
+bool holdsFloats(mlir::Value value);
+
 /// Whether `op` adds or subtracts floats.
 bool isAddition(mlir::Operation *op);
 

@@ -104,7 +104,7 @@ func.func @window() -> tensor<?xf32> {
   %two = arith.constant 2 : index
   %four = arith.addi %two, %two : index
   %start = tensor.splat %zero[%four] : tensor<?xf32>
-  // WINDOW: plain-linalg.mlir:[[@LINE+1]]: {{.*}}'linalg.conv_1d' has an index out of range
+  // WINDOW: plain-linalg.mlir:[[@LINE+1]]: {{.*}}needs indices within its operands
   %y = linalg.conv_1d ins(%x, %taps : tensor<3xf32>, tensor<2xf32>) outs(%start : tensor<?xf32>) -> tensor<?xf32>
   return %y : tensor<?xf32>
 }

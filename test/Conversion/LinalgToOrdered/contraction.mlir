@@ -64,3 +64,25 @@ func.func @a_rounded_product_is_a_term(%a: tensor<8xbf16>, %b: tensor<8xbf16>, %
   } -> tensor<f32>
   return %y : tensor<f32>
 }
+
+// The terms are (kh, kw, c), and a GPU pads c from 3 to 8 (N10).
+// CHECK-LABEL: @convolution
+// CHECK: ordered.contract segment 256 ins(%{{.*}} : tensor<1x?x27xbf16>, tensor<1x27x4xbf16>)
+// GPU-LABEL: @convolution
+// GPU: ordered.contract segment 4096 ins(%{{.*}} : tensor<1x?x72xbf16>, tensor<1x72x4xbf16>)
+func.func @convolution(%x: tensor<?x9x9x3xbf16>, %w: tensor<3x3x3x4xbf16>, %start: tensor<?x4x4x4xf32>) -> tensor<?x4x4x4xf32> {
+  %y = linalg.conv_2d_nhwc_hwcf {strides = dense<2> : vector<2xi64>}
+      ins(%x, %w : tensor<?x9x9x3xbf16>, tensor<3x3x3x4xbf16>) outs(%start : tensor<?x4x4x4xf32>) -> tensor<?x4x4x4xf32>
+  return %y : tensor<?x4x4x4xf32>
+}
+
+// CHECK-LABEL: @any_other_fma_stays_fused
+// CHECK: ordered.dot segment 256 ins(%{{.*}} : tensor<8x2xf32>, tensor<8x2xf32>)
+func.func @any_other_fma_stays_fused(%x: tensor<2x8xf32>, %start: tensor<2xf32>) -> tensor<2xf32> {
+  %y = linalg.reduce ins(%x : tensor<2x8xf32>) outs(%start : tensor<2xf32>) dimensions = [1]
+    (%element: f32, %sum: f32) {
+      %0 = math.fma %element, %element, %sum : f32
+      linalg.yield %0 : f32
+    }
+  return %y : tensor<2xf32>
+}

@@ -52,11 +52,35 @@ func.func @two_results_that_keep_their_dimension(%x: tensor<4x8xf32>) -> (tensor
   return %y#0, %y#1 : tensor<4x1xf32>, tensor<4x1xf32>
 }
 
-// CHECK-LABEL: @a_window_is_a_gather
-// CHECK: %[[POSITION:.*]] = arith.addi
-// CHECK: tensor.extract %arg0[%[[POSITION]]]
-// CHECK: ordered.reduce add along 1 ins(%{{.*}} : tensor<6x3xf32>)
-func.func @a_window_is_a_gather(%x: tensor<8xf32>, %taps: tensor<3xf32>, %start: tensor<6xf32>) -> tensor<6xf32> {
-  %y = linalg.conv_1d ins(%x, %taps : tensor<8xf32>, tensor<3xf32>) outs(%start : tensor<6xf32>) -> tensor<6xf32>
-  return %y : tensor<6xf32>
+// CHECK-LABEL: @a_large_window_is_read_in_place
+// CHECK: linalg.generic {indexing_maps = [affine_map<(d0, d1, d2, d3) -> (d0, d1, d2 + d3)>,
+// CHECK: ordered.reduce add along 3 ins(%{{.*}} : tensor<1x1x6x45xf32>)
+func.func @a_large_window_is_read_in_place(%x: tensor<1x1x50xf32>, %taps: tensor<45xf32>, %start: tensor<1x1x6xf32>) -> tensor<1x1x6xf32> {
+  %y = linalg.pooling_ncw_sum ins(%x, %taps : tensor<1x1x50xf32>, tensor<45xf32>) outs(%start : tensor<1x1x6xf32>) -> tensor<1x1x6xf32>
+  return %y : tensor<1x1x6xf32>
+}
+
+// The additions are the tree's: tap 2 joins tap 0 before tap 1 does.
+// CHECK-LABEL: @a_small_window_is_written_out
+// CHECK:      ^bb0(%[[FIRST:[^:]*]]: f32, %[[SECOND:[^:]*]]: f32, %[[THIRD:[^:]*]]: f32,
+// CHECK:      %[[EVEN:.*]] = arith.addf %[[FIRST]], %[[THIRD]]
+// CHECK-NEXT: arith.addf %[[EVEN]], %[[SECOND]]
+// CHECK-NOT:  ordered.reduce
+func.func @a_small_window_is_written_out(%x: tensor<1x1x8xf32>, %taps: tensor<3xf32>, %start: tensor<1x1x6xf32>) -> tensor<1x1x6xf32> {
+  %y = linalg.pooling_ncw_sum ins(%x, %taps : tensor<1x1x8xf32>, tensor<3xf32>) outs(%start : tensor<1x1x6xf32>) -> tensor<1x1x6xf32>
+  return %y : tensor<1x1x6xf32>
+}
+
+// CHECK-LABEL: @a_divided_subscript_is_a_gather
+// CHECK: cf.assert %{{.*}}, "'linalg.generic' has an index out of range"
+// CHECK: tensor.extract %arg0
+// CHECK: ordered.reduce add
+func.func @a_divided_subscript_is_a_gather(%x: tensor<?xf32>, %terms: tensor<8xf32>, %start: tensor<f32>) -> tensor<f32> {
+  %y = linalg.generic {iterator_types = ["reduction"], indexing_maps = [affine_map<(k) -> (k floordiv 2)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>]}
+      ins(%x, %terms : tensor<?xf32>, tensor<8xf32>) outs(%start : tensor<f32>) {
+  ^bb0(%term: f32, %unused: f32, %sum: f32):
+    %0 = arith.addf %term, %sum : f32
+    linalg.yield %0 : f32
+  } -> tensor<f32>
+  return %y : tensor<f32>
 }
