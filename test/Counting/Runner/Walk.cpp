@@ -77,7 +77,7 @@ private:
       return failure();
     for (const Sum &sum : *sums) {
       // Integers are exact, so an op may count them without an accumulator.
-      if (getFloatElementType(sum.value))
+      if (isa<FloatType>(getElementTypeOrSelf(sum.value)))
         summing.insert(sum.origin);
       // A backward op answers for its sums with a case of its own.
       if (wanted && sum.origin != op->getName() &&
