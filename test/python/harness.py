@@ -52,6 +52,17 @@ def normal(*shape, dtype=F32, seed=0):
     return torch.randn(shape, dtype=F64, generator=torch.Generator().manual_seed(seed)).to(dtype)
 
 
+def scattered(tensor):
+    """The same values, with the dimensions reversed in memory and a gap between elements."""
+    order = list(reversed(range(tensor.dim())))
+    return tensor.new_empty([*reversed(tensor.shape), 2])[..., 1].permute(order).copy_(tensor)
+
+
+def shifted(tensor):
+    """The same values, dense, at an address that only their element divides."""
+    return tensor.new_empty(tensor.numel() + 3)[3:].view(tensor.shape).copy_(tensor)
+
+
 def leaves(*tensors):
     return [tensor.detach().requires_grad_(tensor.is_floating_point()) for tensor in tensors]
 

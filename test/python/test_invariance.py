@@ -13,6 +13,8 @@ from harness import (
     never_recompiling,
     normal,
     relative_error,
+    scattered,
+    shifted,
     through_halfulp,
 )
 
@@ -58,17 +60,6 @@ PROGRAMS = {
     "attention": (attention, lambda dtype: random(dtype, (2, 2, 139, 24), (2, 2, 150, 24), (2, 2, 150, 20))),
     "classifier": (classifier, lambda dtype: [integers(150, 7), normal(7, 5003, dtype=dtype), integers(150, 5003)]),
 }
-
-
-def scattered(tensor):
-    """The same values, with the dimensions reversed in memory and a gap between elements."""
-    order = list(reversed(range(tensor.dim())))
-    return tensor.new_empty([*reversed(tensor.shape), 2])[..., 1].permute(order).copy_(tensor)
-
-
-def shifted(tensor):
-    """The same values, dense, at an address that only their element divides."""
-    return tensor.new_empty(tensor.numel() + 3)[3:].view(tensor.shape).copy_(tensor)
 
 
 @pytest.mark.parametrize("dtype", [F32, BF16], ids=str)
