@@ -27,13 +27,16 @@ halfulp_library(HalfulpConversion
   OrderedToLinalg/Reduce.cpp
   OrderedToLinalg/Sequential.cpp
   TrainToLinalg/Attention.cpp
+  TrainToLinalg/ClassLoss.cpp
   TrainToLinalg/Contract.cpp
   TrainToLinalg/Conv.cpp
   TrainToLinalg/ConvertToLinalg.cpp
   TrainToLinalg/Elementwise.cpp
+  TrainToLinalg/Embedding.cpp
   TrainToLinalg/Index.cpp
-  TrainToLinalg/Loss.cpp
+  TrainToLinalg/Lookup.cpp
   TrainToLinalg/Norm.cpp
+  TrainToLinalg/PointwiseLoss.cpp
   TrainToLinalg/Pool.cpp
   TrainToLinalg/PoolAxis.cpp
   TrainToLinalg/PoolWindows.cpp

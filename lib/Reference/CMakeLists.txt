@@ -1,17 +1,19 @@
 halfulp_library(HalfulpReference
   Attention.cpp
+  ClassLoss.cpp
   Contract.cpp
   Conv.cpp
   Elements.cpp
   Elementwise.cpp
+  Embedding.cpp
   Frame.cpp
   Index.cpp
   Interpreter.cpp
   Layout.cpp
-  Loss.cpp
   MatrixUnit.cpp
   Norm.cpp
   Orders.cpp
+  PointwiseLoss.cpp
   Pool.cpp
   Precision.cpp
   Random.cpp

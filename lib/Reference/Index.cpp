@@ -1,6 +1,8 @@
 #include "halfulp/Dialect/Train/Index.h"
 
+#include "Orders.h"
 #include "Semantics.h"
+#include "halfulp/Support/ByteWidth.h"
 
 using namespace mlir;
 using namespace halfulp::train;
@@ -9,84 +11,117 @@ namespace halfulp::reference {
 
 namespace {
 
-/// The elements of a table that an op reads.
-struct Lookup {
-  Value table;
-  ValueRange indices;
-  bool countsFromEnd;
+/// The elements of an op's input that its indices pick.
+struct Picks {
+  SmallVector<int64_t> sizes;
+  Offsets offsets;
 };
 
 } // namespace
 
 template <typename Op>
-static Lookup getLookup(Op op) {
-  if constexpr (llvm::is_one_of<Op, EmbeddingOp, EmbeddingBackwardOp>::value)
-    return {op.getWeight(), op.getODSOperands(0), /*countsFromEnd=*/false};
-  else
-    return {op.getInput(), op.getIndices(), /*countsFromEnd=*/true};
-}
+static FailureOr<Picks> pick(Op op, Frame &frame) {
+  Sizes input = frame[op.getInput()].sizes;
+  Picks picks;
+  for (Extent extent : frame.broadcast(op.getIndices()))
+    picks.sizes.push_back(extent.getConstant());
 
-/// The place in the table of each element of a lookup's result of `shape`.
-static FailureOr<Offsets> locate(Operation *op, Lookup lookup, Sizes shape,
-                                 Frame &frame) {
-  Sizes table = frame[lookup.table].sizes;
-  Sizes row = table.drop_front(lookup.indices.size());
-  Sizes positions = shape.drop_back(row.size());
-
-  std::vector<int64_t> rows(countElements(positions));
-  for (auto [operand, size] : llvm::zip(lookup.indices, table)) {
+  std::vector<int64_t> rows(countElements(picks.sizes));
+  for (auto [operand, size] : llvm::zip(op.getIndices(), input)) {
     const Tensor &tensor = frame[operand];
     std::vector<int64_t> indices = gather(
-        decode<int64_t>(tensor), broadcastOffsets(tensor.sizes, positions));
+        decode<int64_t>(tensor), broadcastOffsets(tensor.sizes, picks.sizes));
     for (auto [number, index] : llvm::zip_equal(rows, indices)) {
-      if (failed(checkIndex(op, index, lookup.countsFromEnd ? -size : 0, size)))
+      if (failed(checkIndex(op, index, -size, size)))
         return failure();
       number = number * size + (index < 0 ? index + size : index);
     }
   }
 
-  Offsets offsets;
+  Sizes row = input.drop_front(op.getIndices().size());
   int64_t length = countElements(row);
+  llvm::append_range(picks.sizes, row);
   for (int64_t number : rows)
-    llvm::append_range(offsets,
+    llvm::append_range(picks.offsets,
                        llvm::seq(number * length, (number + 1) * length));
-  return offsets;
+  return picks;
 }
 
-template <typename Op>
-static LogicalResult evaluateLookup(Op op, Frame &frame) {
-  Lookup lookup = getLookup(op);
-  FailureOr<Offsets> offsets = locate(op, lookup, frame[op].sizes, frame);
-  if (failed(offsets))
-    return failure();
-  gather(frame[lookup.table], *offsets, frame[op]);
-  return success();
+static void evaluate(IndexOp op, const Picks &picks, Frame &frame) {
+  gather(frame[op.getInput()], picks.offsets, frame[op]);
 }
 
-template <typename Op, typename T>
-static LogicalResult evaluateGradient(Op op, Working<T> working) {
-  FailureOr<Offsets> offsets =
-      locate(op, getLookup(op), working.sizes(op.getGradient()), working.frame);
-  if (failed(offsets))
-    return failure();
+template <typename T>
+static void evaluate(IndexBackwardOp op, const Picks &picks,
+                     Working<T> working) {
   std::vector<T> totals(countElements(working.sizes(op)));
   for (auto [offset, term] :
-       llvm::zip_equal(*offsets, working.read(op.getGradient())))
+       llvm::zip_equal(picks.offsets, working.read(op.getGradient())))
     totals[offset] += term;
-
-  if constexpr (std::is_same_v<Op, EmbeddingBackwardOp>)
-    if (std::optional<int64_t> padding = op.getPaddingIndex())
-      for (int64_t offset : sliceOffsets(working.sizes(op), 0, *padding, 1))
-        totals[offset] = 0;
   working.write(op, totals);
-  return success();
+}
+
+template <typename T>
+static void evaluate(IndexAddOp op, const Picks &picks, Working<T> working) {
+  std::vector<T> totals = working.read(op.getInput());
+  for (auto [offset, value] : llvm::zip_equal(
+           picks.offsets, working.read(op.getValues(), picks.sizes))) {
+    auto term = wrapping(value);
+    if (op.getAlpha())
+      term *= wrapping(working.read(op.getAlpha()).front());
+    totals[offset] = (0 + wrapping(totals[offset])) + term;
+  }
+  working.write(op, totals);
+}
+
+static void evaluate(IndexPutOp op, const Picks &picks, Frame &frame) {
+  Tensor &result = frame[op];
+  result = convert(frame[op.getInput()], result.elementType);
+  Tensor values = convert(frame[op.getValues()], result.elementType);
+  Tensor repeated{values.elementType, picks.sizes, {}};
+  repeated.bytes.resize(picks.offsets.size() *
+                        getByteWidth(values.elementType));
+  gather(values, broadcastOffsets(values.sizes, picks.sizes), repeated);
+  scatter(repeated, picks.offsets, result);
+}
+
+template <typename T>
+static void evaluate(IndexPutBackwardOp op, const Picks &picks,
+                     Working<T> working) {
+  // From the last to the first, so that a winner leaves nothing to the others.
+  std::vector<T> dy = working.read(op.getGradient());
+  std::vector<T> terms(picks.offsets.size());
+  for (size_t position : llvm::reverse(llvm::seq(terms.size())))
+    terms[position] = std::exchange(dy[picks.offsets[position]], 0);
+  working.write(op.getInputGradient(), dy);
+  if (!op.getValues())
+    return;
+
+  Sizes values = working.sizes(op.getValues());
+  int64_t rank = picks.sizes.size(), missing = rank - values.size();
+  auto repeated = llvm::filter_to_vector(llvm::seq(rank), [&](int64_t each) {
+    return each < missing || values[each - missing] == 1;
+  });
+  working.write(op.getValuesGradient(),
+                Lines(picks.sizes, repeated).reduce(terms, sum<T>));
+}
+
+template <typename Op, typename View>
+static LogicalResult evaluatePicks(Op op, Frame &frame, View &view) {
+  FailureOr<Picks> picks = pick(op, frame);
+  if (succeeded(picks))
+    evaluate(op, *picks, view);
+  return picks;
 }
 
 void addIndexOps(Semantics &semantics) {
-  semantics.add<EmbeddingOp, IndexOp>(
-      [](auto op, Frame &frame) { return evaluateLookup(op, frame); });
-  semantics.addFloating<EmbeddingBackwardOp, IndexBackwardOp>(
-      [](auto op, auto working) { return evaluateGradient(op, working); });
+  auto compute = [](auto op, auto working) {
+    return evaluatePicks(op, working.frame, working);
+  };
+  semantics.add<IndexOp, IndexPutOp>(
+      [](auto op, Frame &frame) { return evaluatePicks(op, frame, frame); });
+  semantics.addNumeric<IndexAddOp>(compute);
+  semantics.addFloating<IndexBackwardOp, IndexPutBackwardOp>(compute);
 }
 
 } // namespace halfulp::reference

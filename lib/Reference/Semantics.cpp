@@ -8,10 +8,11 @@ const Semantics::Evaluator *Semantics::lookup(Operation *op) {
   static const Semantics all = [] {
     Semantics semantics;
     for (auto addOps :
-         {addAttentionOps, addContractOps, addConvOps, addElementwiseOps,
-          addIndexOps, addLossOps, addNormOps, addPoolOps, addPrecisionOps,
-          addRandomOps, addReduceOps, addShapeOps, addSoftmaxOps,
-          addStatisticOps, addUpstreamOps})
+         {addAttentionOps, addClassLossOps, addContractOps, addConvOps,
+          addElementwiseOps, addEmbeddingOps, addIndexOps, addNormOps,
+          addPointwiseLossOps, addPoolOps, addPrecisionOps, addRandomOps,
+          addReduceOps, addShapeOps, addSoftmaxOps, addStatisticOps,
+          addUpstreamOps})
       addOps(semantics);
     return semantics;
   }();

@@ -78,12 +78,14 @@ private:
 };
 
 void addAttentionOps(Semantics &semantics);
+void addClassLossOps(Semantics &semantics);
 void addContractOps(Semantics &semantics);
 void addConvOps(Semantics &semantics);
 void addElementwiseOps(Semantics &semantics);
+void addEmbeddingOps(Semantics &semantics);
 void addIndexOps(Semantics &semantics);
-void addLossOps(Semantics &semantics);
 void addNormOps(Semantics &semantics);
+void addPointwiseLossOps(Semantics &semantics);
 void addPoolOps(Semantics &semantics);
 void addPrecisionOps(Semantics &semantics);
 void addRandomOps(Semantics &semantics);

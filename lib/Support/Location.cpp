@@ -5,10 +5,13 @@
 using namespace mlir;
 
 std::string halfulp::locateMessage(Location location, const Twine &message) {
+  std::string text = message.str();
+  if (auto named = dyn_cast<NameLoc>(location))
+    text += " (in " + named.getName().str() + ")";
   auto place = location->findInstanceOf<FileLineColLoc>();
   if (!place)
-    return message.str();
+    return text;
   return (place.getFilename().getValue() + ":" + Twine(place.getLine()) + ": " +
-          message)
+          text)
       .str();
 }

@@ -7,6 +7,7 @@ The graph's own autocast and grad modes are only tracked, and noted on each call
 
 import contextlib
 import dataclasses
+import inspect
 import math
 import operator
 import re
@@ -21,6 +22,7 @@ from torch._dispatch.python import enable_python_dispatcher
 from torch._ops import HigherOrderOperator, OpOverload
 from torch._subclasses import FakeTensor, FakeTensorMode
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
+from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils._sympy.printers import PythonPrinter
@@ -43,6 +45,16 @@ _QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|resu
 _FACTORY = re.compile(r"aten\.((zeros|ones|empty|full)(_like)?|arange|eye|scalar_tensor)")
 # Where and how a result is stored, which is checked on the result itself.
 _STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}
+# Python spells these as several ATen ops, each of which would round (N3). They are recorded as one.
+_WHOLE_FUNCTIONS = (
+    functional.binary_cross_entropy,
+    functional.embedding_bag,
+    functional.huber_loss,
+    functional.kl_div,
+    functional.l1_loss,
+    functional.mse_loss,
+    functional.smooth_l1_loss,
+)
 
 _DEVICE_TYPES = ("cpu", "cuda")
 # For each type of device, whether autocast is on, and its dtype.
@@ -198,6 +210,23 @@ class _Recorder(TorchDispatchMode):
         except UnsupportedError as error:
             raise error.at(name, self.location) from None
 
+    def record_whole(self, function: Callable[..., torch.Tensor], args: Any, kwargs: Any) -> torch.Tensor:
+        """Calls `function`, and records that as one call, whose overload is named "functional"."""
+        bound = inspect.signature(function).bind(*args, **kwargs)
+        bound.apply_defaults()
+        operands = [self._tensors[id(each)] for each in bound.args if isinstance(each, torch.Tensor)]
+        given = tree_map_only(torch.Tensor, self.find, bound.args)
+        result = function(*args, **kwargs)
+        # An op inside may have handed back an operand, and so defined it anew.
+        self._tensors.update((id(fake), (fake, tensor)) for fake, tensor in operands)
+        last, name = self.calls[-1], f"aten.{function.__name__}"
+        self.calls[self.calls_before_node :] = [
+            dataclasses.replace(
+                last, op=function, name=name, overload="functional", args=given, kwargs={}, results=(self.find(result),)
+            )
+        ]
+        return result
+
     def _is_unseen(self, fake: torch.Tensor) -> bool:
         """Whether the last call made this tensor, and the user's code has yet to get it."""
         made = self.calls[self.calls_before_node :]
@@ -311,6 +340,8 @@ class _Interpreter(fx.Interpreter):
         changes_state = re.match(r"_[^_]|set_|autocast_|clear_autocast", name) is not None
         if changes_state or name in _AUTOGRAD_METHODS or isinstance(node.target, HigherOrderOperator):
             raise UnsupportedError("it is not supported")
+        if callable(node.target) and node.target in _WHOLE_FUNCTIONS:
+            return recorder.record_whole(node.target, args, kwargs)
         result = super().run_node(node)
         if result is None and len(recorder.calls) == recorder.calls_before_node:
             raise UnsupportedError("its side effect is not supported")

@@ -18,6 +18,8 @@ FromInputs: TypeAlias = Callable[[Sequence[Any]], Any]
 class Location:
     file: str
     line: int
+    # What run-time errors add, where the train op's name is not the one that the user wrote.
+    op: str | None = None
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

@@ -15,3 +15,30 @@ func.func @index_backward(%indices: !indices {count.is = [0, 2, -1]}, %x: !table
   %dx = train.index_backward %dy, %x[%indices] : (!rows, !table, !indices) -> !table
   return %dx : !table
 }
+
+// The old value is one more term: 2 + 300 is exact, and 2 + 600 rounds to even.
+func.func @index_add(%x: !table {count.is = 2}, %indices: !indices {count.is = [0, 2, -1]}, %values: !rows {count.is = 1})
+    -> (!table {count.is = [302, 2, 600]}) {
+  %y = train.index_add %x[%indices], %values : (!table, !indices, !rows) -> !table
+  return %y : !table
+}
+
+func.func @index_put_backward(%dy: tensor<3x600xbf16> {count.is = 1}, %indices: tensor<2xi64> {count.is = 1},
+                              %values: tensor<2x1xbf16> {count.is = 0})
+    -> (tensor<2x1xbf16> {count.is = [0, 600]}) {
+  %dx, %dvalues = train.index_put_backward %dy, %dy[%indices], %values
+      : (tensor<3x600xbf16>, tensor<3x600xbf16>, tensor<2xi64>, tensor<2x1xbf16>) -> (tensor<3x600xbf16>, tensor<2x1xbf16>)
+  return %dvalues : tensor<2x1xbf16>
+}
+
+func.func @embedding_bag(%indices: !indices {count.is = [0, 2]}, %w: !table {count.is = 1}, %offsets: tensor<3xi64> {count.is = [0, 300, 300]})
+    -> (!table {count.is = [300, 0, 600]}) {
+  %y = train.embedding_bag sum %indices, %w offsets %offsets : (!indices, !table, tensor<3xi64>) -> !table
+  return %y : !table
+}
+
+func.func @embedding_bag_backward(%indices: tensor<3x300xi64> {count.is = [0, 2, 2]}, %w: !table {count.is = 0}, %dy: !table {count.is = 1})
+    -> (!table {count.is = [300, 0, 600]}) {
+  %dw = train.embedding_bag_backward sum %indices, %w, %dy : (tensor<3x300xi64>, !table, !table) -> !table
+  return %dw : !table
+}

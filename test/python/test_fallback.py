@@ -50,11 +50,9 @@ LABELS = torch.tensor([0, 3, 1, 2])
 UNSUPPORTED = {
     "aten.lgamma": lambda x: x.lgamma(),
     "aten.sort": lambda x: x.sort().values,
-    "label smoothing": lambda x: F.cross_entropy(x, LABELS, label_smoothing=0.1),
-    "class weights": lambda x: F.cross_entropy(x, LABELS, x[0].detach()),
     "rounding_mode": lambda x: x.div(0.3, rounding_mode="floor"),
     "alpha and beta": lambda x: torch.addmm(x, x, x, beta=2),
-    "scale_grad_by_freq": lambda x: F.embedding(LABELS, x, scale_grad_by_freq=True),
+    "max_norm": lambda x: F.embedding(LABELS, x * 1, max_norm=1.0),
     "mask that needs a gradient": lambda x: F.scaled_dot_product_attention(x, x, x, x),
     "torch.uint8": lambda x: x * x.abs().to(torch.uint8),
     "torch.complex64": lambda x: (x * 1j).imag,

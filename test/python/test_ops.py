@@ -37,7 +37,7 @@ READS_ITS_RESULT = {
     "softmax of columns",
 }
 # These are several ops, each of which rounds.
-SEVERAL_OPS = {"through views", "minimum", "clamp by tensors", "mse_loss", "assign a slice"}
+SEVERAL_OPS = {"through views", "minimum", "clamp by tensors", "assign a slice"}
 
 
 def as_one_function(family):

@@ -9,7 +9,8 @@
 
 namespace halfulp {
 
-/// `message` behind the `file:line: ` of `location`, if it has one.
+/// `message` behind the `file:line: ` of `location`, if it has one. The name of
+/// a named location follows it.
 std::string locateMessage(mlir::Location location, const llvm::Twine &message);
 
 } // namespace halfulp

@@ -24,12 +24,14 @@ using namespace halfulp::conversion;
 static Lowerings collectLowerings() {
   Lowerings lowerings;
   addAttentionLowerings(lowerings);
+  addClassLossLowerings(lowerings);
   addContractLowerings(lowerings);
   addConvLowerings(lowerings);
   addElementwiseLowerings(lowerings);
+  addEmbeddingLowerings(lowerings);
   addIndexLowerings(lowerings);
-  addLossLowerings(lowerings);
   addNormLowerings(lowerings);
+  addPointwiseLossLowerings(lowerings);
   addPoolLowerings(lowerings);
   addPrecisionLowerings(lowerings);
   addRandomLowerings(lowerings);

@@ -1,91 +1,12 @@
 #include "halfulp/Dialect/Train/Index.h"
 
-#include "Lowerings.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "Lookup.h"
 
 using namespace mlir;
 
 namespace halfulp::conversion {
 
-// Indices are checked in a generic of their own shape, so that a row's index is
-// checked once and not for each of its elements.
-
-Scalar checkIndex(TensorBuilder &builder, Scalar index, Extent extent,
-                  std::optional<Scalar> ignored) {
-  Scalar inRange =
-      (index >= 0) & (index < builder.size(extent).to(index.getType()));
-  StringRef name = builder.getReplacedOp()->getName().getStringRef();
-  cf::AssertOp::create(builder,
-                       (ignored ? inRange | *ignored : inRange).getValue(),
-                       ("'" + name + "' has an index out of range").str());
-  return select(inRange, index, 0);
-}
-
-/// Reads `input` at `positions`, a checked i64 tensor for each leading
-/// dimension. They broadcast to the result's leading dimensions.
-static Value gather(TensorBuilder &builder, Value input, ValueRange positions,
-                    ArrayRef<Extent> shape) {
-  int64_t leading =
-      shape.size() - (builder.shapeOf(input).size() - positions.size());
-  return builder.generate(shape, getElementTypeOrSelf(input), [&](Point &at) {
-    SmallVector<Scalar> source;
-    for (Value position : positions) {
-      int64_t rank = builder.shapeOf(position).size();
-      source.push_back(
-          at.exact(position, getDimensions(leading - rank, leading))
-              .to(builder.getIndexType()));
-    }
-    source.append(at.coordinates(leading));
-    return builder.extract(input, source);
-  });
-}
-
-/// The gradient `result` of a gather. `destinations` count rows of its first
-/// `indexed` dimensions, and have the leading dimensions of `gradient`.
-static Value scatter(TensorBuilder &builder, Value destinations, Value gradient,
-                     Value result, size_t indexed) {
-  Shape shape = builder.shapeOf(result);
-  Type working = getWorkingType(result);
-  Extent count = builder.product(builder.shapeOf(destinations));
-  Extent rows = builder.product(ArrayRef(shape).take_front(indexed));
-  Extent width = builder.product(ArrayRef(shape).drop_front(indexed));
-
-  Value indices = builder.reshape(destinations, count);
-  Value updates =
-      builder.reshape(builder.convert(gradient, working), {count, width});
-  Value init = builder.empty({rows, width}, working);
-  Value sums = ordered::ScatterOp::create(builder, init.getType(),
-                                          ordered::Combiner::Add, indices,
-                                          updates, /*start=*/Value(), init);
-  return builder.reshape(builder.withShape(sums, {rows, width}), shape);
-}
-
-/// `row` of each of the op's indices, checked.
-template <typename Op>
-static Value mapRows(TensorBuilder &builder, Op op,
-                     function_ref<Scalar(Scalar)> row) {
-  Extent rows = builder.shapeOf(op.getWeight()).front();
-  return builder.generate(
-      builder.shapeOf(op.getIndices()), builder.getI64Type(), [&](Point &at) {
-        return row(checkIndex(builder, at(op.getIndices()), rows));
-      });
-}
-
-static Value lowerEmbedding(TensorBuilder &builder, train::EmbeddingOp op) {
-  Value rows = mapRows(builder, op, [](Scalar row) { return row; });
-  return gather(builder, op.getWeight(), rows, builder.shapeOf(op));
-}
-
-static Value lowerEmbeddingBackward(TensorBuilder &builder,
-                                    train::EmbeddingBackwardOp op) {
-  constexpr int kNoRow = -1;
-  IntegerAttr padding = op.getPaddingIndexAttr();
-  Value rows = mapRows(builder, op, [&](Scalar row) {
-    return padding ? select(row == makeConstant(builder, padding), kNoRow, row)
-                   : row;
-  });
-  return scatter(builder, rows, op.getGradient(), op, /*indexed=*/1);
-}
+using ordered::Combiner;
 
 /// The op's indices, counted from the start and checked.
 template <typename Op>
@@ -105,6 +26,53 @@ static Values getPositions(TensorBuilder &builder, Op op) {
   return positions;
 }
 
+namespace {
+/// Sees an op's input as a matrix, of whose rows the indices pick some.
+struct Picks {
+  template <typename Op>
+  Picks(TensorBuilder &builder, Op op)
+      : builder(builder), input(builder.shapeOf(op.getInput())),
+        picked(getCommonShape(builder, op.getIndices())) {
+    Values positions = getPositions(builder, op);
+    ArrayRef<Extent> indexed = ArrayRef(input).take_front(positions.size());
+    ArrayRef<Extent> row = ArrayRef(input).drop_front(positions.size());
+    Value rows = builder.generate(picked, builder.getI64Type(), [&](Point &at) {
+      return linearize(
+          builder,
+          llvm::map_to_vector(positions, [&](Value each) { return at(each); }),
+          indexed);
+    });
+    matrix = {builder.product(indexed), builder.product(row)};
+    updates = {builder.product(picked), matrix[1]};
+    destinations = builder.reshape(rows, updates[0]);
+    llvm::append_range(picked, row);
+  }
+
+  /// What is to be read at a point of `updates`. One value stays as it is.
+  Value toUpdates(Value values) const {
+    if (builder.shapeOf(values).empty())
+      return values;
+    return builder.reshape(builder.broadcast(values, picked), updates);
+  }
+
+  /// A column with the last position that picks each row, or a negative number.
+  Value findWinners() const {
+    Type i64 = builder.getI64Type();
+    Value positions = builder.generate({updates[0], 1}, i64, [&](Point &at) {
+      return at.coordinate(0).to(i64);
+    });
+    return scatter(builder, Combiner::Max, destinations, positions, matrix[0]);
+  }
+
+  TensorBuilder &builder;
+  Shape input, picked;
+  /// Those two shapes, as matrices.
+  Shape matrix, updates;
+  /// The row that each position picks.
+  Value destinations;
+};
+} // namespace
+
 static Value lowerIndex(TensorBuilder &builder, train::IndexOp op) {
   return gather(builder, op.getInput(), getPositions(builder, op),
                 builder.shapeOf(op));
@@ -112,26 +80,88 @@ static Value lowerIndex(TensorBuilder &builder, train::IndexOp op) {
 
 static Value lowerIndexBackward(TensorBuilder &builder,
                                 train::IndexBackwardOp op) {
-  Values positions = getPositions(builder, op);
-  Shape input = builder.shapeOf(op.getInput());
-  Shape leading = builder.shapeOf(op.getGradient());
-  leading.pop_back_n(input.size() - positions.size());
-  input.truncate(positions.size());
-  Value rows = builder.generate(leading, builder.getI64Type(), [&](Point &at) {
-    return linearize(
-        builder,
-        llvm::map_to_vector(positions,
-                            [&](Value position) { return at(position); }),
-        input);
+  Picks picks(builder, op);
+  Value terms = builder.convert(
+      builder.reshape(op.getGradient(), picks.updates), getWorkingType(op));
+  return builder.reshape(scatter(builder, Combiner::Add, picks.destinations,
+                                 terms, picks.matrix[0]),
+                         picks.input);
+}
+
+static Value lowerIndexAdd(TensorBuilder &builder, train::IndexAddOp op) {
+  Picks picks(builder, op);
+  Type working = getWorkingType(op);
+  // Integers of any width wrap as their sums in i64 do.
+  Type summed = working.isInteger() ? builder.getI64Type() : working;
+  Value values = picks.toUpdates(op.getValues());
+  Value terms = builder.generate(picks.updates, working, [&](Point &at) {
+    Scalar term = op.getAlpha() ? at(values) * at(op.getAlpha()) : at(values);
+    // This has the bits of adding the input to +0, but only where terms come.
+    return working.isInteger() ? term.to(summed) : term + 0;
   });
-  return scatter(builder, rows, op.getGradient(), op, positions.size());
+  Value start = builder.convert(
+      builder.convert(builder.reshape(op.getInput(), picks.matrix), working),
+      summed);
+  return builder.reshape(scatter(builder, Combiner::Add, picks.destinations,
+                                 terms, picks.matrix[0], start),
+                         picks.input);
+}
+
+static Value lowerIndexPut(TensorBuilder &builder, train::IndexPutOp op) {
+  Picks picks(builder, op);
+  if (isEmpty(picks.picked))
+    return op.getInput();
+  Type element = op.getType().getElementType();
+  Value input = builder.reshape(op.getInput(), picks.matrix);
+  Value values = picks.toUpdates(op.getValues()), winners = picks.findWinners();
+  Value result = builder.generate(picks.matrix, element, [&](Point &at) {
+    Scalar winner = at.exact(winners);
+    Scalar value = builder.shapeOf(values).empty()
+                       ? at(values)
+                       : readRow(builder, at, values, winner).to(element);
+    return select(winner < 0, at(input), value);
+  });
+  return builder.reshape(result, picks.input);
+}
+
+static Values lowerIndexPutBackward(TensorBuilder &builder,
+                                    train::IndexPutBackwardOp op) {
+  Picks picks(builder, op);
+  Type working = getWorkingType(op.getInputGradient());
+  Value dy = builder.reshape(op.getGradient(), picks.matrix);
+  Value winners = picks.findWinners();
+  Value kept = builder.generate(picks.matrix, working, [&](Point &at) {
+    return select(at.exact(winners) < 0, at(dy), 0);
+  });
+  Values gradients = {builder.reshape(kept, picks.input)};
+  if (!op.getValues())
+    return gradients;
+
+  Value terms = builder.generate(picks.updates, working, [&](Point &at) {
+    Scalar row = at.exactLeading(picks.destinations);
+    Scalar winner = builder.extract(
+        winners, {row.to(builder.getIndexType()), builder.size(0)});
+    return select(winner == at.coordinate(0).to(winner.getType()),
+                  readRow(builder, at, dy, row).to(working), 0);
+  });
+  Shape values = builder.shapeOf(op.getValues());
+  int64_t rank = picks.picked.size(), missing = rank - values.size();
+  auto repeated = llvm::filter_to_vector(llvm::seq(rank), [&](int64_t each) {
+    return each < missing || values[each - missing].isSameAs(1);
+  });
+  gradients.push_back(builder.reshape(
+      builder.reduce(Combiner::Add, builder.reshape(terms, picks.picked),
+                     repeated),
+      values));
+  return gradients;
 }
 
 void addIndexLowerings(Lowerings &lowerings) {
-  lowerings.add<train::EmbeddingOp>(lowerEmbedding);
-  lowerings.add<train::EmbeddingBackwardOp>(lowerEmbeddingBackward);
   lowerings.add<train::IndexOp>(lowerIndex);
   lowerings.add<train::IndexBackwardOp>(lowerIndexBackward);
+  lowerings.add<train::IndexAddOp>(lowerIndexAdd);
+  lowerings.add<train::IndexPutOp>(lowerIndexPut);
+  lowerings.add<train::IndexPutBackwardOp>(lowerIndexPutBackward);
 }
 
 } // namespace halfulp::conversion

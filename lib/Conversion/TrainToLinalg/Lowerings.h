@@ -35,12 +35,14 @@ private:
 };
 
 void addAttentionLowerings(Lowerings &lowerings);
+void addClassLossLowerings(Lowerings &lowerings);
 void addContractLowerings(Lowerings &lowerings);
 void addConvLowerings(Lowerings &lowerings);
 void addElementwiseLowerings(Lowerings &lowerings);
+void addEmbeddingLowerings(Lowerings &lowerings);
 void addIndexLowerings(Lowerings &lowerings);
-void addLossLowerings(Lowerings &lowerings);
 void addNormLowerings(Lowerings &lowerings);
+void addPointwiseLossLowerings(Lowerings &lowerings);
 void addPoolLowerings(Lowerings &lowerings);
 void addPrecisionLowerings(Lowerings &lowerings);
 void addRandomLowerings(Lowerings &lowerings);
@@ -55,11 +57,6 @@ void addStatisticLowerings(Lowerings &lowerings);
 inline mlir::Type getWorkingType(mlir::Value result) {
   return mlir::getElementTypeOrSelf(result);
 }
-
-/// Checks that the i64 `index` is in `[0, extent)` (N13) unless it is
-/// `ignored`, and gives it, or 0 where it is not in range.
-Scalar checkIndex(TensorBuilder &builder, Scalar index, Extent extent,
-                  std::optional<Scalar> ignored = std::nullopt);
 
 } // namespace halfulp::conversion
 

@@ -1,14 +1,16 @@
 halfulp_library(HalfulpTrainDialect
   Attention.cpp
   Attributes.cpp
+  ClassLoss.cpp
   Contract.cpp
   Conv.cpp
   Dialect.cpp
   Elementwise.cpp
+  Embedding.cpp
   Gradients.cpp
   Index.cpp
-  Loss.cpp
   Norm.cpp
+  PointwiseLoss.cpp
   Pool.cpp
   Precision.cpp
   Random.cpp

@@ -28,12 +28,14 @@ struct Inliner final : DialectInlinerInterface {
 void TrainDialect::initialize() {
   registerAttributes();
   registerAttentionOps();
+  registerClassLossOps();
   registerContractOps();
   registerConvOps();
   registerElementwiseOps();
+  registerEmbeddingOps();
   registerIndexOps();
-  registerLossOps();
   registerNormOps();
+  registerPointwiseLossOps();
   registerPoolOps();
   registerPrecisionOps();
   registerRandomOps();

@@ -17,23 +17,11 @@ void TrainDialect::registerIndexOps() {
       >();
 }
 
+/// The shape of the elements that the op's indices pick, to which `values`
+/// broadcast if there are any.
 template <typename Op>
-static FailureOr<Shape> getEmbeddingShape(Op op, ShapeContext &shapes) {
-  Shape weight = shapes.shapeOf(op.getWeight());
-  if (failed(checkRank(shapes, weight, 2, "weight")))
-    return failure();
-  if (IntegerAttr padding = op.getPaddingIndexAttr()) {
-    StringRef need = "a padding index within the table";
-    shapes.requireAtMost(0, padding.getInt(), need);
-    shapes.requireAtMost(shapes.add(padding.getInt(), 1), weight[0], need);
-  }
-  Shape shape = shapes.shapeOf(op.getIndices());
-  shape.push_back(weight[1]);
-  return shape;
-}
-
-template <typename Op>
-static FailureOr<Shape> getIndexedShape(Op op, ShapeContext &shapes) {
+static FailureOr<Shape> getPickedShape(Op op, ShapeContext &shapes,
+                                       Value values = {}) {
   Shape input = shapes.shapeOf(op.getInput());
   size_t count = op.getIndices().size();
   if (count == 0 || count > input.size())
@@ -41,32 +29,14 @@ static FailureOr<Shape> getIndexedShape(Op op, ShapeContext &shapes) {
                          " index tensors, but has " + Twine(count));
   Shape shape = shapes.broadcast(op.getIndices());
   shape.append(input.begin() + count, input.end());
+  if (values)
+    shapes.requireBroadcastable(values, shape, "the values");
   return shape;
-}
-
-LogicalResult EmbeddingOp::inferShapes(ShapeContext &shapes,
-                                       SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getEmbeddingShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  results.push_back(*shape);
-  return success();
-}
-
-LogicalResult
-EmbeddingBackwardOp::inferShapes(ShapeContext &shapes,
-                                 SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getEmbeddingShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  requireGradientShape(shapes, getGradient(), *shape);
-  results.push_back(shapes.shapeOf(getWeight()));
-  return success();
 }
 
 LogicalResult IndexOp::inferShapes(ShapeContext &shapes,
                                    SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getIndexedShape(*this, shapes);
+  FailureOr<Shape> shape = getPickedShape(*this, shapes);
   if (failed(shape))
     return failure();
   results.push_back(*shape);
@@ -75,7 +45,7 @@ LogicalResult IndexOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult IndexBackwardOp::inferShapes(ShapeContext &shapes,
                                            SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getIndexedShape(*this, shapes);
+  FailureOr<Shape> shape = getPickedShape(*this, shapes);
   if (failed(shape))
     return failure();
   requireGradientShape(shapes, getGradient(), *shape);
@@ -83,17 +53,37 @@ LogicalResult IndexBackwardOp::inferShapes(ShapeContext &shapes,
   return success();
 }
 
-LogicalResult EmbeddingOp::differentiate(GradientBuilder &builder) {
-  auto backward = EmbeddingBackwardOp::create(
-      builder, withElementType(getWeight(), builder.getAccumulator()),
-      getIndices(), getWeight(), builder.getGradient(), getPaddingIndexAttr());
-  return contributeResults(builder, backward);
+template <typename Op>
+static LogicalResult inferUpdate(Op op, ShapeContext &shapes,
+                                 SmallVectorImpl<Shape> &results) {
+  if (failed(getPickedShape(op, shapes, op.getValues())))
+    return failure();
+  if (getFloatElementType(op->getResult(0)) &&
+      !getFloatElementType(op.getInput()))
+    return shapes.reject(
+        "has an integer input and a floating result; convert with train.cast");
+  results.push_back(shapes.shapeOf(op.getInput()));
+  return checkNoTruncation(shapes, op);
 }
 
-Value EmbeddingBackwardOp::getPrimal(OpResult) { return getWeight(); }
+LogicalResult IndexAddOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  return inferUpdate(*this, shapes, results);
+}
 
-bool EmbeddingBackwardOp::readsElements(OpResult, OpOperand &operand) {
-  return &operand != &getWeightMutable();
+LogicalResult IndexPutOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  return inferUpdate(*this, shapes, results);
+}
+
+LogicalResult IndexPutBackwardOp::inferShapes(ShapeContext &shapes,
+                                              SmallVectorImpl<Shape> &results) {
+  if (failed(inferUpdate(*this, shapes, results)))
+    return failure();
+  requireGradientShape(shapes, getGradient(), results.front());
+  if (getValues())
+    results.push_back(shapes.shapeOf(getValues()));
+  return success();
 }
 
 LogicalResult IndexOp::differentiate(GradientBuilder &builder) {
@@ -107,4 +97,38 @@ Value IndexBackwardOp::getPrimal(OpResult) { return getInput(); }
 
 bool IndexBackwardOp::readsElements(OpResult, OpOperand &operand) {
   return &operand != &getInputMutable();
+}
+
+LogicalResult IndexAddOp::differentiate(GradientBuilder &builder) {
+  Value dy = builder.getGradient();
+  builder.contribute(getInput(), dy);
+
+  ShapeContext shapes;
+  auto sizes = llvm::map_to_vector(*getPickedShape(*this, shapes),
+                                   std::mem_fn(&Extent::getConstant));
+  Wide picked(builder, IndexOp::create(
+                           builder, cast<ShapedType>(dy.getType()).clone(sizes),
+                           dy, getIndices()));
+  contributeBroadcast(builder, getValues(),
+                      getAlpha() ? picked * Wide(builder, getAlpha()) : picked);
+  return success();
+}
+
+LogicalResult IndexPutOp::differentiate(GradientBuilder &builder) {
+  Value values = builder.isWanted(getValues()) ? getValues() : Value();
+  Type accumulator = builder.getAccumulator();
+  auto backward = IndexPutBackwardOp::create(
+      builder, withElementType(getInput(), accumulator),
+      values ? withElementType(values, accumulator) : Type(),
+      builder.getGradient(), getInput(), getIndices(), values);
+  return contributeResults(builder, backward);
+}
+
+Value IndexPutBackwardOp::getPrimal(OpResult result) {
+  return result == getInputGradient() ? getInput() : getValues();
+}
+
+bool IndexPutBackwardOp::readsElements(OpResult, OpOperand &operand) {
+  return &operand == &getGradientMutable() ||
+         !getFloatElementType(operand.get());
 }

@@ -1,6 +1,21 @@
 """Writes a trace as a module of the train dialect. Each family of ops registers its rules when it is imported."""
 
-from . import contract, conv, create, elementwise, index, norm, pool, reduce, shape, softmax, statistic  # noqa: F401
+from . import (  # noqa: F401
+    contract,
+    conv,
+    create,
+    elementwise,
+    embedding,
+    index,
+    loss,
+    norm,
+    pool,
+    reduce,
+    scatter,
+    shape,
+    softmax,
+    statistic,
+)
 from .graph import Module, import_trace, region_with
 
 __all__ = ["Module", "import_trace", "region_with"]

@@ -131,7 +131,8 @@ class Printer:
 
     def location_aliases(self) -> Iterator[str]:
         for location, alias in self._locations.items():
-            yield f"{alias} = loc({string_literal(location.file)}:{location.line}:0)"
+            place = f"{string_literal(location.file)}:{location.line}:0"
+            yield f"{alias} = loc({f'{string_literal(location.op)}({place})' if location.op else place})"
 
     def body(self, operations: Sequence[Operation], returned: Sequence[Value]) -> Iterator[str]:
         last_use = {operand: place for place, operation in enumerate(operations) for operand in operation.operands}

@@ -1,7 +1,6 @@
-"""Norms, dropout and losses."""
+"""Norms and dropout."""
 
 import functools
-import math
 from collections.abc import Sequence
 
 import torch
@@ -9,9 +8,6 @@ import torch
 from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, Operand, rule, wide_type
 from .ir import Value
-
-# By ATen's number for each.
-_REDUCTIONS = ("none", "mean", "sum")
 
 
 def _norm(
@@ -93,33 +89,3 @@ def dropout(b: Builder, x: Value, probability: Number, training: bool) -> Value:
         return x
     attributes: dict[str, float | str] = {"probability": float(probability), "stream": b.arguments.next_stream()}
     return b.emit("train.dropout {} seed {}", [x, b.arguments.seed], [(x.dtype, x.shape)], attributes)[0]
-
-
-@rule("cross_entropy_loss")
-def cross_entropy(
-    b: Builder, logits: Value, target: Value, weight: Value | None, reduction: int, ignored: Size, smoothing: Number
-) -> Value:
-    if weight is not None or smoothing != 0 or target.dtype.is_floating_point:
-        raise UnsupportedError("class weights, label smoothing and probabilities as targets are not supported")
-    rows = math.prod(target.shape)
-
-    def compute(logits: Value) -> Value:
-        if logits.rank > 2:
-            logits = b.transpose(logits, [0, *range(2, logits.rank), 1])
-        operands = [b.reshape(logits, [rows, logits.shape[-1]]), b.reshape(target, [rows])]
-        statistic = wide_type(b.dtype), [rows]
-        results = [(b.dtype, [] if reduction else [rows]), statistic, statistic]
-        head = f"train.cross_entropy {_REDUCTIONS[reduction]} {{}}, {{}}"
-        return b.reshape(b.emit(head, operands, results, {"ignore_index": int(ignored)})[0], b.shape)
-
-    is_rounded_twice = logits.rank != 2 and logits.sources and wide_type(logits.dtype) != logits.dtype
-    return b.in_wide_type(compute, logits) if is_rounded_twice else compute(logits)
-
-
-@rule("mse_loss")
-def mse_loss(b: Builder, x: Value, target: Value, reduction: int) -> Value:
-    def compute(x: Value, target: Value) -> Value:
-        squares = b.elementwise("pow", b.elementwise("sub", x, target), 2)
-        return b.reduce(_REDUCTIONS[reduction], squares, range(squares.rank), b.dtype) if reduction else squares
-
-    return b.in_wide_type(compute, x, target)

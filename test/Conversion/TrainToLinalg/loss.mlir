@@ -23,3 +23,14 @@ func.func @backward_checks_each_target_once(%dy: tensor<f32>, %x: tensor<4x10xbf
       : (tensor<f32>, tensor<4x10xbf16>, tensor<4xi32>, tensor<4xf32>, tensor<4xf32>) -> tensor<4x10xf32>
   return %dx : tensor<4x10xf32>
 }
+
+// CHECK-LABEL: @divides_the_wide_sum
+// CHECK: arith.subf
+// CHECK: arith.mulf
+// CHECK: linalg.reduce { arith.addf {{.*}} ins(%{{.*}} : tensor<4x10xf32>)
+// CHECK: %[[N:.*]] = arith.constant 4.000000e+01 : f32
+// CHECK: arith.divf %{{.*}}, %[[N]]
+func.func @divides_the_wide_sum(%x: tensor<4x10xbf16>, %t: tensor<10xbf16>) -> tensor<f32> {
+  %loss = train.mse_loss mean %x, %t : (tensor<4x10xbf16>, tensor<10xbf16>) -> tensor<f32>
+  return %loss : tensor<f32>
+}

@@ -185,21 +185,3 @@ func.func @attention_backward(%q: tensor<1x1x2x4xf32>, %lse: tensor<1x1x3xf32>) 
       : (tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x3xf32>) -> (tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>, tensor<1x1x2x4xf32>)
   return
 }
-
-// -----
-
-func.func @cross_entropy(%x: tensor<2x3xf32>, %t: tensor<3xi64>) {
-  // expected-error @+1 {{needs equal numbers of rows and targets, but has 2 and 3}}
-  %y:3 = train.cross_entropy sum %x, %t
-      : (tensor<2x3xf32>, tensor<3xi64>) -> (tensor<f32>, tensor<2xf32>, tensor<2xf32>)
-  return
-}
-
-// -----
-
-func.func @cross_entropy_backward(%x: tensor<2x3xf32>, %t: tensor<2xi64>, %s: tensor<2xf32>) {
-  // expected-error @+1 {{needs equal sizes of the result and its gradient, but their ranks are 0 and 1}}
-  %y = train.cross_entropy_backward mean %s, %x, %t, %s, %s
-      : (tensor<2xf32>, tensor<2x3xf32>, tensor<2xi64>, tensor<2xf32>, tensor<2xf32>) -> tensor<2x3xf32>
-  return
-}

@@ -29,6 +29,10 @@ func.func @f32_everywhere(%x: tensor<4x4xbf16>, %t: tensor<4xi64>) {
     // CHECK: train.cross_entropy {{.*}} : (tensor<4x4xf32>, tensor<4xi64>) -> (tensor<f32>,
     %loss:3 = train.cross_entropy mean %x, %t
         : (tensor<4x4xbf16>, tensor<4xi64>) -> (tensor<bf16>, tensor<4xf32>, tensor<4xf32>)
+    // CHECK: train.nll_loss {{.*}} : (tensor<4x4xf32>, tensor<4xi64>) -> tensor<f32>
+    %nll = train.nll_loss mean %x, %t : (tensor<4x4xbf16>, tensor<4xi64>) -> tensor<bf16>
+    // CHECK: train.huber_loss {{.*}} : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<f32>
+    %huber = train.huber_loss mean %x, %x : (tensor<4x4xbf16>, tensor<4x4xbf16>) -> tensor<bf16>
   }
   return
 }
@@ -87,6 +91,17 @@ func.func @norms(%x: !low, %w: !channels) {
     %var = train.var %x over [3] : (!low) -> !lowRows
     // CHECK: train.std {{.*}} -> tensor<1x1x4xbf16>
     %std = train.std %x over [3] : (!low) -> !lowRows
+  }
+  return
+}
+
+// CHECK-LABEL: @promote_on_cuda
+func.func @promote_on_cuda(%x: tensor<4xbf16>, %i: tensor<2xi64>, %value: tensor<f32>) {
+  train.autocast to bf16 {
+    // CHECK: train.index_put {{.*}} -> tensor<4x[[CUDA_F32]]>
+    %put = train.index_put %x[%i], %value : (tensor<4xbf16>, tensor<2xi64>, tensor<f32>) -> tensor<4xbf16>
+    // CHECK: train.index_add {{.*}} -> tensor<4x[[CUDA_F32]]>
+    %added = train.index_add %x[%i], %value : (tensor<4xbf16>, tensor<2xi64>, tensor<f32>) -> tensor<4xbf16>
   }
   return
 }

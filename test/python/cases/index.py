@@ -1,5 +1,6 @@
-"""Ops that read by index."""
+"""Ops that read or write by index."""
 
+import torch
 import torch.nn.functional as F
 
 FAMILIES = {
@@ -14,5 +15,13 @@ FAMILIES = {
         "index_select": lambda weight, labels: weight.index_select(1, labels),
         "gather": lambda x, picks: x.gather(1, picks),
         "flip": lambda cube: cube.flip(0, 2),
+    },
+    # test_lookups.py has more forms of these.
+    "scatter": {
+        "scatter_add": lambda x, picks, four: x.scatter_add(1, picks, four),
+        "index_add": lambda x, distinct, four: x.index_add(1, distinct, four, alpha=0.3),
+        "index_put": lambda x, distinct, column: x.index_put((torch.arange(len(x))[:, None], distinct), column),
+        "bags": lambda ids, weight, x: F.embedding_bag(ids, weight, mode="sum", per_sample_weights=x, padding_idx=2),
+        "greatest of bags": lambda columns, weight, starts: F.embedding_bag(columns, weight, starts, mode="max"),
     },
 }

@@ -1,4 +1,4 @@
-"""Norms, softmax and losses."""
+"""Norms and softmax."""
 
 import torch.nn.functional as F
 
@@ -23,9 +23,5 @@ FAMILIES = {
         "log_softmax": lambda x: x.log_softmax(1),
         "logsumexp": lambda cube: cube.logsumexp((0, 2)),
         "dropout in evaluation": lambda x: F.dropout(x, 0.5, training=False),
-        "cross_entropy": lambda x, labels: F.cross_entropy(x, labels),
-        "cross_entropy summed": lambda x, labels: F.cross_entropy(x, labels, reduction="sum", ignore_index=1),
-        "cross_entropy of images": lambda hyper, cube_labels: F.cross_entropy(hyper, cube_labels, reduction="none"),
-        "mse_loss": lambda weight, matrix: F.mse_loss(weight, matrix.t()),
     },
 }

@@ -271,6 +271,50 @@ std::vector<Case> getNormCases() {
   return cases;
 }
 
+std::vector<Case> getLookupCases() {
+  // clang-format off
+  return {
+    {"index_add", {"3x?2", "4x1"}, "3x?2", R"(
+      %y = train.index_add %a[%indices], %b alpha %scalar : (!a, tensor<4xi64>, !b, f64) -> !y)"},
+    {"index_put", {"?4x2", "4x1"}, "?4x2", "%y = train.index_put %a[%indices], %b : (!a, tensor<4xi64>, !b) -> !y"},
+    {"scaled_bags", {"3x?2", "4"}, "3x?2", R"(
+      %offsets = arith.constant dense<[0, 3, 3]> : tensor<3xi64>
+      %y = train.embedding_bag sum %indices, %a offsets %offsets scales %b
+          : (tensor<4xi64>, !a, tensor<3xi64>, !b) -> !y)"},
+    {"mean_of_bags", {"3x2"}, "2x2", R"(
+      %matrix = train.reshape %indices : tensor<4xi64> to tensor<2x2xi64>
+      %y = train.embedding_bag mean %matrix, %a {padding_index = 1} : (tensor<2x2xi64>, !a) -> !y)"},
+    {"greatest_of_bags", {"3x5"}, "1x5", R"(
+      %matrix = train.reshape %indices : tensor<4xi64> to tensor<1x4xi64>
+      %y = train.embedding_bag max %matrix, %a : (tensor<1x4xi64>, !a) -> !y)"},
+  };
+  // clang-format on
+}
+
+std::vector<Case> getLossCases() {
+  // clang-format off
+  std::vector<Case> cases = {
+    {"probabilities", {"2x?3x2", "2x?3x2", "?3"}, "", R"(
+      %y, %statistics:2 = train.cross_entropy mean %a, %b weight %c {label_smoothing = 0.25}
+          : (!a, !b, !c) -> (!y, tensor<2x2xf64>, tensor<2x2xf64>))"},
+    {"nll_loss", {"4x?3"}, "", R"(
+      %weight = arith.constant dense<[1.0, 2.0, 4.0]> : tensor<3xf64>
+      %y = train.nll_loss mean %a, %indices weight %weight {ignore_index = 0}
+          : (!a, tensor<4xi64>, tensor<3xf64>) -> !y)"},
+    {"binary_cross_entropy", {"?2x3", "3", "?2x1"}, "", R"(
+      %x = train.sigmoid %a : (!a) -> !a
+      %t = train.sigmoid %b : (!b) -> !b
+      %y = train.binary_cross_entropy mean %x, %t weight %c : (!a, !b, !c) -> !y)"},
+    {"positive_weight", {"?2x3", "?2x3", "3"}, "?2x3", R"(
+      %y = train.binary_cross_entropy_with_logits none %a, %b positive_weight %c : (!a, !b, !c) -> !y)"},
+    {"log_target", {"?2x3", "3"}, "", "%y = train.kl_div batch_mean %a, %b {log_target} : (!a, !b) -> !y"},
+  };
+  for (std::string op : {"mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "binary_cross_entropy_with_logits", "kl_div"})
+    cases.push_back({op, {"?3x1", "4", "4"}, "", "%y = train." + op + " weighted_mean %a, %b weight %c : (!a, !b, !c) -> !y", op == "kl_div"});
+  // clang-format on
+  return cases;
+}
+
 std::string getName(const testing::TestParamInfo<Case> &info) {
   return info.param.name;
 }
@@ -278,6 +322,10 @@ std::string getName(const testing::TestParamInfo<Case> &info) {
 INSTANTIATE_TEST_SUITE_P(Elementwise, GradientRule,
                          testing::ValuesIn(getElementwiseCases()), getName);
 INSTANTIATE_TEST_SUITE_P(Norm, GradientRule, testing::ValuesIn(getNormCases()),
+                         getName);
+INSTANTIATE_TEST_SUITE_P(Lookup, GradientRule,
+                         testing::ValuesIn(getLookupCases()), getName);
+INSTANTIATE_TEST_SUITE_P(Loss, GradientRule, testing::ValuesIn(getLossCases()),
                          getName);
 INSTANTIATE_TEST_SUITE_P(Other, GradientRule,
                          testing::ValuesIn(getOtherCases()), getName);

@@ -27,7 +27,15 @@ def Train_Predicate : Train_Enum<"Predicate", "a comparison", [
 def Train_LossReduction : Train_Enum<"LossReduction", "how losses combine", [
   I32EnumAttrCase<"None", 0, "none">,
   I32EnumAttrCase<"Sum", 1, "sum">,
-  I32EnumAttrCase<"Mean", 2, "mean">
+  I32EnumAttrCase<"Mean", 2, "mean">,
+  I32EnumAttrCase<"BatchMean", 3, "batch_mean">,
+  I32EnumAttrCase<"WeightedMean", 4, "weighted_mean">
+]>;
+
+def Train_BagMode : Train_Enum<"BagMode", "how the rows of a bag combine", [
+  I32EnumAttrCase<"Sum", 0, "sum">,
+  I32EnumAttrCase<"Mean", 1, "mean">,
+  I32EnumAttrCase<"Max", 2, "max">
 ]>;
 
 def Train_SavedFrom : Train_Enum<"SavedFrom", "a side of a function", [

@@ -37,12 +37,14 @@ def Train_Dialect : Dialect {
   private:
     void registerAttributes();
     void registerAttentionOps();
+    void registerClassLossOps();
     void registerContractOps();
     void registerConvOps();
     void registerElementwiseOps();
+    void registerEmbeddingOps();
     void registerIndexOps();
-    void registerLossOps();
     void registerNormOps();
+    void registerPointwiseLossOps();
     void registerPoolOps();
     void registerPrecisionOps();
     void registerRandomOps();

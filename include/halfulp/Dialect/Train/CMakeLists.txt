@@ -6,7 +6,7 @@ halfulp_tablegen(Attributes.td Attributes.h.inc -gen-attrdef-decls -attrdefs-dia
 halfulp_tablegen(Attributes.td Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=train)
 
 # Each family is generated apart, so that a change to one rebuilds little.
-foreach(family Attention Contract Conv Elementwise Index Loss Norm Pool Precision Random Reduce Shape Softmax Statistic)
+foreach(family Attention ClassLoss Contract Conv Elementwise Embedding Index Norm PointwiseLoss Pool Precision Random Reduce Shape Softmax Statistic)
   halfulp_tablegen(${family}.td ${family}.h.inc -gen-op-decls)
   halfulp_tablegen(${family}.td ${family}.cpp.inc -gen-op-defs)
 endforeach()

@@ -1,4 +1,4 @@
-// Ops that read elements at positions that are data.
+// Ops that read or write elements at positions that are data.
 
 #ifndef HALFULP_DIALECT_TRAIN_INDEX_H
 #define HALFULP_DIALECT_TRAIN_INDEX_H

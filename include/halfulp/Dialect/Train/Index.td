@@ -3,40 +3,9 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-// An op that picks elements of the operand named `table`.
-class Train_GatherOp<string mnemonic, string table>
-    : Train_TensorOp<mnemonic, [
-        AllElementTypesMatch<[table, "result"]>, MovesElements,
-        Train_Differentiable, TypeRuleOpInterface]>;
-
-class Train_GatherBackwardOp<string mnemonic>
-    : Train_TensorOp<mnemonic, [AccumulatingOpInterface, Train_Backward]>;
-
-def Train_EmbeddingOp : Train_GatherOp<"embedding", "weight"> {
-  let summary = "Looks up rows of a table";
-  let description = [{
-    `y[…, :] = weight[indices[…], :]`. An index outside `[0, rows)` is an error
-    (N13). The row `padding_index` gets no gradient.
-  }];
-  let arguments = (ins Train_IndexTensor:$indices, Train_FloatTensor:$weight,
-                       OptionalAttr<I64Attr>:$padding_index);
-  let results = (outs Train_FloatTensor:$result);
-}
-
-def Train_EmbeddingBackwardOp : Train_GatherBackwardOp<"embedding_backward"> {
-  let summary = "The gradient of an embedding table";
-  let description = [{
-    Each row is +0 plus the rows of `gradient` that looked it up, by ascending
-    position (N10). Only the shape and the type of `weight` matter. An index
-    out of range is an error.
-  }];
-  let arguments = (ins Train_IndexTensor:$indices, Train_FloatTensor:$weight,
-                       Train_FloatTensor:$gradient,
-                       OptionalAttr<I64Attr>:$padding_index);
-  let results = (outs Train_FloatTensor:$result);
-}
-
-def Train_IndexOp : Train_GatherOp<"index", "input"> {
+def Train_IndexOp : Train_TensorOp<"index", [
+    AllElementTypesMatch<["input", "result"]>, MovesElements,
+    Train_Differentiable, TypeRuleOpInterface]> {
   let summary = "Indexes leading dimensions by tensors";
   let description = [{
     `y[p…, r…] = input[indices₀[p…], indices₁[p…], …, r…]`, where the index
@@ -48,7 +17,8 @@ def Train_IndexOp : Train_GatherOp<"index", "input"> {
   let syntax = "$input `[` $indices `]`";
 }
 
-def Train_IndexBackwardOp : Train_GatherBackwardOp<"index_backward"> {
+def Train_IndexBackwardOp : Train_TensorOp<"index_backward", [
+    AccumulatingOpInterface, Train_Backward]> {
   let summary = "The gradient of indexing";
   let description = [{
     Each element is +0 plus the elements of `gradient` that read it, by
@@ -58,6 +28,57 @@ def Train_IndexBackwardOp : Train_GatherBackwardOp<"index_backward"> {
                        Variadic<Train_IndexTensor>:$indices);
   let results = (outs Train_FloatTensor:$result);
   let syntax = "$gradient `,` $input `[` $indices `]`";
+}
+
+def Train_IndexAddOp : Train_TensorOp<"index_add", [
+    AccumulatingOpInterface, AttrSizedOperandSegments,
+    Autocast<"Follow", "Promote">, Train_Differentiable, TypeRuleOpInterface]> {
+  let summary = "Adds to the elements that tensors index";
+  let description = [{
+    `values` broadcasts to the shape of `train.index input[indices]`, and each of
+    its elements gives the term `value · alpha` to the place that this would
+    read. An element with terms is +0, plus the input's, plus its terms by
+    ascending position (N10). Any other is the input's, even if that is −0.
+
+    Backward: `dy` for the input. For the values it is `dy[indices] · alpha`,
+    with `Σ` over the dimensions in which they repeat.
+  }];
+  let arguments = (ins Train_Tensor:$input, Variadic<Train_IndexTensor>:$indices,
+                       Train_TensorOrScalar:$values, Optional<Train_Scalar>:$alpha);
+  let results = (outs Train_Tensor:$result);
+  let syntax = "$input `[` $indices `]` `,` $values (`alpha` $alpha^)?";
+}
+
+def Train_IndexPutOp : Train_TensorOp<"index_put", [
+    Autocast<"Follow", "Promote">, MovesElements, Train_Differentiable,
+    TypeRuleOpInterface]> {
+  let summary = "Replaces the elements that tensors index";
+  let description = [{
+    `values` broadcasts to the shape of `train.index input[indices]`, and each of
+    its elements replaces the one that this would read. Of several for one
+    place, the last in row-major order *wins*. All convert as by `train.cast`.
+  }];
+  let arguments = (ins Train_Tensor:$input, Variadic<Train_IndexTensor>:$indices,
+                       Train_TensorOrScalar:$values);
+  let results = (outs Train_Tensor:$result);
+  let syntax = "$input `[` $indices `]` `,` $values";
+}
+
+def Train_IndexPutBackwardOp : Train_TensorOp<"index_put_backward", [
+    AccumulatingOpInterface, AttrSizedOperandSegments, Train_Backward]> {
+  let summary = "The gradients of replacing elements";
+  let description = [{
+    Gives the input's gradient: 0 where an element was replaced, and else `dy`.
+    If there are `values`, it then gives theirs: `Σ`, over the dimensions in which
+    they repeat, of `dy[indices]` for a winner and 0 for the others. Only the
+    shapes and the types of `input` and `values` matter.
+  }];
+  let arguments = (ins Train_FloatTensor:$gradient, Train_FloatTensor:$input,
+                       Variadic<Train_IndexTensor>:$indices,
+                       Optional<Train_FloatTensor>:$values);
+  let results = (outs Train_FloatTensor:$input_gradient,
+                      Optional<Train_FloatTensor>:$values_gradient);
+  let syntax = "$gradient `,` $input `[` $indices `]` (`,` $values^)?";
 }
 
 #endif // HALFULP_DIALECT_TRAIN_INDEX_TD

@@ -1,0 +1,125 @@
+"""Ops that replace elements, or add to them, at positions that are data."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+
+from .._trace import Number, Size, UnsupportedError
+from .builder import Builder, Operand, axis_of, rule
+from .elementwise import as_element
+from .index import gather_positions, leading_positions, name_errors, slice_positions, subscript, with_a_dimension
+from .ir import Value, static
+
+
+def _update(
+    b: Builder, x: Value, positions: Sequence[Value], values: Operand, adds: bool, alpha: Number | None = None
+) -> Value:
+    # Autocast may promote a floating result.
+    dtype = b.dtype if x.dtype.is_floating_point else x.dtype
+    if not (isinstance(values, Value) and dtype.is_floating_point):
+        values = as_element(b, values, x)
+    operands, syntax = [x, *positions, values], f"{subscript(positions)}, {{}}"
+    if alpha is not None:
+        operands, syntax = [*operands, as_element(b, alpha, x)], f"{syntax} alpha {{}}"
+    return b.op("index_add" if adds else "index_put", operands, (dtype, x.shape), syntax)
+
+
+def _scatter(b: Builder, x: Value, dim: Size, indices: Value, source: Operand, adds: bool) -> Value:
+    x = with_a_dimension(b, x)
+    positions = gather_positions(b, x, dim, indices)
+    if isinstance(source, Value) and source.rank not in (0, x.rank):  # As there are no indices.
+        source = 0
+    if isinstance(source, Value) and source.rank:
+        # It may be the larger. A slice rounds nothing here, since its gradient is made of the result's.
+        for axis, size in enumerate(positions[axis_of(x, dim)].shape):
+            source = b.slice(source, axis, 0, size)
+    return b.reshape(_update(b, x, positions, source, adds), b.shape)
+
+
+@rule("scatter")
+def scatter(b: Builder, x: Value, dim: Size, indices: Value, source: Operand, *, reduce: str | None = None) -> Value:
+    if reduce not in (None, "add"):
+        raise UnsupportedError(f"the reduction '{reduce}' is not supported")
+    name_errors(b)
+    return _scatter(b, x, dim, indices, source, adds=reduce is not None)
+
+
+@rule("scatter_add")
+def scatter_add(b: Builder, x: Value, dim: Size, indices: Value, source: Value) -> Value:
+    name_errors(b)
+    return _scatter(b, x, dim, indices, source, adds=True)
+
+
+@rule("scatter_reduce")
+def scatter_reduce(
+    b: Builder, x: Value, dim: Size, indices: Value, source: Value, reduce: str, *, include_self: bool = True
+) -> Value:
+    if reduce != "sum":
+        raise UnsupportedError(f"the reduction '{reduce}' is not supported")
+    name_errors(b)
+    start = x if include_self else _scatter(b, x, dim, indices, 0, adds=False)
+    return _scatter(b, start, dim, indices, source, adds=True)
+
+
+@rule("index_add")
+def index_add(b: Builder, x: Value, dim: Size, indices: Value, source: Value, *, alpha: Number = 1) -> Value:
+    x = with_a_dimension(b, x)
+    factor = None if isinstance(alpha, int | float) and alpha == 1 else alpha
+    return b.reshape(_update(b, x, slice_positions(b, x, dim, indices), source, adds=True, alpha=factor), b.shape)
+
+
+@rule("index_copy")
+def index_copy(b: Builder, x: Value, dim: Size, indices: Value, source: Value) -> Value:
+    name_errors(b)
+    x = with_a_dimension(b, x)
+    return b.reshape(_update(b, x, slice_positions(b, x, dim, indices), source, adds=False), b.shape)
+
+
+@rule("index_fill")
+def index_fill(b: Builder, x: Value, dim: Size, indices: Value, value: Operand) -> Value:
+    name_errors(b)
+    # Autocast does not promote the result to the value's type.
+    with b.under(None):
+        x = with_a_dimension(b, x)
+        return b.reshape(_update(b, x, slice_positions(b, x, dim, indices, from_end=True), value, adds=False), b.shape)
+
+
+def _find_set(b: Builder, mask: Value, count: Size) -> list[Value]:
+    """The coordinates of the elements of `mask` that are set. It is an error unless there are `count` of them."""
+    name_errors(b, ", whose mask must pick as many places as there are values")
+    flat = b.reshape(mask, [math.prod(mask.shape)])
+    running = b.reshape(b.op("cumsum", [flat], (torch.int64, flat.shape), "{} along 0"), mask.shape)
+    # The others share one more slot, and a wrong count sends all past that.
+    slots = b.elementwise("select", mask, b.elementwise("sub", running, 1, dtype=torch.int64), count, dtype=torch.int64)
+    fits = b.compare("eq", b.reduce("sum", flat, [0], torch.int64), count)
+    slots = b.elementwise("select", fits, slots, count + 1, dtype=torch.int64)
+    table = b.full(0, torch.int64, [count + 1])
+    coordinates = (b.iota(size, axis, mask.rank) for axis, size in enumerate(mask.shape))
+    return [b.slice(_update(b, table, [slots], each, adds=False), 0, 0, count) for each in coordinates]
+
+
+def _update_by_mask(b: Builder, x: Value, axis: int, mask: Value, values: Value, adds: bool) -> Value:
+    after = x.rank - axis - mask.rank
+    # Where the values have their dimension for the places that the mask picks.
+    picked = values.rank - after - 1
+    if picked >= 0 and static(values.shape[picked]) != 1:
+        coordinates = _find_set(b, mask, values.shape[picked])
+        return _update(b, x, leading_positions(b, x, [*[None] * axis, *coordinates]), values, adds)
+    if picked >= 0:
+        shape = [*values.shape[:picked], *[1] * mask.rank, *values.shape[picked + 1 :]]
+        values = b.rearranged(values, lambda values: b.reshape(values, shape))
+    new = b.elementwise("add", x, values) if adds else values
+    return b.elementwise("select", b.reshape(mask, [*mask.shape, *[1] * after]), new, x)
+
+
+@rule("index_put")
+def index_put(b: Builder, x: Value, indices: Sequence[Value | None], values: Value, accumulate: bool) -> Value:
+    given = {axis: each for axis, each in enumerate(indices) if each is not None}
+    if all(each.dtype != torch.bool for each in given.values()):
+        name_errors(b)
+        return _update(b, x, leading_positions(b, x, indices), values, accumulate)
+    if len(given) > 1:
+        raise UnsupportedError("a mask beside another index tensor is not supported")
+    ((axis, mask),) = given.items()
+    return _update_by_mask(b, x, axis, mask, values, accumulate)
