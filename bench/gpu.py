@@ -97,6 +97,8 @@ def report(quick: bool, families: Iterable[str] = FAMILIES, by_kernel: bool = Fa
     for work in (work for family in families for work in FAMILIES[family](quick)):
         totals = {}
         for who, run in [("Halfulp", work.halfulp), ("Triton", work.triton)][: 1 if alone else 2]:
+            if run is None:
+                continue
             kernels = measure(work, who, run)
             totals[who] = combine([figures for _, figures in kernels])
             rows.append([work.name if who == "Halfulp" else "", who, *totals[who].cells()])

@@ -1,4 +1,4 @@
-"""The work that the GPU part of the benchmark counts, as Halfulp and Triton each do it, all in bf16."""
+"""The work that the GPU part of the benchmark counts, as Halfulp and, for most, Triton do it, all in bf16."""
 
 import functools
 import math
@@ -24,7 +24,7 @@ class Work:
 
     name: str
     halfulp: Callable[[], Results]
-    triton: Callable[[], Results]
+    triton: Callable[[], Results] | None
     expected: Results
 
 
@@ -118,4 +118,35 @@ def causal_attention(quick: bool) -> Iterator[Work]:
     )
 
 
-FAMILIES = {"gemm": linear_layer, "norm": layer_norm, "attention": causal_attention}
+def alone(name: str, function: Callable[..., torch.Tensor], *inputs: torch.Tensor) -> Iterator[Work]:
+    leaves, wide = (
+        [each.to(dtype, copy=True).requires_grad_() for each in inputs] for dtype in (torch.bfloat16, torch.float)
+    )
+    y, ours = function(*wide), functools.cache(lambda: [through_halfulp(function)(*leaves)])
+    dy = normal(*y.shape)
+    yield Work(f"{name}, forward", ours, None, [y])
+    expected = torch.autograd.grad(y, wide, dy.float())
+    yield Work(f"{name}, backward", lambda: torch.autograd.grad(ours(), leaves, dy), None, expected)
+
+
+def convolutions(quick: bool) -> Iterator[Work]:
+    """Layers of ResNet-50, each beside the linear layer with the same products. Then one of MobileNetV2."""
+    batch = 1 if quick else 32
+    # Channels, filters, the image's side, the kernel's, the stride and the groups.
+    layers = [(64, 64, 56, 3, 1, 1), (256, 256, 14, 3, 1, 1), (128, 128, 56, 3, 2, 1), (256, 64, 56, 1, 1, 1)]
+    layers = [(16, 16, 8, 3, 1, 1)] if quick else [*layers, (192, 192, 28, 3, 1, 192)]
+    for channels, filters, side, kernel, stride, groups in layers:
+        name = f"{kernel}x{kernel}/{stride}, {batch} x {channels} x {side} x {side}"
+        yield from alone(
+            f"{name}, depthwise" if groups > 1 else f"{name} to {filters}",
+            functools.partial(F.conv2d, stride=stride, padding=kernel // 2, groups=groups),
+            normal(batch, channels, side, side),
+            normal(filters, channels // groups, kernel, kernel),
+        )
+        if groups == 1:
+            rows, terms = batch * (side // stride) ** 2, kernel**2 * channels
+            name = f"linear, {rows} x {filters} x {terms}"
+            yield from alone(name, lambda x, w: F.linear(x, w), normal(rows, terms), normal(filters, terms))
+
+
+FAMILIES = {"gemm": linear_layer, "norm": layer_norm, "attention": causal_attention, "convolution": convolutions}

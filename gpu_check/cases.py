@@ -12,7 +12,7 @@ from .inputs import Input
 
 BF16, F16, F32, I64 = torch.bfloat16, torch.float16, torch.float32, torch.int64
 
-Peer = Literal["cuBLAS", "PyTorch's attention", "Inductor"]
+Peer = Literal["cuBLAS", "cuDNN", "PyTorch's attention", "Inductor"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,17 @@ def _product(x: Tensor, weight: Tensor) -> Tensor:
 
 def _factors(rows: int, terms: int, columns: int, dtype: torch.dtype = BF16) -> list[Input]:
     return [Input((rows, terms), dtype), Input((columns, terms), dtype)]
+
+
+def _convolution(stride: int = 1, groups: int = 1) -> Callable[..., Tensor]:
+    def convolve(x: Tensor, weight: Tensor) -> Tensor:
+        return F.conv2d(x, weight, stride=stride, padding=weight.shape[2] // 2, groups=groups)
+
+    return convolve
+
+
+def _images(batch: int, channels: int, side: int, *weight: int, dtype: torch.dtype = BF16) -> list[Input]:
+    return [Input((batch, channels, side, side), dtype), Input(weight, dtype, 1 / 16)]
 
 
 def _causal(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -102,6 +113,20 @@ CASES = {
     "linear-long": Case(_product, _factors(40, 4200, 72), _factors(32768, 768, 768), "cuBLAS"),
     "linear-ragged": Case(_product, _factors(77, 133, 211, F16), _factors(8192, 768, 50257, F16), "cuBLAS", True),
     "linear-f32": Case(_product, _factors(200, 264, 136, F32), _factors(4096, 4096, 4096, F32), "cuBLAS"),
+    # Each target pads these channels alike, so one's code can be held to another's reference.
+    "conv": Case(_convolution(), _images(3, 32, 20, 48, 32, 3, 3), _images(256, 64, 56, 64, 64, 3, 3), "cuDNN"),
+    "conv-strided": Case(
+        _convolution(stride=2),
+        _images(2, 27, 13, 29, 27, 3, 3, dtype=F16),
+        _images(256, 256, 28, 256, 256, 3, 3, dtype=F16),
+        "cuDNN",
+    ),
+    "conv-pointwise": Case(
+        _convolution(), _images(3, 48, 12, 80, 48, 1, 1), _images(256, 256, 56, 64, 256, 1, 1), "cuDNN"
+    ),
+    "conv-depthwise": Case(
+        _convolution(groups=96), _images(3, 96, 19, 96, 1, 3, 3), _images(256, 96, 56, 96, 1, 3, 3), "cuDNN"
+    ),
     "attention": Case(_causal, _heads(1, 2, 333, 64), _heads(8, 12, 1024, 64), "PyTorch's attention"),
     "attention-128": Case(
         _causal, _heads(1, 1, 256, 128, dtype=F16), _heads(4, 16, 2048, 128, dtype=F16), "PyTorch's attention"

@@ -1,9 +1,9 @@
+#include "FactorPlan.h"
 #include "Placement.h"
 #include "Prepared.h"
 #include "Strides.h"
 #include "Views.h"
 #include "halfulp/Codegen/Common/Passes.h"
-#include "halfulp/Runtime/Abi.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -19,11 +19,6 @@ static RankedTensorType getType(Value tensor) {
   return cast<RankedTensorType>(tensor.getType());
 }
 
-/// The elements of `tensor` in the unit of alignment.
-static int64_t getMultiple(Value tensor) {
-  return abi::kDeviceAlignment / getByteWidth(getType(tensor).getElementType());
-}
-
 /// `op`, if it computes each element from the same one of one operand.
 static linalg::GenericOp asUnary(Operation *op) {
   auto generic = dyn_cast_if_present<linalg::GenericOp>(op);
@@ -31,6 +26,20 @@ static linalg::GenericOp asUnary(Operation *op) {
                  generic.getIndexingMapsArray()[0].isIdentity() &&
                  !generic.hasIndexSemantics() && !getViewSource(op);
   return isUnary ? generic : nullptr;
+}
+
+/// A dot reads a factor where it is, in vectors along its columns. Those come
+/// from consecutive memory once the view that turns them is stored.
+static void storeTransposed(Value factor) {
+  Operation *turn = nullptr;
+  for (Operation *view = factor.getDefiningOp(); Strides::isView(view);
+       view = view->getOperand(0).getDefiningOp())
+    if (auto generic = dyn_cast<linalg::GenericOp>(view);
+        generic && generic.getIndexingMapsArray()[0].isPermutation() &&
+        movesColumns(view))
+      turn = view;
+  if (turn)
+    turn->setAttr(kStoredAttribute, UnitAttr::get(turn->getContext()));
 }
 
 namespace {
@@ -50,6 +59,8 @@ public:
       if (auto product = dyn_cast<ordered::MatrixProductOpInterface>(op))
         for (OpOperand &factor : product.getFactors())
           align(factor);
+      if (auto dot = dyn_cast<ordered::DotOp>(op))
+        llvm::for_each(ValueRange{dot.getLhs(), dot.getRhs()}, storeTransposed);
     }
   }
 
@@ -58,24 +69,20 @@ private:
     builder.setInsertionPoint(factor.getOwner());
     builder.setLoc(factor.get().getLoc());
     SmallVector<Value> chain = findViews(factor.get());
-    Choice choice = choose(chain);
-    Value tensor = choice.padded ? pad(chain[choice.stored], *choice.padded)
-                                 : store(chain[choice.stored]);
+    FactorPlan plan =
+        planFactor(sizes, chain, isa<ordered::ContractOp>(factor.getOwner()));
+    Value tensor = plan.padded ? pad(chain[plan.stored], *plan.padded)
+                               : store(chain[plan.stored]);
     // Other readers may give a view memory, so the factor has its own.
-    for (Value view : ArrayRef(chain).drop_front(choice.stored + 1))
+    for (Value view : ArrayRef(chain).drop_front(plan.stored + 1))
       tensor = mark(repeat(view.getDefiningOp(), tensor), kInPlaceAttribute);
     tensor = mark(copy(tensor), kInPlaceAttribute);
     tensor.getDefiningOp()->setAttr(kLinesAttribute,
-                                    builder.getI64IntegerAttr(choice.lines));
+                                    builder.getI64IntegerAttr(plan.lines));
+    if (plan.hasDigits)
+      mark(tensor, kDigitsAttribute);
     factor.set(tensor);
   }
-
-  /// Which of a chain of views to store, and how.
-  struct Choice {
-    size_t stored;
-    std::optional<unsigned> padded;
-    unsigned lines;
-  };
 
   /// An argument or a computed tensor, and the views that lead to `tensor`.
   SmallVector<Value> findViews(Value tensor) {
@@ -110,39 +117,6 @@ private:
         return earlier.getResult(0);
     unaries[source].push_back(op);
     return tensor;
-  }
-
-  /// The earlier in the chain, the more readers can share the memory, and the
-  /// likelier that the kernel which computes it can write it.
-  Choice choose(ArrayRef<Value> chain) {
-    int64_t multiple = getMultiple(chain.front());
-    auto attempt = [&](size_t stored, std::optional<unsigned> padded) {
-      Strides strides(sizes, chain[stored], padded, multiple);
-      for (Value view : chain.drop_front(stored + 1))
-        strides.follow(view.getDefiningOp());
-      std::optional<unsigned> lines = strides.findLines(multiple);
-      return lines ? std::optional(Choice{stored, padded, *lines})
-                   : std::nullopt;
-    };
-    // A reshape of memory is dense too, and may say more of the sizes.
-    size_t stored = 0;
-    while (stored + 1 < chain.size() &&
-           isReshape(chain[stored + 1].getDefiningOp()))
-      ++stored;
-    if (std::optional<Choice> choice = attempt(stored, std::nullopt))
-      return *choice;
-
-    // What a slice leaves out is not copied.
-    stored = chain.size() - 1;
-    while (stored && !chain[stored].getDefiningOp<tensor::ExtractSliceOp>())
-      --stored;
-    for (; stored < chain.size(); ++stored)
-      for (std::optional<unsigned> padded :
-           {std::optional<unsigned>(), getColumnDimension(chain[stored])})
-        if (std::optional<Choice> choice = attempt(stored, padded))
-          return *choice;
-    unsigned last = getType(chain.back()).getRank() - 1;
-    return {chain.size() - 1, last, last};
   }
 
   /// `tensor` in dense memory.

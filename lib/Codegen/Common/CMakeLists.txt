@@ -3,8 +3,10 @@ halfulp_library(HalfulpCodegen
   ChooseLayouts.cpp
   ColumnFusion.cpp
   Coordinate.cpp
+  Digits.cpp
   Elements.cpp
   Entry.cpp
+  FactorPlan.cpp
   FuseKernels.cpp
   FusionPlan.cpp
   Generics.cpp
@@ -15,7 +17,9 @@ halfulp_library(HalfulpCodegen
   Library.cpp
   LinearIndex.cpp
   MergedColumns.cpp
+  MemoryOrder.cpp
   Passes.cpp
+  PermuteProducts.cpp
   PlanBuffers.cpp
   PrepareLinalg.cpp
   Prepared.cpp

@@ -2,7 +2,6 @@
 #include "halfulp/Codegen/Common/Passes.h"
 #include "halfulp/Dialect/Ordered/Ops.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 
@@ -10,23 +9,6 @@ namespace halfulp::codegen {
 
 #define GEN_PASS_DEF_CHOOSELAYOUTSPASS
 #include "halfulp/Codegen/Common/Passes.h.inc"
-
-/// The map that swaps the last two dimensions of `tensor`.
-static AffineMap getSwap(Value tensor) {
-  auto order = llvm::to_vector(
-      llvm::seq(cast<RankedTensorType>(tensor.getType()).getRank()));
-  std::swap(order.end()[-1], order.end()[-2]);
-  return AffineMap::getPermutationMap(order, tensor.getContext());
-}
-
-static Value createSwappedEmpty(OpBuilder &builder, ShapeResolver &sizes,
-                                Value like) {
-  AffineMap swap = getSwap(like);
-  auto type = cast<RankedTensorType>(like.getType());
-  return createEmpty(builder, like.getLoc(),
-                     type.clone(applyPermutationMap(swap, type.getShape())),
-                     applyPermutationMap<Extent>(swap, sizes.shapeOf(like)));
-}
 
 /// The generics that each alone read the one before, element for element, from
 /// `product` to one that reads transposed. Empty if it does not end so.
@@ -52,12 +34,8 @@ static SmallVector<linalg::GenericOp> findWayToTranspose(Value product) {
 static void swapFactors(ordered::ContractOp op, ArrayRef<linalg::GenericOp> way,
                         ShapeResolver &sizes) {
   OpBuilder builder(op);
-  AffineMap swap = getSwap(op);
-  auto transpose = [&](Value factor) {
-    return createCopy(builder, factor, swap,
-                      createSwappedEmpty(builder, sizes, factor));
-  };
-  Value lhs = transpose(op.getRhs()), rhs = transpose(op.getLhs());
+  Value lhs = createTranspose(builder, sizes, op.getRhs());
+  Value rhs = createTranspose(builder, sizes, op.getLhs());
   op.getLhsMutable().set(lhs);
   op.getRhsMutable().set(rhs);
 
@@ -66,13 +44,13 @@ static void swapFactors(ordered::ContractOp op, ArrayRef<linalg::GenericOp> way,
   for (Operation *step : turned) {
     builder.setInsertionPoint(step);
     Value result = step->getResult(0);
-    Value destination = createSwappedEmpty(builder, sizes, result);
+    Value destination = createTransposedEmpty(builder, sizes, result);
     step->getOpOperands().back().set(destination);
     result.setType(destination.getType());
     sizes.record(result, sizes.shapeOf(destination));
   }
   linalg::GenericOp last = way.back();
-  AffineMap identity = builder.getMultiDimIdentityMap(swap.getNumDims());
+  AffineMap identity = builder.getMultiDimIdentityMap(last.getNumLoops());
   last.setIndexingMapsAttr(builder.getAffineMapArrayAttr({identity, identity}));
 }
 

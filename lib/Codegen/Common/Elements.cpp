@@ -1,5 +1,6 @@
 #include "halfulp/Codegen/Common/Elements.h"
 
+#include "Reads.h"
 #include "SharedLanes.h"
 #include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -42,6 +43,16 @@ Position Elements::locateRow(Integer row, ArrayRef<Integer> sizes) {
   return located.back().position;
 }
 
+Position Elements::unpermute(Value result, PositionRef position) {
+  Position source(position);
+  for (Value view = getFollowed(result); view != result;) {
+    OpOperand &operand = view.getDefiningOp()->getOpOperand(0);
+    source = locateSource(scope, operand, source);
+    view = operand.get();
+  }
+  return source;
+}
+
 Value Elements::getAddress(Value tensor, PositionRef position) {
   if (Value buffer = scope.getBuffer(tensor)) {
     Coordinate offset = linearize(builder, position, scope.getSizes(tensor));
@@ -76,10 +87,37 @@ void Elements::finish(Value result, Value lanes, PositionRef position) {
   std::optional<unsigned> columns = getColumnDimension(result);
   if (!columns)
     return finish(result, lanes, 0, 0);
-  SmallVector<Integer> sizes = scope.getSizes(result);
-  Coordinate row = linearize(builder, position.take_front(*columns),
-                             ArrayRef(sizes).take_front(*columns));
-  finish(result, lanes, row.getBase(), position[*columns].getBase());
+  Position first(position);
+  first[*columns] = first[*columns].getBase();
+  Value followed = getFollowed(result);
+  for (; result != followed; result = result.user_begin()->getResult(0))
+    first = locateResult(scope, *result.use_begin(), first);
+
+  Integer row = enterRow(followed, first);
+  Integer column = first[*getColumnDimension(followed)].getBase();
+  finish(followed, lanes, row, column);
+}
+
+/// The row of `position`. What reads `tensor` there need not divide it again,
+/// even after joining dimensions.
+Integer Elements::enterRow(Value tensor, PositionRef position) {
+  auto getSizes = [&](Value of) {
+    return llvm::to_vector<4>(ArrayRef<Integer>(scope.getSizes(of))
+                                  .take_front(*getColumnDimension(of)));
+  };
+  auto sizes = getSizes(tensor);
+  Position outer(position.take_front(sizes.size()));
+  Integer row = linearize(builder, outer, sizes).getBase();
+  located.push_back({row, sizes, outer});
+  for (OpOperand &use : tensor.getUses())
+    if (auto join = dyn_cast<tensor::CollapseShapeOp>(use.getOwner());
+        join && keepsColumns(join)) {
+      sizes = getSizes(join);
+      outer = locateResult(scope, use, position);
+      outer.truncate(sizes.size());
+      located.push_back({row, sizes, outer});
+    }
+  return row;
 }
 
 void Elements::finishRow(Integer row) {

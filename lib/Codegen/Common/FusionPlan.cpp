@@ -23,6 +23,10 @@ static bool isOrdered(Operation *op) {
 
 static bool isLayout(Operation *op) { return op->hasAttr(kLayoutAttribute); }
 
+static bool isPermuted(Operation *op) {
+  return op->hasAttr(kPermutedAttribute);
+}
+
 FusionPlan::FusionPlan(Block &body, bool fuse) {
   for (Value result : body.getTerminator()->getOperands())
     if (isa<TensorType>(result.getType()))
@@ -65,7 +69,7 @@ void FusionPlan::chooseRoots(Block &body, bool fuse) {
         (isRequired || !isOnlyReduced(op.getResult(0))))
       required.insert(skipReshapes(op.getResult(0)));
 
-    isRequired |= op.hasAttr(kStoredAttribute);
+    isRequired |= op.hasAttr(kStoredAttribute) || isPermuted(&op);
     bool computes = !isReshape(&op) && !isa<tensor::EmptyOp>(op);
     if (isInPlace ||
         (!isRequired && !(fuse ? deservesMemory(&op) : computes))) {
@@ -89,10 +93,12 @@ void FusionPlan::collectReaders(Value tensor) {
   for (OpOperand &use : tensor.getUses()) {
     Operation *reader = getReader(use);
     if (roots.contains(reader))
-      add(reader, isLayout(reader) ? Read() : readThrough(use, {}));
+      add(reader, isLayout(reader) || isPermuted(reader)
+                      ? Read()
+                      : readThrough(use, {}));
     else if (reader->getNumResults())
       for (auto [root, outer] : readers[reader->getResult(0)])
-        add(root, readThrough(use, outer));
+        add(root, isPermuted(root) ? Read() : readThrough(use, outer));
   }
   readers[tensor] = std::move(found);
 }

@@ -7,25 +7,17 @@
 #include "Views.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 
 namespace halfulp::codegen {
 
-/// The last of `dimensions` of `tensor` that is not a static 1.
-template <typename Range>
-static std::optional<unsigned> findLastVarying(Value tensor, Range dimensions) {
+std::optional<unsigned> getColumnDimension(Value tensor) {
   auto type = cast<RankedTensorType>(tensor.getType());
-  for (int64_t dimension : llvm::reverse(dimensions))
+  for (int64_t dimension : llvm::reverse(llvm::seq(type.getRank())))
     if (type.getDimSize(dimension) != 1)
       return dimension;
   return std::nullopt;
-}
-
-std::optional<unsigned> getColumnDimension(Value tensor) {
-  return findLastVarying(
-      tensor, llvm::seq(cast<RankedTensorType>(tensor.getType()).getRank()));
 }
 
 bool isRowReduction(Operation *op) {
@@ -45,40 +37,16 @@ Value skipReshapes(Value tensor) {
   return tensor;
 }
 
-std::optional<unsigned> getContiguousDimension(Value tensor) {
-  using Dimension = std::optional<unsigned>;
-  if (!getColumnDimension(tensor) || isa<BlockArgument>(skipReshapes(tensor)))
-    return getColumnDimension(tensor);
-  Operation *producer = tensor.getDefiningOp();
-  if (auto lines = producer->getAttrOfType<IntegerAttr>(kLinesAttribute))
-    return lines.getInt();
-  if (!producer->getNumOperands() ||
-      !isa<RankedTensorType>(producer->getOperand(0).getType()))
-    return getColumnDimension(tensor);
-  Dimension source = getContiguousDimension(producer->getOperand(0));
-  if (!source)
-    return getColumnDimension(tensor);
-  return TypeSwitch<Operation *, Dimension>(producer)
-      .Case([&](linalg::GenericOp op) -> Dimension {
-        AffineExpr index = op.getIndexingMapsArray()[0].getResult(*source);
-        if (auto loop = dyn_cast<AffineDimExpr>(index))
-          return loop.getPosition();
-        return getColumnDimension(tensor);
-      })
-      .Case([&](tensor::ExpandShapeOp op) {
-        return findLastVarying(tensor, op.getReassociationIndices()[*source]);
-      })
-      .Case([&](tensor::CollapseShapeOp op) {
-        return llvm::count_if(op.getReassociationIndices(), [&](auto &group) {
-          return group.back() < *source;
-        });
-      })
-      .Case([&](tensor::ExtractSliceOp op) -> Dimension {
-        return op.getDroppedDims().any() ? getColumnDimension(tensor) : source;
-      })
-      .Case<tensor::CastOp, tensor::ConcatOp, tensor::PadOp>(
-          [&](auto) { return source; })
-      .Default([&](Operation *) { return getColumnDimension(tensor); });
+Value getFollowed(Value result) {
+  for (Value view = result; view.hasOneUse();) {
+    Operation *reader = *view.user_begin();
+    if (!getViewSource(reader))
+      break;
+    view = reader->getResult(0);
+    if (reader->hasAttr(kPermutedAttribute))
+      return view;
+  }
+  return result;
 }
 
 bool hasAlignedFactors(Operation *op) {
@@ -184,23 +152,32 @@ SmallVector<Kernel::Stage> Kernel::getStages() const {
   return stages;
 }
 
-/// Whether each element of `tensor` comes from its own element of one buffer.
-static bool hasOneSource(Value tensor) {
-  while (Operation *op = tensor.getDefiningOp()) {
-    auto generic = dyn_cast<linalg::GenericOp>(op);
-    if (!(generic ? generic.getNumDpsInputs() == 1 : isReshapeOrSlice(op)) ||
-        readThrough(op->getOpOperand(0), {}).repeated)
-      return false;
-    tensor = op->getOperand(0);
-  }
-  return true;
+static bool isOutOfOrder(Value tensor) {
+  return getContiguousDimension(tensor) != getColumnDimension(tensor);
+}
+
+/// The operand of `op` if that is its only one, and it reads no element twice.
+static Value getOnlySource(Operation *op) {
+  auto generic = dyn_cast_if_present<linalg::GenericOp>(op);
+  bool hasOne =
+      generic ? generic.getNumDpsInputs() == 1 : op && isReshapeOrSlice(op);
+  bool readsOnce = hasOne ? !readThrough(op->getOpOperand(0), {}).repeated
+                          : isa_and_present<tensor::PadOp>(op);
+  return readsOnce ? op->getOperand(0) : nullptr;
+}
+
+/// Whether `tensor` is a transpose or a lookup across memory, with nothing else
+/// joined to it afterwards.
+static bool isTransposed(Value tensor) {
+  if (!isOutOfOrder(tensor))
+    return false;
+  while (Value source = getOnlySource(tensor.getDefiningOp()))
+    tensor = source;
+  auto generic = tensor.getDefiningOp<linalg::GenericOp>();
+  return !isOutOfOrder(tensor) || (generic && !generic.getNumDpsInputs());
 }
 
 SmallVector<Value> Kernel::getTransposedReads() const {
-  auto isTransposed = [](Value tensor) {
-    return hasOneSource(tensor) &&
-           getContiguousDimension(tensor) != getColumnDimension(tensor);
-  };
   SmallVector<Value> found;
   for (auto [tensor, read] :
        traceReads(llvm::map_to_vector(outputs, std::mem_fn(&Output::value)),

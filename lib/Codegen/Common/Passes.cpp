@@ -29,8 +29,10 @@ void buildKernelPipeline(OpPassManager &passes, bool fuse, bool forGpu) {
   passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addNestedPass<func::FuncOp>(createPrepareLinalgPass());
   passes.addNestedPass<func::FuncOp>(createChooseLayoutsPass());
-  if (forGpu)
+  if (forGpu) {
+    passes.addNestedPass<func::FuncOp>(createPermuteProductsPass());
     passes.addNestedPass<func::FuncOp>(createAlignFactorsPass());
+  }
   passes.addPass(createFuseKernelsPass({fuse, /*columnReductions=*/forGpu}));
   passes.addPass(createShareKernelsPass());
   passes.addNestedPass<func::FuncOp>(createPlanBuffersPass());

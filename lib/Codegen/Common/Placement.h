@@ -1,4 +1,4 @@
-// What --train-align-factors tells fusion and the kernels, on the ops.
+// What the passes that place tensors tell fusion and the kernels, on the ops.
 
 #ifndef HALFULP_LIB_CODEGEN_COMMON_PLACEMENT_H
 #define HALFULP_LIB_CODEGEN_COMMON_PLACEMENT_H
@@ -20,6 +20,14 @@ inline constexpr llvm::StringLiteral kInPlaceAttribute = "halfulp.in_place";
 
 /// On the last view of a factor, the dimension along which its lines run.
 inline constexpr llvm::StringLiteral kLinesAttribute = "halfulp.lines";
+
+/// On the same view, if its rows or its columns are not evenly spaced.
+inline constexpr llvm::StringLiteral kDigitsAttribute = "halfulp.digits";
+
+/// On the last of a chain of views that alone read a product's result. The
+/// kernel's outputs follow it in that result's place. A contraction's columns
+/// stay innermost through them.
+inline constexpr llvm::StringLiteral kPermutedAttribute = "halfulp.permuted";
 
 } // namespace halfulp::codegen
 

@@ -73,4 +73,27 @@ Value createCopy(OpBuilder &builder, Value source, AffineMap map,
       .getResult(0);
 }
 
+AffineMap getSwap(Value tensor) {
+  auto order = llvm::to_vector(
+      llvm::seq(cast<RankedTensorType>(tensor.getType()).getRank()));
+  std::swap(order.end()[-1], order.end()[-2]);
+  return AffineMap::getPermutationMap(order, tensor.getContext());
+}
+
+Value createTransposedEmpty(OpBuilder &builder, ShapeResolver &sizes,
+                            Value tensor) {
+  AffineMap swap = getSwap(tensor);
+  auto type = cast<RankedTensorType>(tensor.getType());
+  return createEmpty(builder, tensor.getLoc(),
+                     type.clone(applyPermutationMap(swap, type.getShape())),
+                     applyPermutationMap<Extent>(swap, sizes.shapeOf(tensor)));
+}
+
+Value createTranspose(OpBuilder &builder, ShapeResolver &sizes, Value tensor) {
+  Value empty = createTransposedEmpty(builder, sizes, tensor);
+  Value view = createCopy(builder, tensor, getSwap(tensor), empty);
+  sizes.record(view, sizes.shapeOf(empty));
+  return view;
+}
+
 } // namespace halfulp::codegen

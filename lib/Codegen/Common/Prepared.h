@@ -30,6 +30,15 @@ mlir::Value createEmptyLike(mlir::OpBuilder &builder, ShapeResolver &sizes,
 mlir::Value createCopy(mlir::OpBuilder &builder, mlir::Value source,
                        mlir::AffineMap map, mlir::Value destination);
 
+/// The map that swaps the last two dimensions of `tensor`.
+mlir::AffineMap getSwap(mlir::Value tensor);
+
+/// An empty tensor like `tensor` with those two swapped, and such a view of it.
+mlir::Value createTransposedEmpty(mlir::OpBuilder &builder,
+                                  ShapeResolver &sizes, mlir::Value tensor);
+mlir::Value createTranspose(mlir::OpBuilder &builder, ShapeResolver &sizes,
+                            mlir::Value tensor);
+
 } // namespace halfulp::codegen
 
 #endif // HALFULP_LIB_CODEGEN_COMMON_PREPARED_H

@@ -70,7 +70,7 @@ static bool keepsColumns(Value expanded, Value collapsed,
          llvm::is_contained(groups[*columns], getColumnDimension(expanded));
 }
 
-static bool keepsColumns(Operation *reshape) {
+bool keepsColumns(Operation *reshape) {
   Value source = reshape->getOperand(0), result = reshape->getResult(0);
   if (auto expand = dyn_cast<tensor::ExpandShapeOp>(reshape))
     return keepsColumns(result, source, expand.getReassociationIndices());

@@ -28,6 +28,9 @@ struct Read {
 /// The op in a function's body that makes `use`, perhaps within its region.
 mlir::Operation *getReader(mlir::OpOperand &use);
 
+/// Whether `reshape` leaves the columns a dimension of their own.
+bool keepsColumns(mlir::Operation *reshape);
+
 /// How `use` is read when its reader's result is read as `outer`. An `ordered`
 /// op has loops of its own, and ignores `outer`.
 Read readThrough(mlir::OpOperand &use, Read outer);

@@ -1,5 +1,7 @@
 #include "Strides.h"
 
+#include "LinearIndex.h"
+#include "Placement.h"
 #include "Views.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -50,12 +52,16 @@ Strides::Strides(ShapeResolver &sizes, Value tensor,
   split({{1}}, lengths);
 }
 
+Strides::Axis Strides::scale(const Axis &axis, const Product &step) {
+  return {axis.isEven ? axis.stride * step : axis.stride, axis.isEven};
+}
+
 void Strides::split(Axis whole, ArrayRef<Product> lengths) {
   size_t first = axes.size();
+  whole.run.reset();
   for (const Product &length : llvm::reverse(lengths)) {
     axes.insert(axes.begin() + first, whole);
-    if (whole.isEven)
-      whole.stride = whole.stride * length;
+    whole = scale(whole, length);
   }
 }
 
@@ -65,21 +71,34 @@ Strides::Axis Strides::merge(ArrayRef<Axis> parts, ArrayRef<Product> lengths) {
   for (auto [part, length] : llvm::reverse(llvm::zip_equal(parts, lengths))) {
     if (length == Product{1})
       continue;
-    if (!whole)
+    if (!whole) {
       whole = part;
-    else if (!whole->isEven || !part.isEven || part.stride != next)
+    } else if (!whole->isEven || !part.isEven || part.stride != next) {
+      std::optional<int64_t> run = whole->run;
+      if (whole->isEven)
+        run = whole->stride == Product{1} ? next.constant : 1;
       whole = {{std::gcd(whole->stride.constant, part.stride.constant)}, false};
+      if (run && (part.isEven || part.run))
+        whole->run = std::gcd(*run, part.stride.constant);
+    }
     next = part.stride * length;
   }
   return whole.value_or(Axis());
 }
 
 bool Strides::isView(Operation *op) {
-  if (!op || !getViewSource(op))
+  if (!op || !getViewSource(op) || op->hasAttr(kPermutedAttribute))
     return false;
   auto generic = dyn_cast<linalg::GenericOp>(op);
-  return !generic || generic.getIndexingMapsArray()[0].isProjectedPermutation(
-                         /*allowZeroInResults=*/true);
+  if (!generic)
+    return true;
+  // Each loop goes forwards, along one dimension at most.
+  llvm::SmallDenseSet<unsigned> loops;
+  for (AffineExpr index : generic.getIndexingMapsArray()[0].getResults())
+    for (auto [loop, step] : LinearIndex::get(index).terms)
+      if (step < 0 || !loops.insert(loop).second)
+        return false;
+  return true;
 }
 
 void Strides::follow(Operation *view) {
@@ -88,10 +107,15 @@ void Strides::follow(Operation *view) {
   TypeSwitch<Operation *>(view)
       .Case([&](linalg::GenericOp op) {
         axes.resize(op.getNumLoops());
-        for (auto [index, axis] :
-             llvm::zip_equal(op.getIndexingMapsArray()[0].getResults(), before))
-          if (auto loop = dyn_cast<AffineDimExpr>(index))
-            axes[loop.getPosition()] = axis;
+        for (auto [index, axis] : llvm::zip_equal(
+                 op.getIndexingMapsArray()[0].getResults(), before)) {
+          LinearIndex linear = LinearIndex::get(index);
+          if (linear.constant)
+            start =
+                std::gcd(start, scale(axis, {linear.constant}).stride.constant);
+          for (auto [loop, step] : linear.terms)
+            axes[loop] = isa<AffineDimExpr>(index) ? axis : scale(axis, {step});
+        }
       })
       .Case([&](tensor::ExpandShapeOp op) {
         SmallVector<Product> lengths = getLengths(tensor);
@@ -111,28 +135,29 @@ void Strides::follow(Operation *view) {
         for (auto [dimension, axis, offset, step] : llvm::enumerate(
                  before, sizes.mix(op.getStaticOffsets(), op.getOffsets()),
                  sizes.mix(op.getStaticStrides(), op.getStrides()))) {
-          auto scale = [&](Extent factor) {
-            return axis.isEven ? axis.stride * toProduct(factor) : axis.stride;
-          };
-          start = std::gcd(start, scale(offset).constant);
+          start =
+              std::gcd(start, scale(axis, toProduct(offset)).stride.constant);
           if (!op.getDroppedDims()[dimension])
-            axes.push_back({scale(step), axis.isEven});
+            axes.push_back(scale(axis, toProduct(step)));
         }
       })
       .Case([&](tensor::CastOp) { axes = before; });
 }
 
-std::optional<unsigned> Strides::findLines(int64_t multiple) const {
+std::optional<unsigned> Strides::findLines(int64_t multiple,
+                                           bool digits) const {
   auto type = cast<RankedTensorType>(tensor.getType());
   unsigned last = type.getRank() - 1;
   auto fits = [&](unsigned lines, unsigned dimension) {
     const Axis &axis = axes[dimension];
     if (type.getDimSize(dimension) == 1)
       return true;
+    bool hasDigits = digits && axis.run;
     if (dimension == lines)
-      return axis.isEven && axis.stride == Product{1};
+      return hasDigits ? *axis.run % multiple == 0
+                       : axis.isEven && axis.stride == Product{1};
     return axis.stride.constant % multiple == 0 &&
-           (axis.isEven || dimension + 1 < last);
+           (axis.isEven || hasDigits || dimension + 1 < last);
   };
   for (unsigned lines : {last, last - 1})
     if (start % multiple == 0 &&

@@ -23,8 +23,10 @@ public:
   void follow(mlir::Operation *view);
 
   /// One of the last two dimensions along which elements are consecutive, in
-  /// *lines* that are evenly spaced and all start at a `multiple`.
-  std::optional<unsigned> findLines(int64_t multiple) const;
+  /// *lines* that are evenly spaced and all start at a `multiple`. With
+  /// `digits`, either dimension may be joined from several even ones, if lines
+  /// break only at a `multiple`, and resume at one.
+  std::optional<unsigned> findLines(int64_t multiple, bool digits) const;
 
 private:
   /// `constant` times the product of `factors`, which are sorted.
@@ -40,9 +42,14 @@ private:
     Product stride = {0};
     /// Whether it is the position times `stride`.
     bool isEven = true;
+    /// If it is not, but joins axes that are: a number of positions. So many
+    /// at a time are consecutive in memory, from an offset that it divides.
+    std::optional<int64_t> run = std::nullopt;
   };
 
   Product toProduct(Extent extent) const;
+  /// Every `step`th position of `axis`.
+  static Axis scale(const Axis &axis, const Product &step);
   /// Cuts `whole` into dimensions of `lengths`, and appends them.
   void split(Axis whole, llvm::ArrayRef<Product> lengths);
   llvm::SmallVector<Product> getLengths(mlir::Value tensor) const;

@@ -52,8 +52,8 @@ static LogicalResult checkLinalg(linalg::LinalgOp op) {
 static LogicalResult checkOp(Operation *op) {
   if (failed(checkTypes(op, op->getResultTypes())))
     return failure();
-  for (StringRef name :
-       {kInPlaceAttribute, kLayoutAttribute, kLinesAttribute, kStoredAttribute})
+  for (StringRef name : {kDigitsAttribute, kInPlaceAttribute, kLayoutAttribute,
+                         kLinesAttribute, kPermutedAttribute, kStoredAttribute})
     if (op->hasAttr(name))
       return op->emitOpError("has the attribute ")
              << name << ", which only --train-align-factors gives; remove it";

@@ -25,6 +25,17 @@ OpOperand *getViewSource(Operation *op) {
   return copies ? generic.getDpsInputOperand(0) : nullptr;
 }
 
+bool movesColumns(Operation *op) {
+  auto generic = dyn_cast<linalg::GenericOp>(op);
+  if (!generic)
+    return false;
+  std::optional<unsigned> from = getColumnDimension(op->getOperand(0));
+  std::optional<unsigned> to = getColumnDimension(op->getResult(0));
+  return from && to &&
+         !generic.getIndexingMapsArray()[0].getResult(*from).isFunctionOfDim(
+             *to);
+}
+
 static Coordinate applyIndex(KernelBuilder &builder, AffineExpr index,
                              ArrayRef<Coordinate> loops) {
   if (auto loop = dyn_cast<AffineDimExpr>(index))
@@ -58,28 +69,31 @@ static Position locate(KernelScope &scope, tensor::ExtractSliceOp op,
   return source;
 }
 
-static Position locate(KernelScope &scope, tensor::ExpandShapeOp op,
-                       ArrayRef<Coordinate> position) {
-  SmallVector<Integer> sizes = scope.getSizes(op.getResult());
-  Position source;
-  for (const ReassociationIndices &group : op.getReassociationIndices())
-    source.push_back(linearize(
+/// From a `position` in `expanded` to the one in its joined `groups`.
+static Position join(KernelScope &scope, Value expanded,
+                     ArrayRef<ReassociationIndices> groups,
+                     ArrayRef<Coordinate> position) {
+  SmallVector<Integer> sizes = scope.getSizes(expanded);
+  Position joined;
+  for (const ReassociationIndices &group : groups)
+    joined.push_back(linearize(
         scope.getBuilder(), position.slice(group.front(), group.size()),
         ArrayRef(sizes).slice(group.front(), group.size())));
-  return source;
+  return joined;
 }
 
-static Position locate(KernelScope &scope, tensor::CollapseShapeOp op,
-                       ArrayRef<Coordinate> position) {
-  SmallVector<Integer> sizes = scope.getSizes(op.getSrc());
-  Position source;
-  for (auto [group, coordinate] :
-       llvm::zip_equal(op.getReassociationIndices(), position))
-    source.append(
+/// And back.
+static Position split(KernelScope &scope, Value expanded,
+                      ArrayRef<ReassociationIndices> groups,
+                      ArrayRef<Coordinate> position) {
+  SmallVector<Integer> sizes = scope.getSizes(expanded);
+  Position parts;
+  for (auto [group, coordinate] : llvm::zip_equal(groups, position))
+    parts.append(
         delinearize(scope.getBuilder(), coordinate,
                     ArrayRef(sizes).slice(group.front(), group.size())));
-  source.resize(sizes.size());
-  return source;
+  parts.resize(sizes.size());
+  return parts;
 }
 
 Position locateSource(KernelScope &scope, OpOperand &source,
@@ -87,15 +101,39 @@ Position locateSource(KernelScope &scope, OpOperand &source,
   if (scope.getKernel().isFlat())
     return Position(position);
   return TypeSwitch<Operation *, Position>(source.getOwner())
-      .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp,
-            tensor::ExtractSliceOp>(
-          [&](auto op) { return locate(scope, op, position); })
+      .Case([&](tensor::CollapseShapeOp op) {
+        return split(scope, op.getSrc(), op.getReassociationIndices(),
+                     position);
+      })
+      .Case([&](tensor::ExpandShapeOp op) {
+        return join(scope, op, op.getReassociationIndices(), position);
+      })
+      .Case([&](tensor::ExtractSliceOp op) {
+        return locate(scope, op, position);
+      })
       .Case([&](linalg::GenericOp op) {
         return applyMap(scope.getBuilder(), op.getMatchingIndexingMap(&source),
                         position);
       })
       .Case([&](tensor::CastOp) { return Position(position); })
       .DefaultUnreachable("the op has no position in its operand");
+}
+
+Position locateResult(KernelScope &scope, OpOperand &source,
+                      ArrayRef<Coordinate> position) {
+  return TypeSwitch<Operation *, Position>(source.getOwner())
+      .Case([&](tensor::CollapseShapeOp op) {
+        return join(scope, op.getSrc(), op.getReassociationIndices(), position);
+      })
+      .Case([&](tensor::ExpandShapeOp op) {
+        return split(scope, op, op.getReassociationIndices(), position);
+      })
+      .Case([&](linalg::GenericOp op) {
+        return applyMap(scope.getBuilder(),
+                        inversePermutation(op.getMatchingIndexingMap(&source)),
+                        position);
+      })
+      .DefaultUnreachable("the op has no position for its operand's");
 }
 
 } // namespace halfulp::codegen

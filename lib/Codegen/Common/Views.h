@@ -13,8 +13,16 @@ bool isReshapeOrSlice(mlir::Operation *op);
 /// The operand whose elements `op` gives unchanged, or null if it computes.
 mlir::OpOperand *getViewSource(mlir::Operation *op);
 
+/// Whether `op` is a `linalg.generic` whose columns are not its first input's.
+bool movesColumns(mlir::Operation *op);
+
 /// `source` is read by a reshape, a slice or a `linalg.generic`.
 Position locateSource(KernelScope &scope, mlir::OpOperand &source,
+                      llvm::ArrayRef<Coordinate> position);
+
+/// The other way, where `source` is read by a permutation or by an op that
+/// splits or joins dimensions.
+Position locateResult(KernelScope &scope, mlir::OpOperand &source,
                       llvm::ArrayRef<Coordinate> position);
 
 } // namespace halfulp::codegen

@@ -10,6 +10,7 @@ halfulp_library(HalfulpNVVM
   Attention/Sweep.cpp
   Attention/Tiling.cpp
   CheckGpuMath.cpp
+  ChunkOffsets.cpp
   Contract/Contraction.cpp
   Contract/MainLoop.cpp
   Contract/Split.cpp
@@ -17,6 +18,7 @@ halfulp_library(HalfulpNVVM
   CopyKernel.cpp
   Deal.cpp
   Device.cpp
+  Dot.cpp
   Elementwise.cpp
   EmbedPtx.cpp
   EmitGpuKernels.cpp

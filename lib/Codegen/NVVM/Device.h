@@ -37,6 +37,8 @@ public:
   Device(const Device &) = delete;
   Device &operator=(const Device &) = delete;
 
+  /// Code emitted through this runs on the host, before the launch.
+  KernelScope &getHostScope() const { return site.host.scope; }
   /// The parameter that receives a value of the host, added if need be. A
   /// pointer must be aligned as a tensor is, and reach memory that no other
   /// parameter does.

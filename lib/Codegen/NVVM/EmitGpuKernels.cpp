@@ -25,8 +25,9 @@ static Launched emitKernel(const Site &site) {
   if (anchor)
     return TypeSwitch<Operation *, Launched>(anchor)
         .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
-              ordered::ContractOp, ordered::ReduceOp, ordered::ScanOp,
-              ordered::ScatterOp>([&](auto op) { return emit(site, op); })
+              ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,
+              ordered::ScanOp, ordered::ScatterOp>(
+            [&](auto op) { return emit(site, op); })
         .Default([](Operation *op) -> Launched {
           return op->emitOpError("has no GPU kernel; compile for the CPU");
         });

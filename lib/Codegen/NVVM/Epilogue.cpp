@@ -15,7 +15,10 @@ int64_t chooseOutputWidth(const KernelScope &scope, Value result) {
     if (output.space == cast<OpResult>(result).getResultNumber())
       bytes = std::max<int64_t>(
           bytes, getByteWidth(getElementTypeOrSelf(output.value)));
-  return chooseWidth(scope.getSizes(result).back(), kVectorBytes / bytes);
+  Value followed = codegen::getFollowed(result);
+  return chooseWidth(followed == result ? scope.getSizes(result).back()
+                                        : scope.getColumns(followed),
+                     kVectorBytes / bytes);
 }
 
 Epilogue::Epilogue(Device &device, Type sum, int64_t rows, int64_t columns)

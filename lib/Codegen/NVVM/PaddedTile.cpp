@@ -13,7 +13,7 @@ PaddedTile::PaddedTile(Device &device, Type element, int64_t lines)
 
 Value PaddedTile::getAddress(Integer line, Integer place) const {
   return device.builder.advance(memory, element,
-                                (line * int64_t{kAcross} + place) * spacing);
+                                (line * kAcross + place) * spacing);
 }
 
 Value PaddedTile::load(Integer line, Integer place, int64_t width,

@@ -14,8 +14,9 @@ class PaddedTile {
 public:
   static constexpr int64_t kSide = kWarpSize;
 
-  /// Where lane `i` of a vector is, from lane 0.
-  enum Step : int64_t { kAlong = 1, kBack = -1, kAcross = kSide + 1 };
+  /// How far each lane of a vector is from the one before.
+  using Step = int64_t;
+  static constexpr Step kAlong = 1, kBack = -1, kAcross = kSide + 1;
 
   PaddedTile(Device &device, mlir::Type element, int64_t lines);
 

@@ -1,5 +1,6 @@
 #include "TileLoader.h"
 
+#include "halfulp/Codegen/Common/Digits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -13,10 +14,11 @@ static constexpr auto kGlobalSpace =
     static_cast<unsigned>(NVVM::NVVMMemorySpace::Global);
 
 TileLoader::TileLoader(Device &device, const SharedTile &shared,
-                       const Matrix &matrix)
-    : builder(device.builder),
+                       const Matrix &matrix, bool isVast)
+    : scope(device.scope), builder(device.builder), matrix(matrix),
       tile(shared.isColumnMajor() ? shared.transpose() : shared),
-      isTransposed(shared.isColumnMajor()) {
+      isTransposed(shared.isColumnMajor()),
+      hasDigits(codegen::hasDigits(matrix.tensor)) {
   // The threads cover one slab before the next, so they write consecutive
   // bytes.
   int64_t slab = tile.getSlabLength(), chunks = slab / tile.getChunkLength();
@@ -28,22 +30,49 @@ TileLoader::TileLoader(Device &device, const SharedTile &shared,
                device.thread % chunks * tile.getChunkLength(),
            device.threads / (chunks * lines) * slab};
 
-  auto getLine = [&](int64_t line) {
-    return Elements(device.scope, 1)
-        .getAddress(matrix.tensor, isTransposed ? matrix.locate(0, line)
-                                                : matrix.locate(line, 0));
-  };
+  source = getAddress(0, 0);
+  if (hasDigits) {
+    unsigned rows = matrix.batch.size(), columns = rows + 1;
+    if (!isVast) {
+      across.offsets.emplace(device, matrix.tensor,
+                             isTransposed ? columns : rows);
+      along.offsets.emplace(device, matrix.tensor,
+                            isTransposed ? rows : columns);
+    }
+    return;
+  }
   auto toInteger = [&](Value address) {
     return Integer(builder, LLVM::PtrToIntOp::create(
                                 builder, builder.getI64Type(), address));
   };
-  Value corner = getLine(0);
   if (!across.size.isSameAs(1))
-    pitch = toInteger(getLine(1)) - toInteger(corner);
-  source = LLVM::AddrSpaceCastOp::create(
-      builder, builder.getType<LLVM::LLVMPointerType>(kGlobalSpace), corner);
+    pitch = toInteger(getAddress(1, 0)) - toInteger(source);
   source = builder.advance(source, builder.getI8Type(), across.own * pitch);
   source = builder.advance(source, tile.getElementType(), along.own);
+}
+
+Value TileLoader::getAddress(Integer line, Integer place) const {
+  Position position =
+      isTransposed ? matrix.locate(place, line) : matrix.locate(line, place);
+  return LLVM::AddrSpaceCastOp::create(
+      builder, builder.getType<LLVM::LLVMPointerType>(kGlobalSpace),
+      Elements(scope, 1).getAddress(matrix.tensor, position));
+}
+
+/// The address of one of this thread's chunks. A loop moves the tile one way,
+/// so LLVM takes the offsets of the other out of it.
+Value TileLoader::locateByDigits(Integer firstLine, int64_t line,
+                                 Integer firstAlong, int64_t offset) const {
+  if (!across.offsets || !along.offsets)
+    return getAddress(firstLine + across.own + line,
+                      firstAlong + along.own + offset);
+  Value toLine = across.offsets->at(builder, firstLine, across.own, line);
+  Value inLine = along.offsets->at(builder, firstAlong, along.own, offset);
+  Value chunks =
+      arith::ExtUIOp::create(builder, builder.getI64Type(),
+                             arith::AddIOp::create(builder, toLine, inLine));
+  return builder.advance(source, builder.getI8Type(),
+                         Integer(builder, chunks) * kVectorBytes);
 }
 
 Value TileLoader::getWord(int64_t constant) const {
@@ -85,8 +114,11 @@ void TileLoader::copy(Integer stage, Integer firstRow, Integer firstColumn,
   Integer firstAlong = isTransposed ? firstRow : firstColumn;
   Value linesLeft = countLeft(across, firstLine);
   Value lengthLeft = countLeft(along, firstAlong);
-  Value first = builder.advance(
-      source, byte, firstLine * pitch + firstAlong * getByteWidth(element));
+  Value first = hasDigits
+                    ? Value()
+                    : builder.advance(source, byte,
+                                      firstLine * pitch +
+                                          firstAlong * getByteWidth(element));
   SharedTile own = tile.inStage(stage).from(across.own, along.own);
 
   auto copyChunk = [&](int64_t line, int64_t offset, Value bytes) {
@@ -95,8 +127,10 @@ void TileLoader::copy(Integer stage, Integer firstRow, Integer firstColumn,
                                                    arith::CmpIPredicate::sgt,
                                                    linesLeft, getWord(line)),
                              bytes, getWord(0));
-    Value from = builder.advance(builder.advance(first, byte, line * pitch),
-                                 element, offset);
+    Value from =
+        hasDigits ? locateByDigits(firstLine, line, firstAlong, offset)
+                  : builder.advance(builder.advance(first, byte, line * pitch),
+                                    element, offset);
     // A chunk is read once by this multiprocessor, so it passes by its L1.
     NVVM::CpAsyncOp::create(builder, own.getAddress(line, offset), from,
                             kVectorBytes, NVVM::LoadCacheModifierKind::CG,

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_TILELOADER_H
 #define HALFULP_LIB_CODEGEN_NVVM_TILELOADER_H
 
+#include "ChunkOffsets.h"
 #include "SharedTile.h"
 
 namespace halfulp::nvvm {
@@ -13,8 +14,10 @@ namespace halfulp::nvvm {
 /// Make it outside the loops: it works out this thread's addresses once.
 class TileLoader {
 public:
-  /// `tile` is `SharedTile::forOperand` of the matrix's tensor.
-  TileLoader(Device &device, const SharedTile &tile, const Matrix &matrix);
+  /// `tile` is `SharedTile::forOperand` of the matrix's tensor. If that has
+  /// digits and is not `isVast`, it must pass `ChunkOffsets::fitWords`.
+  TileLoader(Device &device, const SharedTile &tile, const Matrix &matrix,
+             bool isVast = false);
 
   /// Starts to fill `stage` with the part of the matrix at `firstRow` and
   /// `firstColumn`, and with zeros beyond its edges. Along the lines it starts
@@ -32,19 +35,26 @@ private:
     /// Where this thread's first chunk lies, and how far apart its others do.
     Integer own;
     int64_t step = 0;
+    /// Where the matrix has digits, and is not vast.
+    std::optional<ChunkOffsets> offsets = std::nullopt;
   };
+  mlir::Value getAddress(Integer line, Integer place) const;
+  mlir::Value locateByDigits(Integer firstLine, int64_t line,
+                             Integer firstAlong, int64_t offset) const;
   mlir::Value countLeft(const Axis &axis, Integer first) const;
   mlir::Value countBytes(mlir::Value left, int64_t offset) const;
   mlir::Value getWord(int64_t constant) const;
 
+  KernelScope &scope;
   KernelBuilder &builder;
+  Matrix matrix;
   /// With its lines for rows.
   SharedTile tile;
-  bool isTransposed;
+  bool isTransposed, hasDigits;
   Axis across, along;
-  /// This thread's first chunk of the tile at the matrix's corner.
+  /// The matrix's corner. Without digits, this thread's first chunk from there.
   mlir::Value source;
-  /// The bytes from a line of the matrix to the next.
+  /// Without digits, the bytes from a line of the matrix to the next.
   Integer pitch;
 };
 

@@ -32,6 +32,8 @@ public:
   mlir::Value read(mlir::Value tensor, Integer row, Integer column);
   /// The position of those lanes.
   Position locate(mlir::Value tensor, Integer row, Integer column);
+  /// The position in an anchor's `result` of one in `getFollowed(result)`.
+  Position unpermute(mlir::Value result, llvm::ArrayRef<Coordinate> position);
   /// The address of the lanes of `tensor` at `position`, if they stand in
   /// memory as they are, one after another. Otherwise null.
   mlir::Value getAddress(mlir::Value tensor,
@@ -47,7 +49,9 @@ public:
   /// and stores each output that follows it.
   void finish(mlir::Value result, mlir::Value lanes, Integer row,
               Integer column);
-  /// The same at a position whose lanes run along the columns of `result`.
+  /// The same at a position whose lanes run along the columns of `result`, and
+  /// within one row of `getFollowed(result)`. Only this one takes a result that
+  /// is permuted.
   void finish(mlir::Value result, mlir::Value lanes,
               llvm::ArrayRef<Coordinate> position);
   /// With one lane: computes and stores a row kernel's outputs in `kPerRow`.
@@ -92,6 +96,7 @@ private:
   mlir::Value compute(mlir::tensor::ConcatOp op, PositionRef position,
                       Guard guard);
 
+  Integer enterRow(mlir::Value tensor, PositionRef position);
   Position locateRow(Integer row, llvm::ArrayRef<Integer> sizes);
   mlir::Value enter(Coordinate &coordinate, Integer start, Integer size,
                     Guard &guard);

@@ -32,9 +32,17 @@ bool isReshape(mlir::Operation *op);
 /// `tensor` before any reshapes.
 mlir::Value skipReshapes(mlir::Value tensor);
 
-/// The dimension of `tensor` along which its elements come from consecutive
-/// memory, as far as that can be told.
+/// The dimensions of `tensor` that are not a static 1, in the order in which
+/// its elements come from memory, as far as that can be told. The innermost is
+/// first.
+llvm::SmallVector<unsigned> getMemoryOrder(mlir::Value tensor);
+
+/// That innermost one, along which they are consecutive.
 std::optional<unsigned> getContiguousDimension(mlir::Value tensor);
+
+/// The tensor whose rows and columns the outputs after an anchor's `result`
+/// have: its view that `--train-permute-products` has marked, or else `result`.
+mlir::Value getFollowed(mlir::Value result);
 
 /// Whether each factor of `op`, if it has any, is as `--train-align-factors`
 /// leaves it: a view of memory, in aligned runs along its contiguous dimension.

@@ -24,6 +24,17 @@ def ChooseLayoutsPass : Pass<"train-choose-layouts", "::mlir::func::FuncOp"> {
   }];
 }
 
+def PermuteProductsPass : Pass<"train-permute-products", "::mlir::func::FuncOp"> {
+  let summary = "Has a product write its result in the order it is read in";
+  let description = [{
+    A convolution's contraction has a row for each pixel, and a view then puts
+    the pixels last. Such a product becomes that of the transposed factors,
+    which has the same bits, and the view is marked. `--train-fuse-kernels` then
+    puts the view and what follows it into the contraction's kernel, whose
+    vectors run along the pixels. Such a view of an `ordered.dot` is only marked.
+  }];
+}
+
 def AlignFactorsPass : Pass<"train-align-factors", "::mlir::func::FuncOp"> {
   let summary = "Puts the factors of matrix products where a GPU can copy them";
   let description = [{
@@ -34,6 +45,10 @@ def AlignFactorsPass : Pass<"train-align-factors", "::mlir::func::FuncOp"> {
     result. A computed factor, such as a weight's cast, is stored once for all
     its products. Any other is padded or transposed, by the kernel that computes
     it where that can. The ops are marked for `--train-fuse-kernels`.
+
+    A contraction also takes rows and columns that are several dimensions in
+    memory. So a convolution's windows stay a view of the padded image, and
+    images with their channels first are read without a transposed copy.
   }];
 }
 

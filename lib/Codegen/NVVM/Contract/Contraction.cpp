@@ -22,6 +22,18 @@ public:
         wide(createTiling(Tiling::Size::Wide)) {}
 
   Launched emit() {
+    Value fits =
+        ChunkOffsets::fitWords(site.host.scope, {op.getLhs(), op.getRhs()});
+    // From 64 GiB on, one kernel that divides serves all sizes.
+    Tiling vast = small;
+    vast.isVast = true;
+    return site.choose(
+        fits, [&] { return emitUsual(); },
+        [&] { return emitTiles(site, vast); });
+  }
+
+private:
+  Launched emitUsual() {
     if (!segment)
       return emitUnsplit();
     // A split moves its partials twice, so it has to give more blocks than
@@ -34,7 +46,6 @@ public:
         [&] { return emitSplit(site, op); }, [&] { return emitUnsplit(); });
   }
 
-private:
   Tiling createTiling(Tiling::Size size) const {
     return {site, op, size,
             segment ? Tiling::Segments::Several : Tiling::Segments::One};
@@ -58,7 +69,7 @@ private:
 
   Launched emitUnsplit() {
     auto emitLarge = [&] {
-      SmallVector<Value> outputs = {op};
+      SmallVector<Value> outputs = {codegen::getFollowed(op)};
       for (const Kernel::Output &output :
            site.host.scope.getKernel().getOutputs())
         outputs.push_back(output.destination);

@@ -60,13 +60,16 @@ Tiling::Tiling(const Site &site, ordered::ContractOp op, Size size,
   rows = chooseSide(sizes.end()[-2], limit);
   columns = chooseSide(sizes.back(), limit);
 
-  // A wide tile has a multiprocessor to itself, so the tensor cores wait for
-  // its epilogue. It is for short ones, and results of which it wastes little.
+  // A wide tile of 128 rows has a multiprocessor to itself, so the tensor cores
+  // wait for its epilogue. It is for short ones, and results of which it wastes
+  // little. With fewer rows, as for 64 channels, it has four warps as others
+  // do.
   bool isLean = usesTensorCores && segments == Segments::One;
-  int64_t known = sizes.back().getConstant().value_or(1);
-  if (size == Size::Wide && isLean && rows == limit &&
-      (-known & (2 * limit - 1)) <= known / 16 &&
-      !hasLongEpilogue(site.host.scope.getKernel()))
+  std::optional<int64_t> known = sizes.back().getConstant();
+  bool wastesLittle =
+      known ? (-*known & (2 * limit - 1)) <= *known / 16 : rows < limit;
+  if (size == Size::Wide && isLean && wastesLittle && columns == limit &&
+      (rows < limit || !hasLongEpilogue(site.host.scope.getKernel())))
     columns = 2 * limit;
 
   // Segments need a second set of sums, and FMAs more registers for factors.

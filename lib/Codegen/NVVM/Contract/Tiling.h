@@ -8,8 +8,8 @@
 namespace halfulp::nvvm::contract {
 
 struct Tiling {
-  /// At most 64×64, 128×128 and 128×256. The larger the tiles, the less they
-  /// load and the fewer blocks they give.
+  /// At most 64×64, 128×128, and that with a side doubled. The larger the
+  /// tiles, the less they load and the fewer blocks they give.
   enum class Size { Small, Large, Wide };
   /// A block that adds several segments holds two sets of sums.
   enum class Segments { One, Several };
@@ -29,6 +29,8 @@ struct Tiling {
   /// The terms of a step, and the steps that shared memory holds.
   int64_t terms = 0, stages = 0;
   bool usesTensorCores;
+  /// Whether a factor with digits may need offsets of 64 bits.
+  bool isVast = false;
 
   /// Each step's terms divide this.
   static constexpr int64_t kMaxTerms = 64;

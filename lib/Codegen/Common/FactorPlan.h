@@ -1,0 +1,30 @@
+// Which memory a GPU copies a factor from.
+
+#ifndef HALFULP_LIB_CODEGEN_COMMON_FACTORPLAN_H
+#define HALFULP_LIB_CODEGEN_COMMON_FACTORPLAN_H
+
+#include "halfulp/Interfaces/ShapeResolver.h"
+
+namespace halfulp::codegen {
+
+/// Which of a chain of views to store, and how.
+struct FactorPlan {
+  size_t stored;
+  /// The dimension of that one to pad, if any.
+  std::optional<unsigned> padded;
+  /// The dimension of the factor along which its lines then run.
+  unsigned lines;
+  bool hasDigits = false;
+};
+
+/// The elements of `tensor` in the unit of alignment.
+int64_t getMultiple(mlir::Value tensor);
+
+/// `chain` is an argument or a computed tensor, and the views that lead from it
+/// to a factor. Only a contraction `takesDigits`.
+FactorPlan planFactor(ShapeResolver &sizes, llvm::ArrayRef<mlir::Value> chain,
+                      bool takesDigits);
+
+} // namespace halfulp::codegen
+
+#endif // HALFULP_LIB_CODEGEN_COMMON_FACTORPLAN_H
