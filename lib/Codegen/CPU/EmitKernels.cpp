@@ -21,6 +21,10 @@ static FailureOr<Value> emitKernel(Launcher &launcher, const Machine &machine) {
     Value status = emitTranspose(launcher, machine);
     return status ? status : emitRows(launcher, machine);
   }
+  if (Value result = anchor->getResult(0);
+      isa<ordered::DotOp>(anchor) && codegen::getFollowed(result) != result)
+    return anchor->emitOpError("is permuted, which only a GPU's kernel can be; "
+                               "permute products without dots");
   return TypeSwitch<Operation *, FailureOr<Value>>(anchor)
       .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
             ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,

@@ -106,21 +106,47 @@ void Packer::packColumns(Integer rows, Integer columns, const Matrix &matrix,
 
 void Packer::unpack(const Block &block,
                     function_ref<Value(Integer, Integer)> produce) const {
+  // The outputs have shorter rows if they split the result's columns.
+  Value followed = codegen::getFollowed(block.tensor);
+  Integer run = scope.getColumns(followed);
+  bool hasRuns = followed != block.tensor && !run.isMultipleOf(width);
   builder.loop(0, block.rows.size, 1, [&](Integer row) {
-    builder.vectorLoop(
-        block.columns.size, width, [&](Integer column, Value mask) {
-          Value lanes = produce(row, column);
-          // With one column, the outputs' own columns are another dimension.
-          if (width > 1 && scope.getSizes(block.tensor).back().isSameAs(1)) {
-            lanes = vector::ExtractOp::create(builder, lanes, 0);
-            Elements(scope, 1).finish(block.tensor, lanes,
-                                      block.locate(row, column, 1));
-            return;
-          }
-          Elements(scope, width, mask)
-              .finish(block.tensor, lanes, block.locate(row, column, width));
-        });
+    auto finish = [&](Integer column, Value mask) {
+      Value lanes = produce(row, column);
+      // With one column, the outputs' own columns are another dimension.
+      if (width > 1 && scope.getSizes(block.tensor).back().isSameAs(1)) {
+        lanes = vector::ExtractOp::create(builder, lanes, 0);
+        Elements(scope, 1).finish(block.tensor, lanes,
+                                  block.locate(row, column, 1));
+        return;
+      }
+      Elements(scope, width, mask)
+          .finish(block.tensor, lanes, block.locate(row, column, width));
+    };
+    if (hasRuns)
+      coverRuns(block.columns, run, finish);
+    else
+      builder.vectorLoop(block.columns.size, width, finish);
   });
+}
+
+/// Covers `range` with vectors that cross no multiple of `run`. A run's last
+/// vector overlaps the one before, which is faster than a mask.
+void Packer::coverRuns(Range range, Integer run,
+                       function_ref<void(Integer, Value)> body) const {
+  builder.loop(
+      range.first / run, divideUp(range.end(), run), 1, [&](Integer number) {
+        Integer first = max(number * run, range.first) - range.first;
+        Integer end = min((number + 1) * run, range.end()) - range.first;
+        builder.branch(
+            builder.less(end - first, width),
+            [&] { body(first, builder.firstLanes(end - first, width)); },
+            [&] {
+              builder.loop(first, end, width, [&](Integer column) {
+                body(min(column, end - width), {});
+              });
+            });
+      });
 }
 
 } // namespace halfulp::cpu

@@ -57,6 +57,9 @@ public:
               llvm::function_ref<mlir::Value(Integer, Integer)> produce) const;
 
 private:
+  void coverRuns(Range range, Integer run,
+                 llvm::function_ref<void(Integer, mlir::Value)> body) const;
+
   KernelScope &scope;
   KernelBuilder &builder;
   int64_t width;

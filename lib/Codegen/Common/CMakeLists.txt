@@ -28,6 +28,7 @@ halfulp_library(HalfulpCodegen
   Services.cpp
   SharedLanes.cpp
   ShareKernels.cpp
+  SinkTransposes.cpp
   Strides.cpp
   Supported.cpp
   TensorUpdates.cpp

@@ -29,10 +29,10 @@ void buildKernelPipeline(OpPassManager &passes, bool fuse, bool forGpu) {
   passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addNestedPass<func::FuncOp>(createPrepareLinalgPass());
   passes.addNestedPass<func::FuncOp>(createChooseLayoutsPass());
-  if (forGpu) {
-    passes.addNestedPass<func::FuncOp>(createPermuteProductsPass());
-    passes.addNestedPass<func::FuncOp>(createAlignFactorsPass());
-  }
+  passes.addNestedPass<func::FuncOp>(
+      createPermuteProductsPass({/*dots=*/forGpu}));
+  passes.addNestedPass<func::FuncOp>(forGpu ? createAlignFactorsPass()
+                                            : createSinkTransposesPass());
   passes.addPass(createFuseKernelsPass({fuse, /*columnReductions=*/forGpu}));
   passes.addPass(createShareKernelsPass());
   passes.addNestedPass<func::FuncOp>(createPlanBuffersPass());

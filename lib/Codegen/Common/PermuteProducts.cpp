@@ -54,6 +54,8 @@ static void transposeTwice(ordered::ContractOp op, ShapeResolver &sizes) {
 
 namespace {
 struct PermuteProducts : impl::PermuteProductsPassBase<PermuteProducts> {
+  using Base::Base;
+
   void getDependentDialects(DialectRegistry &registry) const override {
     registerKernelDialects(registry);
   }
@@ -67,7 +69,7 @@ struct PermuteProducts : impl::PermuteProductsPassBase<PermuteProducts> {
     for (Operation &op : llvm::make_early_inc_range(function.front())) {
       if (isa<ShapeRuleOpInterface>(op))
         (void)sizes.resolve(&op);
-      if (!isa<ordered::ContractOp, ordered::DotOp>(op))
+      if (!isa<ordered::ContractOp>(op) && !(dots && isa<ordered::DotOp>(op)))
         continue;
       linalg::GenericOp view = findPermutation(op.getResult(0));
       auto contraction = dyn_cast<ordered::ContractOp>(op);

@@ -31,7 +31,20 @@ def PermuteProductsPass : Pass<"train-permute-products", "::mlir::func::FuncOp">
     the pixels last. Such a product becomes that of the transposed factors,
     which has the same bits, and the view is marked. `--train-fuse-kernels` then
     puts the view and what follows it into the contraction's kernel, whose
-    vectors run along the pixels. Such a view of an `ordered.dot` is only marked.
+    vectors run along the pixels.
+  }];
+  let options = [
+    Option<"dots", "dots", "bool", "true",
+           "Also mark such a view of an `ordered.dot`, as only a GPU wants">
+  ];
+}
+
+def SinkTransposesPass : Pass<"train-sink-transposes", "::mlir::func::FuncOp"> {
+  let summary = "Pads a factor in the layout that it has";
+  let description = [{
+    A convolution's windows are a view of its image, turned channels last and
+    then padded. The CPU packs a factor from any layout, so this pass pads first,
+    and leaves the turning to the view. The padded copy is then a plain one.
   }];
 }
 

@@ -1,0 +1,71 @@
+#include "Prepared.h"
+#include "Views.h"
+#include "halfulp/Codegen/Common/Passes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+
+namespace halfulp::codegen {
+
+#define GEN_PASS_DEF_SINKTRANSPOSESPASS
+#include "halfulp/Codegen/Common/Passes.h.inc"
+
+/// Whether only contractions read `tensor`, each through views.
+static bool isOnlyAFactor(Value tensor) {
+  return llvm::all_of(tensor.getUses(), [](OpOperand &use) {
+    Operation *reader = use.getOwner();
+    return getViewSource(reader) == &use ? isOnlyAFactor(reader->getResult(0))
+                                         : isa<ordered::ContractOp>(reader);
+  });
+}
+
+/// Pads the operand of `transpose`, and then transposes that.
+static void swapWithPad(linalg::GenericOp transpose, tensor::PadOp pad,
+                        ShapeResolver &sizes) {
+  OpBuilder builder(pad);
+  AffineMap toSource = transpose.getIndexingMapsArray().front();
+  auto permute = [&](ArrayRef<OpFoldResult> amounts) {
+    return applyPermutationMap(toSource, amounts);
+  };
+  Type type = pad.getType().clone(
+      applyPermutationMap(toSource, pad.getType().getShape()));
+  Value padded = tensor::PadOp::create(
+      builder, pad.getLoc(), type, transpose.getOperand(0),
+      permute(pad.getMixedLowPad()), permute(pad.getMixedHighPad()),
+      pad.getConstantPaddingValue());
+  Value result = createCopy(builder, padded, toSource,
+                            createEmptyLike(builder, sizes, pad));
+  sizes.record(result, sizes.shapeOf(pad));
+  pad.replaceAllUsesWith(result);
+  pad.erase();
+}
+
+namespace {
+struct SinkTransposes : impl::SinkTransposesPassBase<SinkTransposes> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerKernelDialects(registry);
+  }
+
+  void runOnOperation() override {
+    func::FuncOp function = getOperation();
+    if (failed(checkPrepared(function)))
+      return signalPassFailure();
+    // Resolved only up to here, every size is defined before the pad.
+    ShapeResolver sizes(&getContext(), ShapeResolver::Checks::Omit);
+    for (Operation &op : llvm::make_early_inc_range(function.front())) {
+      if (isa<ShapeRuleOpInterface>(op))
+        (void)sizes.resolve(&op);
+      auto pad = dyn_cast<tensor::PadOp>(op);
+      auto view =
+          pad ? pad.getSource().getDefiningOp<linalg::GenericOp>() : nullptr;
+      if (view && getViewSource(view) &&
+          view.getIndexingMapsArray().front().isPermutation() &&
+          isOnlyAFactor(pad))
+        swapWithPad(view, pad, sizes);
+    }
+  }
+};
+} // namespace
+
+} // namespace halfulp::codegen
