@@ -53,6 +53,7 @@ _WHOLE_FUNCTIONS = (
     functional.kl_div,
     functional.l1_loss,
     functional.mse_loss,
+    functional.normalize,
     functional.smooth_l1_loss,
 )
 

@@ -85,6 +85,12 @@ def linalg_norm(
     return vector_norm(b, x, order, dims, dtype=dtype)
 
 
+@rule("normalize.functional")
+def normalize(b: Builder, x: Value, order: Number, dims: Dims, epsilon: Number, out: None) -> Value:
+    attributes = {"order": float(order), "epsilon": float(epsilon)}
+    return b.emit(f"train.normalize {{}} over {axes_of(x, dims)}", [x], [(b.dtype, x.shape)], attributes)[0]
+
+
 @rule("dist")
 def dist(b: Builder, x: Value, y: Value, order: Number) -> Value:
     return b.in_wide_type(lambda x, y: vector_norm(b, b.elementwise("sub", x, y), order), x, y)
