@@ -35,7 +35,7 @@ FORMS = {
     "variances": [
         (CUBE, lambda x: (x.var(), x.var(False), x.var((0, 2), False, True), x.std(-1, correction=1.5))),
         (CUBE, lambda x: (*torch.var_mean(x, 1, keepdim=True), *torch.std_mean(x, (2, 0), correction=-1))),
-        (CUBE, lambda x: (*torch.var_mean(x), *torch.std_mean(x, 0, False), x.var(dim=[]))),
+        (CUBE, lambda x: (*torch.var_mean(x), *torch.std_mean(x, 0, False), x.detach().var(dim=[]))),
         (TIES, lambda x: x.std(1)),
         (NUMBER, lambda x: (x.var(0, correction=0), x.std(correction=0))),
         (CUBE, lambda x: x.detach().var(0, correction=3)),
@@ -63,7 +63,8 @@ FORMS = {
     ],
     "sums": [
         (NUMBER, lambda x: (x.sum(0), x.mean(-1, True), x.cumsum(0), x.amax(0), *x.max(0), x.argmin(0))),
-        (CUBE, lambda x: (x.sum(()), x.mean(None), x.sum((2, 0), dtype=torch.int8), x.cumsum(1, dtype=torch.int16))),
+        (CUBE, lambda x: (x.sum(()), x.mean(None), (x * 90).detach().sum((2, 0), dtype=torch.int16))),
+        (INTEGERS, lambda i: ((i * 18).sum(dtype=torch.int8), (i * 18).cumsum(1, dtype=torch.int8))),
         (
             INTEGERS,
             lambda i: (i.mean(dtype=F64), i.sum(0, dtype=torch.bool), (i > 0).cumsum(1, dtype=F64), i.cumsum(0)),
@@ -73,7 +74,7 @@ FORMS = {
     ],
     "norms": [
         (CUBE, lambda x: (F.rms_norm(x, (4, 3)), F.rms_norm(x, (3,), x[0, 0]), F.layer_norm(x, x.shape, x, x))),
-        (CUBE, lambda x: (F.group_norm(x, 1), F.group_norm(x, 4, None, x[0, :, 0]), F.group_norm(x[..., 0], 2))),
+        (CUBE, lambda x: (F.group_norm(x, 1), F.group_norm(x, 4, x[0, :, 0]), F.group_norm(x[..., 0], 2))),
         (CUBE, lambda x: F.batch_norm(x.mT, None, None, None, x[0, 0], True, eps=0.5)),
         (CUBE, lambda x: F.batch_norm(x.view(2, 2, 3, 1, 2), None, None, x[:, 0, 0], None, True)),
         (CUBE, lambda x: (F.batch_norm(x[..., 0], None, None, training=True), F.instance_norm(x, bias=x[0, :, 0]))),

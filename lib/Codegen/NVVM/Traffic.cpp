@@ -18,8 +18,14 @@ Traffic Traffic::survey(const Site &site, ArrayRef<Value> spaces, Visit visit) {
   Traffic traffic;
   Device probe(site, "probe", kWarpSize);
   KernelScope &scope = probe.scope;
-  Elements elements(scope, traffic.fullWidth);
-  visit(scope, elements, probe.warp, probe.lane * traffic.fullWidth);
+  // A wider vector could span two runs of a row, and would seem scattered.
+  int64_t lanes = traffic.fullWidth;
+  for (const Kernel::Stage &stage : scope.getKernel().getStages())
+    for (Value joined : Kernel::getJoinedRuns(stage))
+      lanes = std::max<int64_t>(
+          chooseWidth(scope.getColumns(joined.getDefiningOp()->getOperand(0)), lanes), 2);
+  Elements elements(scope, lanes);
+  visit(scope, elements, probe.warp, probe.lane * lanes);
 
   auto isOneRow = [&](Value tensor) {
     return scope.getRows(tensor).isSameAs(1);

@@ -58,7 +58,7 @@ func.func @frozen_batch_norm_sums_nothing(%x: !images, %s: !channels) -> !images
 }
 
 // CHECK-LABEL: @batch_norm_of_a_matrix_sums_its_columns
-// CHECK-COUNT-2: linalg.reduce ins(%{{.*}} : tensor<9x4xf32>) {{.*}} dimensions = [0]
+// CHECK-COUNT-2: linalg.reduce {{.*}} ins(%{{.*}} : tensor<9x4xf32>) {{.*}} dimensions = [0]
 func.func @batch_norm_of_a_matrix_sums_its_columns(%x: tensor<9x4xf32>) -> tensor<9x4xf32> {
   %y:3 = train.batch_norm %x : (tensor<9x4xf32>) -> (tensor<9x4xf32>, !channels, !channels)
   return %y#0 : tensor<9x4xf32>
