@@ -71,16 +71,18 @@ private:
     auto getRuns = [](Value tensor) {
       return tensor.getDefiningOp()->getOperand(0);
     };
-    auto getLength = [&](Value tensor) {
-      Value runs = getRuns(tensor);
-      std::optional<unsigned> last = codegen::getColumnDimension(runs);
-      return scope.getKernel().shapeOf(runs)[*last];
-    };
-    llvm::erase_if(joined, [&, first = getLength(joined[0])](Value tensor) {
-      return !getLength(tensor).isSameAs(first);
+    const Kernel &kernel = scope.getKernel();
+    Value first = getRuns(joined[0]);
+    llvm::erase_if(joined, [&](Value tensor) {
+      return kernel.countMerged(getRuns(tensor)) != kernel.countMerged(first) ||
+             !llvm::equal(kernel.shapeOf(getRuns(tensor)),
+                          kernel.shapeOf(first),
+                          std::mem_fn(&Extent::isSameAs));
     });
-    Integer length = scope.getColumns(getRuns(joined[0]));
-    if (length.isMultipleOf(width))
+    Integer length = scope.getColumns(first);
+    bool isOneRun = kernel.shapeOf(first).size() - kernel.countMerged(first) ==
+                    codegen::getColumnDimension(joined[0]);
+    if (isOneRun || length.isMultipleOf(width))
       return false;
 
     Integer firstRun = row * (scope.getColumns(stage.space) / length);

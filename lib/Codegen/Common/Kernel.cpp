@@ -105,8 +105,8 @@ Kernel::Kernel(func::FuncOp function) : function(function) {
       hasLayout = true;
     }
   }
-  if (!flat && !anchor && !reducesRows && !hasLayout)
-    merged = findMergedColumns(*this);
+  if (!flat && !anchor && !hasLayout)
+    merged = reducesRows ? findMergedRuns(*this) : findMergedColumns(*this);
 }
 
 SmallVector<Kernel::Stage> Kernel::getStages() const {

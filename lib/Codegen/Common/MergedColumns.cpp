@@ -1,5 +1,6 @@
 #include "MergedColumns.h"
 
+#include "Reads.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -64,13 +65,25 @@ static bool looksAround(Operation *op) {
                       llvm::IsaPred<linalg::IndexOp, tensor::ExtractOp>);
 }
 
-static FailureOr<Counts> tryToMerge(const Kernel &kernel, unsigned count) {
+/// How many of its operand's last dimensions `op` makes into columns.
+static unsigned countCollapsed(Operation *op) {
+  auto collapse = dyn_cast<tensor::CollapseShapeOp>(op);
+  if (!collapse || collapse.getResultType().getRank() == 0 ||
+      collapse.getSrcType().getShape().back() == 1)
+    return 1;
+  return collapse.getReassociationIndices().back().size();
+}
+
+/// Tries `ofOutputs` dimensions of each output, and up to `ofRuns` of each
+/// tensor that is collapsed.
+static FailureOr<Counts> tryToMerge(const Kernel &kernel, unsigned ofOutputs,
+                                    unsigned ofRuns) {
   Counts merged;
   auto agrees = [&](Value tensor, unsigned own) {
     return merged.try_emplace(tensor, own).first->second == own;
   };
   for (const Kernel::Output &output : kernel.getOutputs())
-    merged[output.value] = merged[output.destination] = count;
+    merged[output.value] = merged[output.destination] = ofOutputs;
 
   for (Operation &op : llvm::reverse(kernel.getFunction().front())) {
     unsigned own = op.getNumResults() ? merged.lookup(op.getResult(0)) : 0;
@@ -83,7 +96,9 @@ static FailureOr<Counts> tryToMerge(const Kernel &kernel, unsigned count) {
       if (!isa<TensorType>(operand.get().getType()) ||
           operand.get().getDefiningOp<tensor::EmptyOp>())
         continue;
-      FailureOr<unsigned> source = own == 1 ? 1 : follow(operand, own);
+      FailureOr<unsigned> source = own == 1
+                                       ? std::min(ofRuns, countCollapsed(&op))
+                                       : follow(operand, own);
       if (failed(source) || !agrees(operand.get(), *source))
         return failure();
     }
@@ -103,7 +118,20 @@ Counts findMergedColumns(const Kernel &kernel) {
       }))
     return Counts();
   for (unsigned count = shape.size(); count > 1; --count)
-    if (FailureOr<Counts> merged = tryToMerge(kernel, count); succeeded(merged))
+    if (FailureOr<Counts> merged = tryToMerge(kernel, count, 1);
+        succeeded(merged))
+      return *merged;
+  return Counts();
+}
+
+Counts findMergedRuns(const Kernel &kernel) {
+  unsigned most = 1;
+  for (Operation &op : kernel.getFunction().front())
+    if (crossesRows(&op))
+      most = std::max(most, countCollapsed(&op));
+  for (unsigned count = most; count > 1; --count)
+    if (FailureOr<Counts> merged = tryToMerge(kernel, 1, count);
+        succeeded(merged))
       return *merged;
   return Counts();
 }

@@ -23,7 +23,9 @@ Traffic Traffic::survey(const Site &site, ArrayRef<Value> spaces, Visit visit) {
   for (const Kernel::Stage &stage : scope.getKernel().getStages())
     for (Value joined : Kernel::getJoinedRuns(stage))
       lanes = std::max<int64_t>(
-          chooseWidth(scope.getColumns(joined.getDefiningOp()->getOperand(0)), lanes), 2);
+          chooseWidth(scope.getColumns(joined.getDefiningOp()->getOperand(0)),
+                      lanes),
+          2);
   Elements elements(scope, lanes);
   visit(scope, elements, probe.warp, probe.lane * lanes);
 

@@ -37,3 +37,15 @@ func.func @backward(%dy: !x, %x: !x, %mean: !c, %rstd: !c, %w: !c) -> (!x, !c, !
 // CPU-LABEL: func.func private @elementwise_1_work
 // CPU:       %[[END:.*]] = arith.constant 192 : i64
 // CPU:       scf.for {{.*}} to %[[END]]
+
+// A sum takes whole images as its runs too, and a whole tensor as one row.
+// CPU-LABEL: func.func private @rows_4_work
+// CPU:       arith.constant 196 : i64
+// CPU-LABEL: func.func private @rows_5_work
+// CPU-NOT:   arith.constant 3 : i64
+// CPU:       return
+func.func @sums(%dy: !x, %w: tensor<64x64x3x3xf32>) -> (!c, tensor<f32>) {
+  %bias = train.sum %dy over [0, 2, 3] : (!x) -> !c
+  %norm = train.vector_norm %w over [0, 1, 2, 3] : (tensor<64x64x3x3xf32>) -> tensor<f32>
+  return %bias, %norm : !c, tensor<f32>
+}

@@ -75,7 +75,10 @@ TEST(ReferenceBatchNorm, GivesGradients) {
 
 TEST(ReferenceInstanceNorm, MovesTowardsTheSamplesAverage) {
   expectOp("train.instance_norm %0 running %1, %2 momentum %3 {epsilon = 0.0}",
-           {{"2x1x2xf32", {1, 3, 4, 8}}, {"1xf32", {1}}, {"1xf32", {1}}, {"f64", {0.5}}},
+           {{"2x1x2xf32", {1, 3, 4, 8}},
+            {"1xf32", {1}},
+            {"1xf32", {1}},
+            {"f64", {0.5}}},
            {{"2x1x2xf32", {-1, 1, -1, 1}},
             {"2x1xf32", {2, 6}},
             {"2x1xf32", {1, 0.5}},
