@@ -55,6 +55,11 @@ void Retyper::update(Operation *op) {
                     [&](Value operand) { return getOldType(operand); }))
     return;
 
+  if (isa<tensor::CastOp, tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+          tensor::ExtractSliceOp>(op))
+    return setElementType(op->getResult(0),
+                          getFloatElementType(op->getOperand(0)));
+
   if (!isa_and_present<TrainDialect>(op->getDialect())) {
     if (!isa<func::ReturnOp, tensor::DimOp>(op))
       for (OpOperand &operand : op->getOpOperands())

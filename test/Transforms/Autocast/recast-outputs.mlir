@@ -69,15 +69,16 @@ func.func @a_result_with_no_gradient_gets_none(%x: !t) -> (!t, !t) {
 }
 
 // CHECK-LABEL: @other_ops_are_untouched
-// CHECK-SAME: -> (tensor<1x1x4x4xbf16>, tensor<1x1x4x4xbf16>)
+// CHECK-SAME: -> (tensor<1x1x4x4xbf16>, tensor<1x1x1x1xbf16>)
 !image = tensor<1x1x4x4xf32>
-func.func @other_ops_are_untouched(%x: !image) -> (!image, !image) {
-  %y:2 = train.autocast to bf16 edits {tanh = "low"} recast_outputs -> !image, !image {
+!pixel = tensor<1x1x1x1xf32>
+func.func @other_ops_are_untouched(%x: !image) -> (!image, !pixel) {
+  %y:2 = train.autocast to bf16 recast_outputs -> !image, !pixel {
     %0, %lse = train.attention %x, %x, %x {scale = 1.0} : (!image, !image, !image) -> (!image, tensor<1x1x4xf32>)
-    %1 = train.tanh %x : (!image) -> !image
-    train.yield %0, %1 : !image, !image
+    %1 = train.conv %x, %x strides [1, 1] padding [0, 0] dilations [1, 1] : (!image, !image) -> !pixel
+    train.yield %0, %1 : !image, !pixel
   }
-  return %y#0, %y#1 : !image, !image
+  return %y#0, %y#1 : !image, !pixel
 }
 
 // CHECK-LABEL: @other_types_are_untouched

@@ -14,6 +14,17 @@ func.func @reaches_the_signature(%i: tensor<4xi64>, %w: !wide, %dy: !low) -> ten
   return %1 : tensor<16xbf16>
 }
 
+// CHECK-LABEL: @passes_through_views
+// CHECK-SAME: -> tensor<?xf32>
+func.func @passes_through_views(%i: tensor<4xi64>, %w: !wide, %dy: !low) -> tensor<?xbf16> {
+  %dw = train.embedding_backward %i, %w, %dy : (tensor<4xi64>, !wide, !low) -> !low
+  %0 = tensor.expand_shape %dw [[0, 1], [2]] output_shape [2, 2, 4] : !low into tensor<2x2x4xbf16>
+  %1 = tensor.collapse_shape %0 [[0, 1, 2]] : tensor<2x2x4xbf16> into tensor<16xbf16>
+  %2 = tensor.extract_slice %1[0] [8] [1] : tensor<16xbf16> to tensor<8xbf16>
+  %3 = tensor.cast %2 : tensor<8xbf16> to tensor<?xbf16>
+  return %3 : tensor<?xbf16>
+}
+
 // CHECK-LABEL: @each_result_has_its_own
 // CHECK-SAME: -> (tensor<4x4xbf16>, tensor<4x4xf32>, tensor<4xf16>)
 func.func @each_result_has_its_own(%dy: !wide, %x: !low, %w: !wide, %b: tensor<4xf16>)
