@@ -8,17 +8,17 @@ import inspect
 import itertools
 import os
 
+import autocast_cases
+import cases
 import pytest
 import torch
-from cases import FAMILIES, operand
 from halfulp._device import Host
 from halfulp.backend import compile_graph
 from harness import BF16, F16, F32, F64, as_list, assert_identical, autocast, cuda_autocast, gradients, leaves
 from torch import fx
 from torch._subclasses import FakeTensorMode
 
-pytestmark = pytest.mark.parametrize("family", FAMILIES)
-
+FAMILIES = cases.FAMILIES | autocast_cases.FAMILIES
 EXHAUSTIVE = "HALFULP_EXHAUSTIVE" in os.environ
 # The device of the tensors, the policy, and the region's type.
 REGIONS = [("cpu", "cpu", F16), ("cpu", "cuda", BF16)]
@@ -30,7 +30,7 @@ NAMES_A_TYPE = {"fill a buffer", "no_grad"}
 
 def inputs_of(case):
     names = inspect.signature(case).parameters
-    return [operand(name, 5, 19, F32, seed) for seed, name in enumerate(names)]
+    return [cases.operand(name, 5, 19, F32, seed) for seed, name in enumerate(names)]
 
 
 def converted(inputs, dtypes):
@@ -95,6 +95,7 @@ def types_in_pytorch(case, inputs, device, low):
         return None
 
 
+@pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(("device", "policy", "low"), REGIONS, ids=str)
 def test_a_policy_gives_pytorchs_types(family, device, policy, low, monkeypatch):
     # What was traced on fake CUDA tensors runs on real CPU ones.
@@ -104,16 +105,18 @@ def test_a_policy_gives_pytorchs_types(family, device, policy, low, monkeypatch)
         drawn = inputs_of(case)
         for mix in mixes(drawn, low):
             inputs = converted(drawn, mix)
-            types = {each: types_in_pytorch(case, inputs, each, low) for each in {device, policy}}
+            # Fake tensors let f64 meet other types where real ones do not.
+            devices = {device, policy, "cpu" if F64 in mix else device}
+            types = {each: types_in_pytorch(case, inputs, each, low) for each in devices}
             if all(types.values()):
                 uses.append((case, inputs))
                 expected[name, mix] = types[policy]
     assert {name for name, _ in expected} == set(FAMILIES[family]), "PyTorch refuses every mix"
     with region(device, low):
         found = [[y.dtype for y in outputs] for outputs in run_uses(uses, device=device, policy=policy)]
-    assert {
-        use: (ours, theirs) for ours, (use, theirs) in zip(found, expected.items(), strict=True) if ours != theirs
-    } == {}
+    pairs = zip(found, expected.items(), strict=True)
+    failures = [f"{use}: {ours}, but in PyTorch {theirs}" for ours, (use, theirs) in pairs if ours != theirs]
+    assert not failures, "\n".join(failures)
 
 
 @functools.cache
@@ -123,6 +126,7 @@ def editable_ops():
     return str(error.value).rpartition("the ops are ")[2].split(", ")
 
 
+@pytest.mark.parametrize("family", cases.FAMILIES)
 @pytest.mark.parametrize(("given", "edit", "wanted"), [(F32, "low", F16), (BF16, "f32", F32)], ids=["low", "f32"])
 def test_every_op_can_be_edited(family, given, edit, wanted):
     """All cases must compile, and one that is named after an op must have the type that the edit asks for."""
@@ -133,6 +137,7 @@ def test_every_op_can_be_edited(family, given, edit, wanted):
     assert {name: dtype for name, dtype in found.items() if dtype.is_floating_point and dtype != wanted} == {}
 
 
+@pytest.mark.parametrize("family", FAMILIES)
 @pytest.mark.parametrize(("traced", "true"), [(BF16, F32), (F32, BF16)], ids=["widened", "narrowed"])
 def test_an_op_works_in_the_type_that_an_edit_gave_its_operands(family, traced, true):
     """PyTorch traces one type, and an edit to an op upstream makes it another. That is as good as a cast."""
@@ -146,15 +151,15 @@ def test_an_op_works_in_the_type_that_an_edit_gave_its_operands(family, traced, 
     def by_a_cast(graph, x):
         return graph.call_method("to", (x, true))
 
-    cases = {name: case for name, case in FAMILIES[family].items() if name not in NAMES_A_TYPE}
+    chosen = {name: case for name, case in FAMILIES[family].items() if name not in NAMES_A_TYPE}
     results = []
     for prepare in (by_an_edit, by_a_cast):
-        uses = [(case, converted(inputs_of(case), itertools.repeat(traced))) for case in cases.values()]
+        uses = [(case, converted(inputs_of(case), itertools.repeat(traced))) for case in chosen.values()]
         outputs = run_uses(uses, prepare, policy={"neg": "f32" if true == F32 else "low"})
         found = iter(gradients(list(itertools.chain(*outputs)), [x for _, inputs in uses for x in inputs]))
         results.append([[*ys, *itertools.islice(found, len(xs))] for ys, (_, xs) in zip(outputs, uses, strict=True)])
     failures = []
-    for name, actual, expected in zip(cases, *results, strict=True):
+    for name, actual, expected in zip(chosen, *results, strict=True):
         try:
             assert_identical(actual, expected)
         except AssertionError as error:

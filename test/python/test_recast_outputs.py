@@ -66,7 +66,8 @@ def test_a_result_with_no_gradient_gets_none():
 def test_other_ops_and_types_are_untouched():
     def others(x, low, exact):
         heads = x[None, None]
-        return F.scaled_dot_product_attention(heads, heads, heads), low * 2, low[0].outer(low[1]), exact @ exact
+        attended = F.scaled_dot_product_attention(heads, heads, heads)
+        return attended, F.conv2d(heads, heads), low[0].outer(low[1]), exact @ exact
 
     with autocast():
         results = recasting(others)(*(normal(2, 2, dtype=each) for each in (F32, BF16, F64)))

@@ -1,0 +1,55 @@
+"""Forms of ops that test/python/cases lacks, since they differ from its own only in how their type is found."""
+
+import torch
+import torch.nn.functional as F
+from harness import BF16, F16, F32, F64
+
+
+def told(op):
+    return lambda x: [op(x, dtype) for dtype in (BF16, F16, F32, F64)]
+
+
+def add_in_place(x, y):
+    x = x.clone()
+    x += y.exp()
+    return x
+
+
+FAMILIES = {
+    "told its type": {
+        "sum": told(lambda x, dtype: x.sum(0, dtype=dtype)),
+        "mean": told(lambda x, dtype: x.mean(dtype=dtype)),
+        "cumsum": told(lambda x, dtype: x.cumsum(0, dtype=dtype)),
+        "softmax": told(lambda x, dtype: x.softmax(0, dtype=dtype)),
+        "log_softmax": told(lambda x, dtype: x.log_softmax(0, dtype=dtype)),
+        "zeros_like": told(lambda x, dtype: torch.zeros_like(x.exp(), dtype=dtype)),
+        "to": told(lambda x, dtype: x.exp().to(dtype)),
+        "vector norm": lambda x: (torch.linalg.vector_norm(x, dtype=F32), x.norm(dtype=F64)),
+        "matrix norm": lambda x: torch.linalg.matrix_norm(x, 1, dtype=F32),
+    },
+    "other names": {
+        "special": lambda x: (torch.special.softmax(x, 0), torch.special.log_softmax(x, 0), torch.special.erf(x)),
+        "special logsumexp": lambda x: torch.special.logsumexp(x, 0),
+        "softmin": lambda x: F.softmin(x, 0),
+        "linalg matmul": lambda x, matrix: torch.linalg.matmul(x, matrix),
+        "einsum with no sum": lambda row, vector: torch.einsum("m,n->mn", row, vector),
+        "einsum of one term": lambda column: torch.einsum("ik,jk->ij", column, column),
+        "norm": lambda x: (x.norm(), x.norm(1, 0), torch.ops.aten.norm(x, 3), torch.frobenius_norm(x, [0, 1])),
+        "linalg norm": lambda x: [torch.linalg.norm(x, order) for order in (None, "fro", 1)],
+        "matrix norm": lambda x: [torch.linalg.matrix_norm(x, order) for order in ("fro", -1)],
+        "dist": lambda x, y: x.dist(y),
+        "with the mean": lambda x: (*torch.var_mean(x), *torch.std_mean(x, 0)),
+        "concat": lambda x, y: (torch.concat([x, y]), torch.concatenate([x, y])),
+    },
+    "after an op that autocast knows": {
+        "alpha": lambda x, y: torch.add(x.exp(), y, alpha=2),
+        "addcmul": lambda x, y: y.addcmul(x.exp(), y),
+        "cat": lambda x, y: torch.cat([x.exp(), y]),
+        "stack": lambda x, y: torch.stack([x.exp(), y]),
+        "repeat": lambda x: x.exp().repeat(2, 1),
+        "type_as": lambda x, y: (-x).type_as(y.exp()),
+        "like": lambda x: (torch.ones_like(x.exp()), x.exp().new_full((2,), 3), x.exp().fill_(1)),
+        "masked_fill": lambda x, mask, scalar: x.exp().masked_fill(mask, scalar),
+        "in place": add_in_place,
+    },
+}
