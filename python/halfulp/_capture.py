@@ -334,7 +334,12 @@ class _Interpreter(fx.Interpreter):
                 recorder.calls[-1] = dataclasses.replace(call, args=(*call.args, args[0]))
                 return result
         if name in _FOR_EACH:
-            return _FOR_EACH[name](*args, **kwargs)
+            # Autocast knows the ops on one tensor, but not those on lists.
+            outer = recorder.autocast
+            recorder.autocast = {kind: (False, dtype) for kind, (_, dtype) in outer.items()}
+            results = _FOR_EACH[name](*args, **kwargs)
+            recorder.autocast = outer
+            return results
         if _WITHOUT_EFFECT.fullmatch(name):
             return None
         # A private or setting function may change PyTorch's state, so it must not even be tried.

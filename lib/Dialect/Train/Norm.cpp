@@ -44,6 +44,9 @@ static FailureOr<Shape> getStatisticsShape(Op op, ShapeContext &shapes) {
                           "channels and parameter sizes");
   if constexpr (requires { op.getGroups(); }) {
     auto groups = static_cast<int64_t>(op.getGroups());
+    if (channels.isConstant() && channels.getConstant() % groups != 0)
+      return shapes.reject("cannot split " + Twine(channels.getConstant()) +
+                           " channels into " + Twine(groups) + " equal groups");
     shapes.requireAtMost(
         channels, shapes.multiply(shapes.divide(channels, groups), groups),
         "a multiple of its groups as channels");

@@ -19,7 +19,7 @@ func.func @weight_for_each_channel(%x: tensor<2x4x3xf32>, %w: tensor<3xf32>) {
 // -----
 
 func.func @uneven_groups(%x: tensor<2x4x3xf32>) {
-  // expected-error @+1 {{needs a multiple of its groups as channels}}
+  // expected-error @+1 {{cannot split 4 channels into 3 equal groups}}
   %y:3 = train.group_norm %x groups 3
       : (tensor<2x4x3xf32>) -> (tensor<2x4x3xf32>, tensor<2x3xf32>, tensor<2x3xf32>)
   return

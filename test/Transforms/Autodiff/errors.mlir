@@ -96,3 +96,14 @@ func.func @across_blocks(%x: tensor<2xf32>) -> tensor<2xf32> {
 %a = train.neg %b : (tensor<2xf32>) -> tensor<2xf32>
 %b = train.neg %a : (tensor<2xf32>) -> tensor<2xf32>
 %db = train.gradient of(%a : tensor<2xf32>) for(%b : tensor<2xf32>) -> tensor<2xf32>
+
+// -----
+
+!x = tensor<2x4xf32>
+!c = tensor<4xf32>
+func.func @frozen_statistics(%x: !x, %running: !c) -> !c {
+  // expected-error @+1 {{has no gradient for its running statistics}}
+  %y:3 = train.batch_norm %x running %running, %running frozen : (!x, !c, !c) -> (!x, !c, !c)
+  %d = train.gradient of(%y#0 : !x) for(%running : !c) -> !c
+  return %d : !c
+}
