@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from forms import check_against_pytorch, check_autocast_types, check_rounding_once
 from harness import F16, F32, F64, assert_holds, both_ways, through_halfulp
 
-pytestmark = pytest.mark.filterwarnings("ignore:Using a target size", "ignore:size_average", "ignore:reduction: 'mean'")
+pytestmark = pytest.mark.filterwarnings("ignore:Using a target size", "ignore:size_average", "ignore:reduction")
 
 THREE_WEIGHTS = [0.5, 2.0, 1.25]
 

@@ -63,7 +63,7 @@ TEST(ReferenceLoss, ComparesElements) {
   expectOp("train.kl_div batch_mean %0, %1", {pair[0], certain},
            {{"xf32", {1}}});
   expectOp("train.binary_cross_entropy none %0, %1",
-           {{"3xf32", {1, 0, 1}}, certain}, {{"3xf32", {100, 100, 0}}});
+           {{"3xf32", {1, 0, 1}}, certain}, {{"3xf32", {100, 100, -0.0}}});
 }
 
 } // namespace
