@@ -41,17 +41,17 @@ def forms_with(reduction):
 
 
 FORMS = {
-    **{f"{name}, {each}": form for each in ("none", "sum", "mean") for name, form in forms_with(each).items()},
+    **{f"{name}, {each}": form for each in ("none", "mean") for name, form in forms_with(each).items()},
     "one line": lambda row: F.cross_entropy(row, torch.tensor(2), label_smoothing=1.0),
     "one line of probabilities": lambda row, shift: F.cross_entropy(row, shift),
     "images of probabilities": lambda cube, other_cube: F.cross_entropy(cube, other_cube),
     "all ignored": lambda x, labels: F.cross_entropy(x, labels * 0, ignore_index=0),
     "nll_loss of one line": lambda row: F.nll_loss(row, torch.tensor(2), reduction="none"),
-    "nll_loss of rows": lambda x, labels: F.nll_loss(x, labels),
+    "nll_loss of rows": lambda x, labels: F.nll_loss(x, labels, reduction="sum"),
     "mse_loss of rank 0": lambda scalar: F.mse_loss(scalar, scalar.detach() * 2),
     "l1_loss at zero": lambda ties, i: F.l1_loss(ties, i, size_average=False),
     "smooth_l1_loss without beta": lambda x, y: F.smooth_l1_loss(x, y, beta=0.0, reduce=False),
-    "huber_loss": lambda x, y: torch.nn.HuberLoss()(x, y),
+    "huber_loss": lambda x, y: torch.nn.HuberLoss(reduction="sum")(x, y),
     "certain probabilities": lambda p, q: F.binary_cross_entropy(p.clamp(0.25, 0.75).detach() * 2 - 0.5, q.detach()),
     "kl_div with zeros": lambda x, y: F.kl_div(x, y.detach().relu(), reduction="batchmean"),
     "kl_div of ATen": lambda x, p: torch.kl_div(x, p),

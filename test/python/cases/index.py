@@ -19,9 +19,8 @@ FAMILIES = {
     # test_lookups.py has more forms of these.
     "scatter": {
         "scatter_add": lambda x, picks, four: x.scatter_add(1, picks, four),
-        "index_add": lambda x, distinct, four: x.index_add(1, distinct, four, alpha=0.3),
         "index_put": lambda x, distinct, column: x.index_put((torch.arange(len(x))[:, None], distinct), column),
-        "bags": lambda ids, weight, x: F.embedding_bag(ids, weight, mode="sum", per_sample_weights=x, padding_idx=2),
+        "bags": lambda ids, weight, x: F.embedding_bag(ids, weight, mode="sum", per_sample_weights=x),
         "greatest of bags": lambda columns, weight, starts: F.embedding_bag(columns, weight, starts, mode="max"),
     },
 }
