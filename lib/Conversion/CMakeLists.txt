@@ -20,6 +20,7 @@ halfulp_library(HalfulpConversion
   LoopsToLinalg/Nest.cpp
   LoopsToLinalg/PointBuilder.cpp
   LoopsToLinalg/PointElements.cpp
+  LoopsToLinalg/PointIndices.cpp
   LoopsToLinalg/RaiseLoops.cpp
   OrderedToLinalg/Attention.cpp
   OrderedToLinalg/Contract.cpp

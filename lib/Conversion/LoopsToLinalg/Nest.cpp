@@ -87,8 +87,8 @@ Place Update::follow(Value next, Value state) {
       ++loopsEntered;
       OpOperand *init = linalg.getDpsInitOperand(result.getResultNumber());
       Place loops = builder.enter(linalg);
-      builder.bindDestination(linalg.getMatchingBlockArgument(init), {});
-      innermost = linalg.getMatchingYieldValue(init)->get();
+      follow(linalg.getMatchingYieldValue(init)->get(),
+             linalg.getMatchingBlockArgument(init));
       return builder.apply(linalg.getMatchingIndexingMap(init), loops);
     }
   }

@@ -37,8 +37,7 @@ public:
   void bindDestination(mlir::Value state, const Place &place);
   /// The generic that puts `element` into `destination`, at `place` after the
   /// counters of the loops that the builder started with.
-  mlir::Value finish(mlir::Value element, const Place &place,
-                     mlir::Value destination);
+  mlir::Value finish(mlir::Value element, Place place, mlir::Value destination);
 
   /// A scalar of the nest, at this point.
   mlir::Value evaluate(mlir::Value scalar) { return getElement(scalar, {}); }
@@ -47,13 +46,23 @@ public:
   Place apply(mlir::AffineMap map, const Place &place);
   /// Where the element at `place` of a part is in the whole.
   Place locate(mlir::tensor::InsertOp insert, const Place &place);
-  template <typename Slice>
-  Place locate(Slice slice, const Place &place) {
+  template <typename SliceOp>
+  Place locate(SliceOp slice, const Place &place) {
     return locateSlice(slice, slice.getDroppedDims(), place);
   }
 
 private:
+  /// The part of a destination that the points reach, and their map into it. A
+  /// loop that is a subscript by itself must be as long as that dimension.
+  struct Slice {
+    llvm::SmallVector<mlir::OpFoldResult> offsets, sizes, strides;
+    mlir::AffineMap map;
+  };
+
   Index addLoop(mlir::OpFoldResult length, mlir::Location location);
+  Slice findSlice(const Place &place, llvm::ArrayRef<mlir::OpFoldResult> whole);
+  mlir::Value createGeneric(mlir::Value destination, mlir::AffineMap map);
+
   Index getIndex(mlir::OpFoldResult index);
   Place getPlace(mlir::ValueRange indices);
   /// `formula`, whose dimensions and then symbols are `operands`.
@@ -62,6 +71,8 @@ private:
   Place locateSlice(mlir::OffsetSizeAndStrideOpInterface slice,
                     const llvm::SmallBitVector &dropped,
                     llvm::ArrayRef<Index> place);
+  Place locateSource(mlir::tensor::CollapseShapeOp op, const Place &place);
+  Place locateSource(mlir::tensor::ExpandShapeOp op, const Place &place);
 
   mlir::Value compute(mlir::Value value, const Place &place);
   mlir::Value computeArgument(mlir::BlockArgument argument);

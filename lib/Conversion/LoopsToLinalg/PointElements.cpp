@@ -61,6 +61,9 @@ Value PointBuilder::compute(Value value, const Place &place) {
       .Case([&](tensor::ExtractSliceOp op) {
         return getElement(op.getSource(), locate(op, place));
       })
+      .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp>([&](auto op) {
+        return getElement(op.getSrc(), locateSource(op, place));
+      })
       .Case<tensor::CastOp, tensor::SplatOp>(
           [&](Operation *op) { return getElement(op->getOperand(0), place); })
       .Case([&](tensor::EmptyOp op) {

@@ -14,8 +14,15 @@ namespace halfulp {
 using namespace halfulp;
 using namespace halfulp::conversion;
 
-static bool holdsLoop(Operation *op) {
-  return op->walk([](LoopLikeOpInterface) { return WalkResult::interrupt(); })
+/// Whether `root` is a loop, holds one, or has a body that branches.
+static bool isNest(Operation *root) {
+  return root
+      ->walk([&](Operation *op) {
+        bool branches = isa<scf::IfOp>(op) && isa<linalg::LinalgOp>(root);
+        return branches || isa<LoopLikeOpInterface>(op)
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
       .wasInterrupted();
 }
 
@@ -60,7 +67,7 @@ struct RaiseLoopsPass : halfulp::impl::RaiseLoopsPassBase<RaiseLoopsPass> {
     });
     for (auto function : getOperation().getOps<func::FuncOp>())
       for (Operation &op : llvm::make_early_inc_range(function.getOps()))
-        if (holdsLoop(&op) && failed(raiseNest(&op)))
+        if (isNest(&op) && failed(raiseNest(&op)))
           signalPassFailure();
   }
 };

@@ -131,7 +131,8 @@ static bool isLinear(Operation *op) {
          isa<affine::AffineReadOpInterface, affine::AffineWriteOpInterface,
              arith::ExtFOp, arith::MaximumFOp, arith::MaxNumFOp,
              arith::MinimumFOp, arith::MinNumFOp, arith::MulFOp, arith::NegFOp,
-             arith::SelectOp, arith::TruncFOp>(op) ||
+             arith::SelectOp, arith::TruncFOp, linalg::PackOp,
+             linalg::UnPackOp>(op) ||
          isa_and_present<memref::MemRefDialect, tensor::TensorDialect,
                          vector::VectorDialect>(op->getDialect());
 }
