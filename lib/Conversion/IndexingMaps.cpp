@@ -68,4 +68,14 @@ std::optional<SmallVector<int64_t>> getCoveringLoops(linalg::LinalgOp op,
   return covering;
 }
 
+bool isComputedOnce(linalg::LinalgOp op, OpOperand &init) {
+  std::optional<SmallVector<int64_t>> covering = getCoveringLoops(op, init);
+  return covering &&
+         llvm::all_of(
+             llvm::enumerate(op.getStaticLoopRanges()), [&](auto loop) {
+               return loop.value() == 1 ||
+                      llvm::is_contained(*covering, int64_t(loop.index()));
+             });
+}
+
 } // namespace halfulp::conversion

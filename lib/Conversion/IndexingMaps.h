@@ -20,6 +20,9 @@ bool isElementwise(mlir::linalg::LinalgOp op);
 std::optional<llvm::SmallVector<int64_t>>
 getCoveringLoops(mlir::linalg::LinalgOp op, mlir::OpOperand &init);
 
+/// Whether each element of `init` is the result of one point of the loops.
+bool isComputedOnce(mlir::linalg::LinalgOp op, mlir::OpOperand &init);
+
 } // namespace halfulp::conversion
 
 #endif // HALFULP_LIB_CONVERSION_INDEXINGMAPS_H

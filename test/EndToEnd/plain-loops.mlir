@@ -1,18 +1,18 @@
 // Loops that sum in bf16, where 256 + 1 is 256, give the right values once they are upcast (N2):
 // with Halfulp's back ends, and as loops with upstream's tools.
 
+// DEFINE: %{upstream} = mlir-opt --convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries \
+// DEFINE:   --convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-to-llvm \
+// DEFINE:   --reconcile-unrealized-casts | mlir-runner -e print --entry-point-result=void \
+// DEFINE:   --shared-libs=%{llvm_libraries}/libmlir_runner_utils.so,%{llvm_libraries}/libmlir_c_runner_utils.so | tr -d '[],'
+
 // RUN: halfulp-run %s | FileCheck %s
 // RUN: halfulp-run %s --target=sm_80 --executor=simulator | FileCheck %s
 // RUN: cat %s %S/Inputs/print-loops.mlir > %t.mlir
 // RUN: halfulp-opt %t.mlir --train-upcast-accumulators | %{upstream} | FileCheck %s
 // RUN: cat %t.mlir | %{upstream} | FileCheck %s --check-prefix=WRITTEN
 
-// DEFINE: %{upstream} = mlir-opt --convert-elementwise-to-linalg --one-shot-bufferize=bufferize-function-boundaries \
-// DEFINE:   --convert-linalg-to-loops --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-to-llvm \
-// DEFINE:   --reconcile-unrealized-casts | mlir-runner -e print --entry-point-result=void \
-// DEFINE:   --shared-libs=%{llvm_libraries}/libmlir_runner_utils.so,%{llvm_libraries}/libmlir_c_runner_utils.so | tr -d '[],'
-
-func.func @main() -> (tensor<3xbf16>, tensor<2xbf16>, tensor<2xbf16>, tensor<4x2xbf16>) {
+func.func @main() -> (tensor<3xbf16>, tensor<2xbf16>, tensor<2xbf16>, tensor<4x2xbf16>, tensor<4x2xbf16>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
@@ -106,5 +106,18 @@ func.func @main() -> (tensor<3xbf16>, tensor<2xbf16>, tensor<2xbf16>, tensor<4x2
     }
     scf.yield %done : tensor<4x2xbf16>
   }
-  return %scalars, %columns, %rows, %product : tensor<3xbf16>, tensor<2xbf16>, tensor<2xbf16>, tensor<4x2xbf16>
+
+  // Each tile has all its terms at once, and starts from the product above.
+  // CHECK:      800 800
+  // CHECK-NEXT: 1600 1600
+  // CHECK-NEXT: 2400 2400
+  // CHECK-NEXT: 3200 3200
+  %twice = scf.for %i = %c0 to %c4 step %c2 iter_args(%sums = %product) -> tensor<4x2xbf16> {
+    %lhs = tensor.extract_slice %x[%i, 0] [2, 400] [1, 1] : tensor<4x400xbf16> to tensor<2x400xbf16>
+    %tile = tensor.extract_slice %sums[%i, 0] [2, 2] [1, 1] : tensor<4x2xbf16> to tensor<2x2xbf16>
+    %added = linalg.matmul ins(%lhs, %ones : tensor<2x400xbf16>, tensor<400x2xbf16>) outs(%tile : tensor<2x2xbf16>) -> tensor<2x2xbf16>
+    %next = tensor.insert_slice %added into %sums[%i, 0] [2, 2] [1, 1] : tensor<2x2xbf16> into tensor<4x2xbf16>
+    scf.yield %next : tensor<4x2xbf16>
+  }
+  return %scalars, %columns, %rows, %product, %twice : tensor<3xbf16>, tensor<2xbf16>, tensor<2xbf16>, tensor<4x2xbf16>, tensor<4x2xbf16>
 }

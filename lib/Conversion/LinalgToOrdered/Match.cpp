@@ -23,17 +23,6 @@ Scalar Reduction::take(Scalar running, Scalar term) const {
   return combine(getCombiner(), running, term);
 }
 
-/// Whether each element of `init` is the result of one point of the loops.
-static bool isComputedOnce(linalg::LinalgOp op, OpOperand &init) {
-  std::optional<Dimensions> covering = getCoveringLoops(op, init);
-  return covering &&
-         llvm::all_of(
-             llvm::enumerate(op.getStaticLoopRanges()), [&](auto loop) {
-               return loop.value() == 1 ||
-                      llvm::is_contained(*covering, int64_t(loop.index()));
-             });
-}
-
 static DenseSet<Value> findPartial(linalg::LinalgOp op) {
   DenseSet<Value> partial;
   for (OpOperand &init : op.getDpsInitsMutable())
@@ -128,7 +117,11 @@ FailureOr<Reduction> matchReduction(linalg::LinalgOp op, OpOperand &init) {
         "is not a reduction that has a fixed order (N10); each result must be "
         "of bf16, f16, f32, f64 or i8 to i64, and only add, subtract, or take "
         "the maximum or the minimum of terms that do not depend on it");
-  if (isNarrow && reduction.getCombiner() == ordered::Combiner::Add)
+  // A scatter adds in f32, which rounds one term just as a narrow addition
+  // does.
+  bool onlyScatters = reduction.step == Step::Add && reduction.reduced.empty();
+  if (isNarrow && reduction.getCombiner() == ordered::Combiner::Add &&
+      !onlyScatters)
     return op->emitOpError("accumulates in ")
            << element << " (N2); run --train-upcast-accumulators";
   return reduction;

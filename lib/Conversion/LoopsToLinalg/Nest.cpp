@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -129,6 +130,8 @@ Value Nest::raise(OpResult result) {
   PointBuilder builder(*this, result.getOwner());
   Update update(builder);
   Place place = update.follow(result, start);
+  llvm::SaveAndRestore building(
+      outermost, result.getOwner() == root ? &builder : outermost);
   Value tensor = builder.finish(update.getElement(), place, destination);
   return raised[result] = tensor;
 }
@@ -166,6 +169,8 @@ OpFoldResult Nest::hoist(OpFoldResult mixed) {
 }
 
 OpFoldResult Nest::getTripCount(scf::ForOp loop) {
+  if (OpFoldResult known = tripCounts.lookup(loop))
+    return known;
   ImplicitLocOpBuilder builder(loop.getLoc(), root);
   if (loop.getUnsignedCmp())
     refuse(loop.getLoc(), "it counts without a sign");
@@ -184,8 +189,9 @@ OpFoldResult Nest::getTripCount(scf::ForOp loop) {
       getBound(loop.getUpperBound()), first);
   Value count = builder.createOrFold<arith::CeilDivSIOp>(
       distance, getBound(loop.getStep()));
-  return getAsOpFoldResult(builder.createOrFold<arith::MaxSIOp>(
-      count, arith::ConstantIndexOp::create(builder, 0)));
+  return tripCounts[loop] =
+             getAsOpFoldResult(builder.createOrFold<arith::MaxSIOp>(
+                 count, arith::ConstantIndexOp::create(builder, 0)));
 }
 
 OpFoldResult Nest::getSize(Value tensor, int64_t dimension) {

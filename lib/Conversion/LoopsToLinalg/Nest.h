@@ -7,6 +7,8 @@
 
 namespace halfulp::conversion {
 
+class PointBuilder;
+
 class Nest {
 public:
   /// `root` is in a function's body, and is a loop or holds one.
@@ -18,6 +20,9 @@ public:
   /// The tensor that holds `result`, of a loop or a linalg op. It has a leading
   /// dimension for each loop around that in the nest.
   mlir::Value raise(mlir::OpResult result);
+
+  /// The builder of the root's result, while inner results are raised for it.
+  PointBuilder *getOutermost() const { return outermost; }
 
   /// `value` computed in front of the nest, or null if it varies within.
   mlir::OpFoldResult hoist(mlir::OpFoldResult value);
@@ -34,6 +39,8 @@ public:
 private:
   mlir::Operation *root;
   llvm::DenseMap<mlir::Value, mlir::Value> raised, hoisted;
+  llvm::DenseMap<mlir::Operation *, mlir::OpFoldResult> tripCounts;
+  PointBuilder *outermost = nullptr;
   bool refused = false;
 };
 

@@ -84,7 +84,7 @@ void PointBuilder::require(Value condition, bool wanted) {
 }
 
 void PointBuilder::bindDestination(Value state, const Place &place) {
-  if (state)
+  if (state && nest.defines(state))
     bound[state] = place;
 }
 
@@ -138,6 +138,9 @@ Value PointBuilder::createGeneric(Value destination, AffineMap map) {
       *this, destination.getType(), points, destination,
       ArrayRef{getMultiDimIdentityMap(loops.size()), map}, iterators);
   generic.getRegion().takeBody(body);
+  if (mustVisitOnce && !isComputedOnce(generic, *generic.getDpsInitOperand(0)))
+    nest.refuse(getLoc(), "an inner sum starts from an element that more than "
+                          "one iteration updates");
   return generic.getResult(0);
 }
 

@@ -80,6 +80,7 @@ private:
   mlir::Value computeBranches(mlir::OpResult result, const Place &place);
   mlir::Value computeArithmetic(mlir::OpResult result, const Place &place);
   mlir::Value readRaised(mlir::OpResult result, const Place &place);
+  mlir::Value readStart(mlir::Value state, const Place &place);
   mlir::Value read(mlir::Value tensor, const Place &place);
   mlir::Value getDestination(mlir::Type element);
   mlir::Value refuse(mlir::Value value, const llvm::Twine &reason);
@@ -91,6 +92,8 @@ private:
   llvm::SmallVector<mlir::OpFoldResult> lengths;
   llvm::SmallVector<bool> isRagged;
   size_t outerLoops = 0;
+  /// Whether an inner result took an element for one that no point has changed.
+  bool mustVisitOnce = false;
   /// The condition under which a point counts, or null.
   mlir::Value guard;
   /// The counters of the nest's loops and linalg ops that the point is in.

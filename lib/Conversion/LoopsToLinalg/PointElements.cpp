@@ -19,6 +19,14 @@ Value PointBuilder::getElement(Value tensor, const Place &tensorPlace) {
     return state->second == place
                ? getDestination(getElementTypeOrSelf(tensor))
                : refuse(tensor, "one element of this depends on another");
+  // A tile's inner sum may start from that tile, as a tiled matmul's does.
+  if (PointBuilder *outermost = nest.getOutermost();
+      outermost && outermost->bound.contains(tensor) &&
+      outermost->bound.at(tensor) == place &&
+      isEqualConstantIntOrValueArray(outermost->lengths, lengths)) {
+    outermost->mustVisitOnce = true;
+    return readStart(tensor, place);
+  }
   for (auto &[earlier, element] : known[tensor])
     if (earlier == place)
       return element;
@@ -148,6 +156,20 @@ Value PointBuilder::readRaised(OpResult result, const Place &place) {
     all.insert(all.begin(), outer.begin(), outer.end());
   }
   return read(nest.raise(result), all);
+}
+
+/// The element that `state`, on the way of an update, has before the nest runs.
+Value PointBuilder::readStart(Value state, const Place &place) {
+  if (!nest.defines(state))
+    return getElement(state, place);
+  if (auto tile = state.getDefiningOp<tensor::ExtractSliceOp>())
+    return readStart(tile.getSource(), locate(tile, place));
+  if (auto element = state.getDefiningOp<tensor::ExtractOp>())
+    return readStart(element.getTensor(), getPlace(element.getIndices()));
+  auto argument = cast<BlockArgument>(state);
+  if (auto loop = dyn_cast<scf::ForOp>(argument.getOwner()->getParentOp()))
+    return readStart(loop.getTiedLoopInit(argument)->get(), place);
+  return computeArgument(argument);
 }
 
 Value PointBuilder::read(Value tensor, const Place &place) {

@@ -75,9 +75,9 @@ func.func @a_small_window_is_written_out(%x: tensor<1x1x8xf32>, %taps: tensor<3x
 // CHECK: cf.assert %{{.*}}, "'linalg.generic' has an index out of range"
 // CHECK: tensor.extract %arg0
 // CHECK: ordered.reduce add
-func.func @a_divided_subscript_is_a_gather(%x: tensor<?xf32>, %terms: tensor<8xf32>, %start: tensor<f32>) -> tensor<f32> {
+func.func @a_divided_subscript_is_a_gather(%x: tensor<?xf32>, %terms: tensor<80xf32>, %start: tensor<f32>) -> tensor<f32> {
   %y = linalg.generic {iterator_types = ["reduction"], indexing_maps = [affine_map<(k) -> (k floordiv 2)>, affine_map<(k) -> (k)>, affine_map<(k) -> ()>]}
-      ins(%x, %terms : tensor<?xf32>, tensor<8xf32>) outs(%start : tensor<f32>) {
+      ins(%x, %terms : tensor<?xf32>, tensor<80xf32>) outs(%start : tensor<f32>) {
   ^bb0(%term: f32, %unused: f32, %sum: f32):
     %0 = arith.addf %term, %sum : f32
     linalg.yield %0 : f32

@@ -78,6 +78,25 @@ func.func @stale_sum(%start: f32, %n: index) -> f32 {
 
 // -----
 
+// The inner sum starts from the sum so far, and its root is added to that.
+func.func @restarts(%start: f32, %n: index) -> f32 {
+  %c1 = arith.constant 1 : index
+  // expected-error @+2 {{cannot be compiled}}
+  // expected-note @+1 {{an inner sum starts from an element that more than one iteration updates}}
+  %y = scf.for %i = %c1 to %n step %c1 iter_args(%outer = %start) -> f32 {
+    %row = scf.for %k = %c1 to %n step %c1 iter_args(%sum = %outer) -> f32 {
+      %next = arith.addf %sum, %start : f32
+      scf.yield %next : f32
+    }
+    %root = math.sqrt %row : f32
+    %next = arith.addf %outer, %root : f32
+    scf.yield %next : f32
+  }
+  return %y : f32
+}
+
+// -----
+
 func.func @triangle(%start: f32, %n: index) -> f32 {
   %c1 = arith.constant 1 : index
   // expected-error @+1 {{cannot be compiled}}
