@@ -62,9 +62,9 @@ def matrix_norm(
 ) -> Value:
     if order == "fro":
         return vector_norm(b, x, 2, dims, dtype=dtype)
-    if isinstance(order, str) or abs(order) not in (1, math.inf):
+    if isinstance(order, str) or abs(float(order)) not in (1, math.inf):
         raise UnsupportedError("norms of singular values are not supported")
-    summed, compared = (int(dim) % x.rank for dim in (dims if abs(order) == 1 else reversed(dims)))
+    summed, compared = (int(dim) % x.rank for dim in (dims if order in (1, -1) else reversed(dims)))
 
     def compute(x: Value) -> Value:
         sums = _statistic("vector_norm", b, x, [summed], order=1.0)
