@@ -41,6 +41,11 @@ FAMILIES = {
         "with the mean": lambda x: (*torch.var_mean(x), *torch.std_mean(x, 0)),
         "concat": lambda x, y: (torch.concat([x, y]), torch.concatenate([x, y])),
     },
+    "weighted losses": {
+        "mse": lambda x, y, p: [F.mse_loss(x, y, reduction=each, weight=p.detach()) for each in ("none", "mean")],
+        "huber": lambda x, y, p: (F.huber_loss(x, y), F.huber_loss(x, y, weight=p.detach())),
+        "smooth l1": lambda x, y: (F.smooth_l1_loss(x, y), F.smooth_l1_loss(x, y, beta=0.0)),
+    },
     "after an op that autocast knows": {
         "alpha": lambda x, y: torch.add(x.exp(), y, alpha=2),
         "addcmul": lambda x, y: y.addcmul(x.exp(), y),

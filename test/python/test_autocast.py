@@ -2,6 +2,7 @@
 
 import functools
 
+import pytest
 import torch
 import torch.nn.functional as F
 from harness import BF16, F16, F32, F64, assert_identical, autocast, cuda_autocast, normal, through_halfulp
@@ -70,6 +71,7 @@ def assorted(wide, low):
         *(F.linear(wide, wide), wide @ low, torch.addmm(low, wide, wide), wide[0] @ wide),
         F.scaled_dot_product_attention(wide[None, None], low[None, None], low[None, None]),
         *(F.layer_norm(low, (4,)), low.softmax(0), low.softmax(0, dtype=BF16), F.cross_entropy(low, labels)),
+        *(F.l1_loss(low, low, reduction=each, weight=low) for each in ("none", "sum", "mean")),
         *(low.sum(), low.sum(dtype=BF16), low.mean(), low.cumsum(0), low.amax(0), labels.sum()),
         *(low.exp(), low.log(), low**2, low.square(), low.rsqrt(), low.sqrt(), low.reciprocal(), 2 / low, low / 2),
         *(low.tanh(), low.erf(), low.sigmoid(), F.gelu(low), F.silu(low), low.sin(), F.dropout(low)),
@@ -97,6 +99,19 @@ def test_the_cuda_policy_gives_the_types_of_pytorch_on_cuda():
         inputs = normal(4, 4), normal(4, 4, dtype=BF16)
         assert expected != dtypes(assorted(*inputs))
         assert dtypes(interpreted(assorted, policy="cuda")(*inputs)) == expected
+
+
+def test_the_cuda_policy_bans_what_pytorch_does():
+    def loss(p):
+        return F.binary_cross_entropy(p, p)
+
+    with FakeTensorMode(), cuda_autocast(BF16), pytest.raises(RuntimeError, match="unsafe to autocast"):
+        loss(torch.empty(2, device="cuda"))
+    p = torch.full((2,), 0.5, dtype=BF16)
+    with autocast():
+        assert interpreted(loss)(p).dtype == F32
+        with pytest.raises(Exception, match=r"test_autocast\.py:\d+: .*bans it; use binary_cross_entropy_with_logits"):
+            interpreted(loss, policy="cuda")(p)
 
 
 def test_a_policy_can_be_edited_op_by_op():

@@ -1,6 +1,7 @@
 """N5 for every case of every op, against the types that PyTorch's own autocast gives.
 
-HALFULP_EXHAUSTIVE=1 tries both policies on both devices, in both narrow types, on every mix of floating types.
+HALFULP_EXHAUSTIVE=1 tries both policies on both devices, in both narrow types, on every mix of floating types,
+and edits in both directions.
 """
 
 import functools
@@ -12,20 +13,30 @@ import autocast_cases
 import cases
 import pytest
 import torch
+from halfulp._capture import _WHOLE_FUNCTIONS
 from halfulp._device import Host
 from halfulp.backend import compile_graph
 from harness import BF16, F16, F32, F64, as_list, assert_identical, autocast, cuda_autocast, gradients, leaves
 from torch import fx
 from torch._subclasses import FakeTensorMode
+from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import _get_current_dispatch_mode
 
 FAMILIES = cases.FAMILIES | autocast_cases.FAMILIES
 EXHAUSTIVE = "HALFULP_EXHAUSTIVE" in os.environ
 # The device of the tensors, the policy, and the region's type.
 REGIONS = [("cpu", "cpu", F16), ("cpu", "cuda", BF16)]
+# The type of the operands, the class that an edit gives, and the type that results.
+EDITS = [(F32, "low", F16)]
+# The type that PyTorch traces, and the one that an edit makes of it.
+RETYPINGS = [(BF16, F32)]
 if EXHAUSTIVE:
+    EDITS.append((BF16, "f32", F32))
+    RETYPINGS.append((F32, BF16))
     REGIONS = list(itertools.product(["cpu", "cuda"], ["cpu", "cuda"], [BF16, F16]))
 # They read `x.dtype`, which is a constant by the time that Halfulp sees them.
 NAMES_A_TYPE = {"fill a buffer", "no_grad"}
+BANNED_ON_CUDA = {"binary_cross_entropy"}
 
 
 def inputs_of(case):
@@ -51,6 +62,17 @@ def mixes(inputs, low):
     return list(dict.fromkeys([(F32,) * count, (low,) * count, *odd_ones]))
 
 
+class WholeFunctions(TorchFunctionMode):
+    """Capture records these as one call where they are nodes of the graph, and here they are inside one."""
+
+    def __torch_function__(self, function, types, args=(), kwargs=None):
+        if function not in _WHOLE_FUNCTIONS:
+            return function(*args, **kwargs or {})
+        recorder = _get_current_dispatch_mode()
+        recorder.calls_before_node = len(recorder.calls)
+        return recorder.record_whole(function, args, kwargs or {})
+
+
 def run_uses(uses, prepare=None, device="cpu", **options):
     """The outputs of each (case, inputs), from one graph. It is built here, since Dynamo would take far longer.
 
@@ -65,7 +87,7 @@ def run_uses(uses, prepare=None, device="cpu", **options):
 
     def run_cases(*given):
         given = iter(given)
-        with torch.device(device):
+        with torch.device(device), WholeFunctions():
             outputs = [as_list(case(*itertools.islice(given, len(inputs)))) for case, inputs in uses]
         counts.extend(map(len, outputs))
         # Cloned, because PyTorch itself would take an output that is only a view of an input.
@@ -111,7 +133,8 @@ def test_a_policy_gives_pytorchs_types(family, device, policy, low, monkeypatch)
             if all(types.values()):
                 uses.append((case, inputs))
                 expected[name, mix] = types[policy]
-    assert {name for name, _ in expected} == set(FAMILIES[family]), "PyTorch refuses every mix"
+    refused = set(FAMILIES[family]) - {name for name, _ in expected}
+    assert refused <= (BANNED_ON_CUDA if "cuda" in (device, policy) else set()), "PyTorch refuses every mix"
     with region(device, low):
         found = [[y.dtype for y in outputs] for outputs in run_uses(uses, device=device, policy=policy)]
     pairs = zip(found, expected.items(), strict=True)
@@ -127,18 +150,18 @@ def editable_ops():
 
 
 @pytest.mark.parametrize("family", cases.FAMILIES)
-@pytest.mark.parametrize(("given", "edit", "wanted"), [(F32, "low", F16), (BF16, "f32", F32)], ids=["low", "f32"])
+@pytest.mark.parametrize(("given", "edit", "wanted"), EDITS, ids=str)
 def test_every_op_can_be_edited(family, given, edit, wanted):
     """All cases must compile, and one that is named after an op must have the type that the edit asks for."""
     uses = [(case, converted(inputs_of(case), itertools.repeat(given))) for case in FAMILIES[family].values()]
-    with autocast(given if given == BF16 else F16):
+    with autocast(F16 if given == F32 else given):
         outputs = run_uses(uses, policy=dict.fromkeys(editable_ops(), edit))
     found = {name: ys[0].dtype for name, ys in zip(FAMILIES[family], outputs, strict=True) if name in editable_ops()}
     assert {name: dtype for name, dtype in found.items() if dtype.is_floating_point and dtype != wanted} == {}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-@pytest.mark.parametrize(("traced", "true"), [(BF16, F32), (F32, BF16)], ids=["widened", "narrowed"])
+@pytest.mark.parametrize(("traced", "true"), RETYPINGS, ids=str)
 def test_an_op_works_in_the_type_that_an_edit_gave_its_operands(family, traced, true):
     """PyTorch traces one type, and an edit to an op upstream makes it another. That is as good as a cast."""
 

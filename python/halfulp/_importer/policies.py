@@ -6,11 +6,8 @@ from .._options import Options
 from .._trace import Call, UnsupportedError
 from .ir import Autocast
 
-# Of the ATen ops that are imported as several ops, those that run in f32.
-_IN_F32 = {
-    "cpu": {"cross_entropy_loss", "mse_loss"},
-    "cuda": {"cross_entropy_loss", "dist", "linalg_matrix_norm", "linalg_norm", "mse_loss"},
-}
+# Of the ATen ops that are imported as several ops, those that each policy runs in f32.
+_IN_F32 = {"cpu": (), "cuda": ("dist", "linalg_matrix_norm", "linalg_norm")}
 
 
 def region_of(call: Call, options: Options) -> Autocast | None:

@@ -1,7 +1,7 @@
 // RUN: halfulp-opt %s --train-lower-autocast --split-input-file --verify-diagnostics
 
 func.func @unknown_op() {
-  // expected-error-re @+1 {{edits the unknown op 'sofmax'; the ops are abs, add, {{.*}}, softmax, }}
+  // expected-error-re @+1 {{edits the unknown op 'sofmax'; the ops are abs, {{.*}}, softmax, }}
   train.autocast to bf16 edits {sofmax = "f32"} {}
   return
 }

@@ -46,7 +46,7 @@ def outcome(program, passes):
 def main():
     passes = read_pipeline()
     for name in passes:
-        if name == "convert-to-linalg":  # It decides no rounding.
+        if name in ("raise-loops", "convert-to-linalg"):  # These only translate.
             continue
         program = Path(sys.argv[1], f"{name}.mlir")
         print(f"with {name}: {outcome(program, passes)}")
