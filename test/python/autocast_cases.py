@@ -43,7 +43,7 @@ FAMILIES = {
     },
     "weighted losses": {
         "mse": lambda x, y, p: [F.mse_loss(x, y, reduction=each, weight=p.detach()) for each in ("none", "mean")],
-        "huber": lambda x, y, p: (F.huber_loss(x, y), F.huber_loss(x, y, weight=p.detach())),
+        "huber": lambda x, p: (F.huber_loss(x, -x), F.huber_loss(x, -x, weight=p.detach())),
         "smooth l1": lambda x, y: (F.smooth_l1_loss(x, y), F.smooth_l1_loss(x, y, beta=0.0)),
     },
     "after an op that autocast knows": {

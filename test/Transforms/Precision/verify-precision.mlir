@@ -43,6 +43,12 @@ func.func @flags(%x: f32) -> f32 {
   return %2 : f32
 }
 
+func.func @plain_linalg(%x: !low) -> !low {
+  // expected-error-re @+1 {{'linalg.matmul' {{.*}}(N2)}}
+  %y = linalg.matmul ins(%x, %x : !low, !low) outs(%x : !low) -> !low
+  return %y : !low
+}
+
 func.func @leftovers(%x: !wide) -> !low {
   // expected-error @+1 {{(N5, N6); run --train-lower-autocast}}
   train.autocast to bf16 recast_outputs {}
