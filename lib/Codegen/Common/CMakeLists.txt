@@ -18,6 +18,7 @@ halfulp_library(HalfulpCodegen
   LinearIndex.cpp
   MergedColumns.cpp
   MemoryOrder.cpp
+  NearbyLanes.cpp
   Passes.cpp
   PermuteProducts.cpp
   PlanBuffers.cpp

@@ -1,5 +1,6 @@
 #include "halfulp/Codegen/Common/Elements.h"
 
+#include "NearbyLanes.h"
 #include "Reads.h"
 #include "SharedLanes.h"
 #include "Views.h"
@@ -154,7 +155,8 @@ Value Elements::load(Value tensor, PositionRef position, Guard guard) {
   Value allowed = builder.both(guard.lanes, guard.any);
   if (offset.isConsecutive())
     return builder.load(element, buffer, offset.getBase(), width, allowed);
-  return builder.gather(element, buffer, offset.materialize(builder), allowed);
+  return gatherNearby(builder, element, buffer, offset.materialize(builder),
+                      allowed);
 }
 
 Value Elements::compute(Value tensor, PositionRef position, Guard guard) {

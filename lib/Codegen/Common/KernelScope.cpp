@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -18,6 +19,9 @@ static Type replaceIndex(Type type) {
 /// failed check, and lanes outside a mask hold any value.
 static Value makeSafeDivisor(KernelBuilder &builder, Value dividend,
                              Value divisor, bool isSigned) {
+  if (APInt constant; matchPattern(divisor, m_ConstantInt(&constant)) &&
+                      constant.isStrictlyPositive())
+    return divisor;
   Type type = getElementTypeOrSelf(divisor);
   unsigned bits = type.getIntOrFloatBitWidth();
   auto is = [&](Value value, const APInt &number) -> Value {
