@@ -1,10 +1,24 @@
 #include "halfulp/Dialect/Train/Precision.h"
 
 #include "Lowerings.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 
 namespace halfulp::conversion {
+
+/// A convolution's gradient rounds before its groups collapse (N3). The bits
+/// are the same either way, but a compiler that copies to reshape copies half.
+static Value round(TensorBuilder &builder, Value contribution, Type element) {
+  auto collapse = contribution.getDefiningOp<tensor::CollapseShapeOp>();
+  if (!collapse || getElementTypeOrSelf(contribution) == element)
+    return contribution;
+  Value rounded = builder.convert(collapse.getSrc(), element);
+  return builder.withShape(
+      tensor::CollapseShapeOp::create(builder, rounded,
+                                      collapse.getReassociationIndices()),
+      builder.shapeOf(contribution));
+}
 
 static Value lowerGradientSum(TensorBuilder &builder, train::GradientSumOp op) {
   ValueRange contributions = op.getContributions();
@@ -13,7 +27,7 @@ static Value lowerGradientSum(TensorBuilder &builder, train::GradientSumOp op) {
   if (contributions.empty())
     return builder.zeros(shape, element);
   if (contributions.size() == 1)
-    return contributions.front();
+    return round(builder, contributions.front(), element);
 
   Type working = train::getWorkingType(getCommonFloatType(op));
   return builder.generate(shape, working, [&](Point &at) {
