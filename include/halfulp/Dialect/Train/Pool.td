@@ -4,8 +4,7 @@
 include "halfulp/Dialect/Train/Attributes.td"
 
 defvar Train_MaxPoolTraits = [
-    AllElementTypesMatch<["input", "result"]>, MovesElements,
-    Train_Differentiable, TypeRuleOpInterface]<Trait>;
+    MovesElements, Train_Differentiable, TypeRuleOpInterface]<Trait>;
 defvar Train_AveragePoolTraits = [
     AccumulatingOpInterface, Train_Differentiable, TypeRuleOpInterface]<Trait>;
 
