@@ -81,7 +81,7 @@ class Wrapper(torch.nn.Module):
 
 def audit(source: Path) -> list[str]:
     """The ops in which the audit finds a narrow sum."""
-    command = [TOOLS / "halfulp-opt", "--train-audit-precision", source]
+    command: list[str | Path] = [TOOLS / "halfulp-opt", "--train-audit-precision", source]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     findings = re.findall(r"error: '([\w.]+)' accumulates", done.stderr)
     if done.returncode != bool(findings):
