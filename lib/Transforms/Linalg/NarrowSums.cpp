@@ -4,6 +4,7 @@
 #include "halfulp/Dialect/Train/Dialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -44,6 +45,9 @@ static void addTies(NarrowSum &sum, const ValueFlow &flows) {
           sum.values.insert(sibling.to);
     }
     Operation *owner = getOwner(value);
+    // A mask's region has no room for a rounding.
+    if (auto mask = dyn_cast_if_present<vector::MaskOp>(owner->getParentOp()))
+      sum.values.insert_range(mask.getResults());
     if (auto linalg = dyn_cast<linalg::LinalgOp>(owner)) {
       if (linalg.getRegionBuilder())
         addNamedBody(sum, linalg);
@@ -120,6 +124,10 @@ static StringRef findObstacle(const NarrowSum &sum) {
                    [&](OpOperand *use) { return isMemory(use->get()); }))
     return "the sum is kept in a memref; give that the wide type, or upcast "
            "before bufferization";
+  if (llvm::any_of(sum.values, [](Value value) {
+        return isa<UnrankedTensorType>(value.getType());
+      }))
+    return "the sum is kept in a tensor of unknown rank; give that a rank";
   if (llvm::any_of(sum.operands, [](OpOperand *use) {
         return isa<func::CallOp>(use->getOwner());
       }))

@@ -73,6 +73,15 @@ func.func @vectors_rescaled_then_reduced(%x: vector<8xbf16>, %n: index) -> bf16 
   return %y : bf16
 }
 
+// CHECK-LABEL: @masked
+// CHECK:      vector.mask {{.*}} -> f32
+// CHECK-NEXT: arith.truncf
+func.func @masked(%x: vector<8xbf16>, %mask: vector<8xi1>) -> bf16 {
+  // expected-error @+1 {{'vector.reduction' accumulates}}
+  %y = vector.mask %mask { vector.reduction <add>, %x : vector<8xbf16> into bf16 } : vector<8xi1> -> bf16
+  return %y : bf16
+}
+
 // CHECK-LABEL: @histogram
 // CHECK: tensor.extract %{{.*}} : tensor<?xf32>
 // CHECK: tensor.insert %{{.*}} : tensor<?xf32>

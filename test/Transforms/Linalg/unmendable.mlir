@@ -56,3 +56,13 @@ func.func @foreign(%x: tensor<400xbf16>) -> tensor<400xbf16> {
   }) : (tensor<400xbf16>) -> tensor<400xbf16>
   return %y : tensor<400xbf16>
 }
+
+func.func @unranked(%x: tensor<*xbf16>) -> tensor<*xbf16> {
+  // expected-error @+1 {{kept in a tensor of unknown rank}}
+  %y = affine.for %i = 0 to 400 iter_args(%sum = %x) -> tensor<*xbf16> {
+    // expected-note @+1 {{}}
+    %next = arith.addf %sum, %x : tensor<*xbf16>
+    affine.yield %next : tensor<*xbf16>
+  }
+  return %y : tensor<*xbf16>
+}
