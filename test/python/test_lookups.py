@@ -53,7 +53,8 @@ FORMS = {
     "accumulate elements": lambda x, halves, signed, scalar: x.index_put((halves, signed), scalar, accumulate=True),
     "mask and a row": lambda x, labels, row: assign(x, labels > 2, row),
     "mask and a tensor of rank 0": lambda x, mask, scalar: x.index_put((mask,), scalar, accumulate=True),
-    "mask in the middle": lambda hyper, halves, column: assign(
+    "mask of integers": lambda i32, mask: assign(i32, mask, torch.tensor(2.5)),
+    "mask in the middle": lambda hyper, column: assign(
         hyper, (slice(None), checkered(3, 7)), column.detach()[:2, :, None]
     ),
     "mask and a value for each": lambda hyper, four: assign(hyper, (slice(None), slice(None), checkered(7, 5)),

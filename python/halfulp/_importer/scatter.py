@@ -109,7 +109,8 @@ def _update_by_mask(b: Builder, x: Value, axis: int, mask: Value, values: Value,
     if picked >= 0:
         shape = [*values.shape[:picked], *[1] * mask.rank, *values.shape[picked + 1 :]]
         values = b.rearranged(values, lambda values: b.reshape(values, shape))
-    new = b.elementwise("add", x, values) if adds else values
+    new = values if x.dtype.is_floating_point else as_element(b, values, x)
+    new = b.elementwise("add", x, new) if adds else new
     return b.elementwise("select", b.reshape(mask, [*mask.shape, *[1] * after]), new, x)
 
 
