@@ -45,7 +45,8 @@ _QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|resu
 _FACTORY = re.compile(r"aten\.((zeros|ones|empty|full)(_like)?|arange|eye|scalar_tensor)")
 # Where and how a result is stored, which is checked on the result itself.
 _STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}
-# Python spells these as several ATen ops, each of which would round (N3). They are recorded as one.
+# Python spells these as several ATen ops, each of which would round (N3). They are recorded as one. A
+# TorchFunctionMode cannot find them, since l1_loss does not pass its weight on to one.
 _WHOLE_FUNCTIONS = (
     functional.binary_cross_entropy,
     functional.embedding_bag,
