@@ -5,6 +5,7 @@ import re
 import pytest
 import torch
 from evaluator import COUNTED, Step, check
+from halfulp import _native
 from harness import GPUS
 from makers import ALL, LINEAR
 from trials import Program, assert_same, draw, seeds
@@ -50,6 +51,16 @@ def test_saving_recomputing_and_asking_for_less_change_no_bit(seed):
     apart = on_reference(graph, seed, sparse=True, apart=True, dynamic=seed % 3 == 1)
     with apart.explained():
         assert_same(apart.run(), on_reference(graph, seed).run())
+
+
+@pytest.mark.parametrize("seed", seeds(ALL, rounds=1))
+def test_legalizing_twice_changes_nothing(seed, tmp_path):
+    graph = draw(seed, ALL, accumulator=accumulator_for(seed))
+    program = on_reference(graph, seed, sparse=True, apart=seed % 2 == 0, dump_dir=tmp_path)
+    once = (tmp_path / "legal.mlir").read_text()
+    with program.explained():
+        _native.compile(once, "legal", program.options, torch.Tensor)
+        assert (tmp_path / "legal.mlir").read_text() == once
 
 
 def test_the_first_seeds_reach_every_op_that_sums(tmp_path):

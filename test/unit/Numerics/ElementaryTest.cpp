@@ -82,6 +82,22 @@ TEST(ElementaryLimits, AreExact) {
   EXPECT_EQ(erf(-INFINITY), -1);
 }
 
+/// The steps of `train.binary_cross_entropy`, on the arguments that losses give.
+TEST(LogOnePlus, IsAccurate) {
+  double worst = 0;
+  sweep([&](const std::vector<float> &inputs) {
+    for (float a : inputs) {
+      if (!(a > -1 && a <= 1) || a == 0)
+        continue;
+      float b = 1 + a;
+      worst = std::max(worst, measureError(log(b) + (a - (b - 1)) / b,
+                                           std::log1p(double{a})));
+    }
+  });
+  std::printf("log1p: %.4f ulp\n", worst);
+  EXPECT_LE(worst, 2);
+}
+
 TEST(CoarseExp, IsAccurate) {
   double worst = 0;
   sweep([&](const std::vector<float> &inputs) {
