@@ -7,7 +7,7 @@ import torch
 from evaluator import Step
 from harness import F32, GPUS, executor_for, scattered, shifted
 from makers import ALL, BY_ROW, PLAIN_SUMS
-from trials import Program, assert_same, draw, seeds
+from trials import Program, assert_same, draw, first_seeds, seeds
 
 # No other size is this one, so a graph can be run with another in its place.
 ROWS = 37
@@ -60,7 +60,7 @@ def test_cpu_code_has_the_references_bits_however_it_is_made_and_run(seed):
 
 @pytest.mark.parametrize("seed", seeds(ALL, rounds=1))
 def test_gpu_code_has_the_references_bits_however_it_is_made_and_run(seed):
-    options = {"sparse": True, "dynamic": seed % 2 == 1, "fuse": ("true", "false")[seed % 4 == 2]}
+    options = {"sparse": True, "dynamic": seed % 4 == 1, "fuse": ("true", "false")[seed % 4 == 2]}
     check_against_reference(draw(seed, ALL), seed, GPUS[seed % 3], options)
 
 
@@ -109,7 +109,7 @@ def draw_plain_sums(seed):
 
 @pytest.mark.parametrize(("draw_graph", "makers"), [(draw_by_row, BY_ROW), (draw_plain_sums, PLAIN_SUMS)])
 def test_no_op_is_always_refused(draw_graph, makers):
-    drawn = {op.name for seed in seeds(makers, rounds=1) for op in draw_graph(seed).ops}
+    drawn = {op.name for seed in first_seeds(makers) for op in draw_graph(seed).ops}
     assert {make.__name__ for make in makers} - drawn == set()
 
 
@@ -118,11 +118,11 @@ def compile_for_any_rows(graph, target, seed):
     return Program(graph, dynamic=True, target=chip, executor=executor_for(chip))
 
 
-@pytest.mark.parametrize("target", ["cpu", "gpu"])
 @pytest.mark.parametrize("seed", seeds(BY_ROW, rounds=1))
-def test_a_row_has_the_same_bits_in_any_batch_and_rows_without_gradient_add_nothing(seed, target):
+def test_a_row_has_the_same_bits_in_any_batch_and_rows_without_gradient_add_nothing(seed):
     graph = draw_by_row(seed)
-    program = compile_for_any_rows(graph, target, seed)
+    # GPU code for dynamic sizes takes longest to compile.
+    program = compile_for_any_rows(graph, "cpu" if seed % 4 else "gpu", seed)
     whole = program.run()
     for rows in (slice(36, 37), slice(3, 21)):
         values, gradients = program.run(

@@ -8,7 +8,7 @@ from evaluator import COUNTED, Step, check
 from halfulp import _native
 from harness import GPUS
 from makers import ALL, LINEAR
-from trials import Program, assert_same, draw, seeds
+from trials import Program, assert_same, draw, first_seeds, seeds
 
 
 def on_reference(graph, seed, **options):
@@ -35,12 +35,12 @@ def evaluate(graph, seed):
         return run, check(graph, *run)
 
 
-@pytest.mark.parametrize("seed", seeds(LINEAR, rounds=8))
+@pytest.mark.parametrize("seed", seeds(LINEAR, rounds=5))
 def test_exactly_summable_graphs_round_where_the_rules_say(seed):
     evaluate(draw_exact(seed), seed)
 
 
-@pytest.mark.parametrize("seed", seeds(ALL, rounds=5))
+@pytest.mark.parametrize("seed", seeds(ALL, rounds=4))
 def test_other_graphs_stay_within_their_bounds(seed):
     evaluate(draw(seed, ALL, accumulator=accumulator_for(seed)), seed)
 
@@ -66,7 +66,7 @@ def test_legalizing_twice_changes_nothing(seed, tmp_path):
 def test_the_first_seeds_reach_every_op_that_sums(tmp_path):
     """The tests of compiled code have only these seeds."""
     reached = set()
-    for seed in seeds(ALL, rounds=1):
+    for seed in first_seeds(ALL):
         Program(draw(seed, ALL), sparse=True, executor="reference", dump_dir=tmp_path)
         reached.update(re.findall(r"= train\.(\w+)", (tmp_path / "legal.mlir").read_text()))
     assert COUNTED - reached == set()

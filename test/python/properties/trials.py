@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import math
 import os
 import random
 
@@ -17,11 +18,13 @@ SEEDS = os.environ.get("HALFULP_SEEDS")
 OPS_IN_A_GRAPH = 5
 
 
-def seeds(makers, rounds):
+def first_seeds(makers, rounds=1):
     """Enough to deal out all `makers` so many times."""
-    if SEEDS:
-        return range(*map(int, SEEDS.split(":")))
-    return range(-(-rounds * len(makers) // OPS_IN_A_GRAPH))
+    return range(math.ceil(rounds * len(makers) / OPS_IN_A_GRAPH))
+
+
+def seeds(makers, rounds):
+    return range(*map(int, SEEDS.split(":"))) if SEEDS else first_seeds(makers, rounds)
 
 
 def draw(seed, makers, glue=GLUE, accumulator="default", **options):
