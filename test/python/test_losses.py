@@ -6,7 +6,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from forms import check_against_pytorch, check_autocast_types, check_rounding_once
-from harness import F16, F32, F64, assert_holds, both_ways, through_halfulp
+from harness import BF16, F16, F32, F64, assert_holds, autocast, both_ways, through_halfulp
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using a target size", "ignore:size_average", "ignore:reduction")
 
@@ -61,6 +61,22 @@ FORMS = {
 @pytest.mark.parametrize("check", [check_against_pytorch, check_rounding_once, check_autocast_types])
 def test_every_form(check):
     check(FORMS)
+
+
+def test_cudas_policy_widens_a_weighted_l1_loss_only_for_its_sum():
+    def losses(x):
+        with autocast():
+            return [F.l1_loss(x, -x, reduction=each, weight=x) for each in ("none", "mean")]
+
+    found = through_halfulp(losses, executor="reference", policy="cuda")(torch.ones(2, dtype=BF16))
+    assert [each.dtype for each in found] == [BF16, F32]
+
+
+def test_cross_entropy_saves_only_two_numbers_a_line():
+    x, target, weight = torch.ones(4, 9, 5, requires_grad=True), torch.zeros(4, 5, dtype=torch.int64), torch.ones(9)
+    y = through_halfulp(F.cross_entropy, executor="reference")(x, target, weight, label_smoothing=0.1)
+    given = {each.data_ptr() for each in (x, target, weight)}
+    assert [each.shape for each in y.grad_fn.saved_tensors if each.data_ptr() not in given] == [(4, 5)] * 2
 
 
 def test_a_mean_divides_before_it_rounds():
