@@ -37,66 +37,52 @@ Value ChunkOffsets::fitWords(KernelScope &host, ValueRange factors) {
 
 ChunkOffsets::ChunkOffsets(Device &device, Value factor, unsigned dimension) {
   int64_t chunk = getChunkLength(factor);
-  bool isAlong = codegen::getContiguousDimension(factor) == dimension;
-  if (isAlong)
-    length = chunk;
-  else
-    stride = 0;
-
+  auto addTerm = [&](Integer period, Integer jump) {
+    if (jump.isSameAs(0))
+      return;
+    // Rounded up, this multiplier is exact for positions of 31 bits.
+    Integer shift = countBits(max(period, 1) - 1);
+    Integer multiplier = divideUp(Integer(kPositionLimit) << shift, period);
+    terms.push_back({device.pass(multiplier), device.pass(shift),
+                     device.pass(jump / chunk)});
+  };
   // `span` is where a digit's next value would lie without a jump.
-  Integer period = 1, span = isAlong ? 1 : 0;
+  Integer period = 1, span = 0;
+  if (codegen::getContiguousDimension(factor) == dimension) {
+    addTerm(chunk, chunk);
+    span = 1;
+  }
   for (Digit digit : getDigits(device.getHostScope(), factor, dimension)) {
     // A size that turns out to be 1 may have a stride of no whole chunks.
     Integer jump = (digit.stride - span) * min(digit.size - 1, 1);
-    if (period.isSameAs(1)) {
-      if (!isAlong)
-        stride = device.pass(jump / chunk);
-    } else if (!jump.isSameAs(0)) {
-      // Rounded up, this multiplier is exact for positions of 31 bits.
-      Integer shift = countBits(max(period, 1) - 1);
-      Integer multiplier = divideUp(Integer(kPositionLimit) << shift, period);
-      carries.push_back({device.pass(multiplier), device.pass(shift),
-                         device.pass(jump / chunk)});
-    }
+    addTerm(period, jump);
     period = period * digit.size;
     span = (span + jump) * digit.size;
   }
 }
 
-static Value toWord(KernelBuilder &builder, Integer integer) {
-  return builder.createOrFold<arith::TruncIOp>(builder.getI32Type(),
-                                               builder.get(integer));
-}
-
-Value ChunkOffsets::divide(KernelBuilder &builder, Value position,
-                           const Carry &carry) {
-  // LLVM would make a product of 64 bits out of `arith.mului_extended`.
-  if (!carry.multiplier.isSameAs(kPositionLimit))
-    position =
-        LLVM::CallIntrinsicOp::create(
-            builder, position.getType(),
-            builder.getStringAttr("llvm.nvvm.mulhi.ui"),
-            ValueRange{arith::AddIOp::create(builder, position, position),
-                       toWord(builder, carry.multiplier)})
-            .getResult(0);
-  return arith::ShRUIOp::create(builder, position,
-                                toWord(builder, carry.shift));
-}
-
 Value ChunkOffsets::at(KernelBuilder &builder, Integer first, Integer own,
                        int64_t constant) const {
+  Type word = builder.getI32Type();
+  auto toWord = [&](Integer integer) {
+    return builder.createOrFold<arith::TruncIOp>(word, builder.get(integer));
+  };
   // In this order the first sum leaves the loops.
-  Value position = arith::AddIOp::create(
-      builder, toWord(builder, own + constant), toWord(builder, first));
-  Value offset = arith::MulIOp::create(
-      builder,
-      arith::DivUIOp::create(builder, position, toWord(builder, length)),
-      toWord(builder, stride));
-  for (const Carry &carry : carries)
+  Value invariant = toWord((own + constant) * 2);
+  Value twice = arith::AddIOp::create(builder, invariant, toWord(first * 2));
+  Value offset = toWord(0);
+  for (const Term &term : terms) {
+    // LLVM does not see through the intrinsic. Otherwise it would multiply in
+    // 64 bits, and give each chunk a counter of its own for the first term.
+    Value high = LLVM::CallIntrinsicOp::create(
+                     builder, word, builder.getStringAttr("llvm.nvvm.mulhi.ui"),
+                     ValueRange{twice, toWord(term.multiplier)})
+                     .getResult(0);
+    Value quotient = arith::ShRUIOp::create(builder, high, toWord(term.shift));
     offset = arith::AddIOp::create(
         builder, offset,
-        arith::MulIOp::create(builder, divide(builder, position, carry),
-                              toWord(builder, carry.jump)));
+        arith::MulIOp::create(builder, quotient, toWord(term.jump)));
+  }
   return offset;
 }
 

@@ -10,9 +10,8 @@ namespace halfulp::nvvm {
 /// How far each row, or each column, of a factor with digits lies from the
 /// first. It counts chunks of 16 bytes, so 32 bits reach 64 GiB.
 ///
-/// The offset grows evenly, but for a *jump* whenever a digit carries:
-///
-///     position * stride + Σ position / period * jump
+/// An offset is `Σ position / period * jump`. The first term makes it grow
+/// evenly, and each other adds a *jump* whenever a digit carries.
 ///
 /// The host works out the constants, and each term costs a thread three
 /// instructions. No state passes from one step of a loop to the next.
@@ -30,19 +29,12 @@ public:
                  int64_t constant) const;
 
 private:
-  struct Carry {
-    /// The quotient by the period is `(2 * position * multiplier >> 32) >>
-    /// shift`.
-    Integer multiplier, shift;
-    Integer jump;
+  /// `position / period * jump`. The quotient is
+  /// `(2 * position * multiplier >> 32) >> shift`.
+  struct Term {
+    Integer multiplier, shift, jump;
   };
-  static mlir::Value divide(KernelBuilder &builder, mlir::Value position,
-                            const Carry &carry);
-
-  /// The positions in a chunk, and the chunks from one to the next.
-  int64_t length = 1;
-  Integer stride = 1;
-  llvm::SmallVector<Carry, 3> carries;
+  llvm::SmallVector<Term, 4> terms;
 };
 
 } // namespace halfulp::nvvm

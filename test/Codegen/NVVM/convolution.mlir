@@ -1,12 +1,12 @@
 // RUN: %{assemble} | FileCheck %s
 
-// The main loop is a plain product's, with one quotient for the terms' offset.
+// The main loop is a plain product's, with two quotients for the terms' offset.
 // The epilogue adds the bias and writes eight pixels of a channel at once.
 // CHECK-LABEL: .entry contract_{{.*}}(
 // CHECK: .maxntid 128
 // CHECK: "nounroll"
 // CHECK-NOT: {{div\.|rem\.}}
-// CHECK: mul.hi.u32
+// CHECK-COUNT-2: mul.hi.u32
 // CHECK-NOT: {{div\.|rem\.|mul\.hi}}
 // CHECK-COUNT-64: mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32
 // CHECK-NOT: {{div\.|rem\.|mul\.hi|mma\.sync}}

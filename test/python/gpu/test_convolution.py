@@ -82,15 +82,20 @@ def products(counts):
     return [kernel for kernel in launched(counts, "contract") if not kernel.name.startswith("contract_sum")]
 
 
+def divides_in_main_loop(kernel):
+    lines = kernel.ptx.splitlines()
+    loop = [lines[number - 1] for number, each in kernel.lines.items() if each["main_loop_warp_instructions"]]
+    assert loop
+    return any(each in line for line in loop for each in ("div.", "rem.", "mul.hi.u64"))
+
+
 def assert_implicit(counts):
     """The products are on the tensor cores, and their main loops neither divide nor meet in a bank."""
     assert products(counts)
     for kernel in products(counts):
         assert kernel.total["tensor_core_instructions"] > 0
         assert kernel.total["main_loop_bank_conflicts"] == 0
-        lines = kernel.ptx.splitlines()
-        loop = [lines[number - 1] for number, each in kernel.lines.items() if each["main_loop_warp_instructions"]]
-        assert not [line for line in loop if line.split()[0].startswith(("div.", "rem.", "mul.hi.u64"))]
+        assert not divides_in_main_loop(kernel)
 
 
 FORMS = {
@@ -147,17 +152,15 @@ def test_wide_factors(element):
 
 def test_without_fusion():
     form = FORMS["2-D"]
-    assert_implicit(Convolution(form, fuse=False).convolve(form))
+    assert_implicit(Convolution(form, fuse="false").convolve(form))
 
 
 def test_a_product_writes_its_channels_first():
     """With enough pixels, 64 filters take tiles of 64 by 256."""
-    form = Form(14, 8, 64, (64, 64), (2, 1), padding=0)
-    counts = Convolution(form, results="y").convolve(form)
-    (product,) = products(counts)
-    assert product.total["global_bytes_written"] == counts.total["global_bytes_written"] - sum(
-        2 * math.prod(form.shapes[each]) for each in ("x", "w")
-    )
+    form = Form(14, 8, 64, (64, 64), (2, 1))
+    (product,) = products(Convolution(form, results="y").convolve(form))
+    # Each of 221 tiles reads the weight, and all of them the windows.
+    assert product.total["global_bytes_read"] == 2 * 16 * (221 * 64 + 14 * 63 * 64)
     assert product.total["global_bytes_written"] == 2 * math.prod(form.shapes["dy"])
     assert product.total["global_bytes_written"] == 32 * product.total["global_sectors_written"]
 
@@ -178,10 +181,9 @@ def test_the_weights_gradient_is_split():
 
 def test_offsets_beyond_32_bits_take_a_kernel_that_divides():
     """A stride that no second window fits stands in for 64 GiB of images."""
-    form = Form(3, 8, 8, (5, 4), (3, 3), stride=2**33)
-    (product,) = products(Convolution(form, results="y", dynamic="ni").convolve(form))
-    lines = product.ptx.splitlines()
-    assert not any("mul.hi.u32" in lines[number - 1] for number in product.lines)
+    form = Form(3, 24, 8, (5, 4), (3, 3), stride=2**31 - 1)
+    (product,) = products(Convolution(form, results="y", dynamic="nci").convolve(form))
+    assert divides_in_main_loop(product)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +191,10 @@ def test_offsets_beyond_32_bits_take_a_kernel_that_divides():
     [Form(2, 64, 64, (14, 14), (3, 3), padding=1), Form(2, 32, 32, (28, 28), (3, 3), stride=2, padding=1)],
 )
 def test_the_kernels_around_the_products_are_coalesced(form):
-    for kernel in launched(Convolution(form).convolve(form), "transpose", "elementwise"):
+    counts = Convolution(form).convolve(form)
+    # A phase of one tap takes a ninth of the weight, so it cannot use whole sectors.
+    assert len(launched(counts, "elementwise")) == (form.stride > 1)
+    for kernel in launched(counts, "transpose"):
         total = kernel.total
         assert total["bank_conflicts"] == 0, kernel.name
         assert 32 * total["global_sectors_read"] <= 2 * total["global_bytes_read"], kernel.name
