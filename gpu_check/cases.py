@@ -67,6 +67,31 @@ def _rows(rows: int, columns: int, vectors: int = 0, dtype: torch.dtype = BF16) 
     return [Input((rows, columns), dtype, 4), *[Input((columns,), dtype)] * vectors]
 
 
+def _maps(batch: int, channels: int, side: int, vectors: int = 0) -> list[Input]:
+    return [Input((batch, channels, side, side), BF16, 4), *[Input((channels,))] * vectors]
+
+
+def _batch_norm(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+    return F.batch_norm(x, None, None, scale, shift, training=True)
+
+
+def _group_norm(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+    return F.group_norm(x, 8, scale, shift)
+
+
+def _picks(rows: int, columns: int, count: int) -> list[Input]:
+    return [Input((rows, columns), F32), Input((rows, count), I64, columns)]
+
+
+def _bags(bags: int, count: int, rows: int, columns: int) -> list[Input]:
+    return [Input((bags, count), I64, rows), Input((rows, columns), F32)]
+
+
+def _weighted_loss(scores: Tensor, targets: Tensor) -> Tensor:
+    weight = torch.arange(1, scores.shape[1] + 1, device=scores.device) / scores.shape[1]
+    return F.cross_entropy(scores.float(), targets, weight, label_smoothing=0.1)
+
+
 def _scores(rows: int, classes: int) -> list[Input]:
     return [Input((rows, classes), BF16, 4), Input((rows,), I64, classes)]
 
@@ -133,13 +158,22 @@ CASES = {
     ),
     "attention-masked": Case(_masked, [*_heads(3, 2, 150, 40), Input((3, 1, 1, 1), I64, 150)]),
     "layer-norm": Case(_norm, _rows(300, 768, 2), _rows(16384, 1024, 2)),
+    "rms-norm": Case(lambda x, scale: F.rms_norm(x, scale.shape, scale), _rows(130, 520, 1), _rows(16384, 4096, 1)),
+    "batch-norm": Case(_batch_norm, _maps(5, 24, 14, 2), _maps(256, 128, 28, 2)),
+    "group-norm": Case(_group_norm, _maps(3, 32, 11, 2), _maps(32, 256, 64, 2)),
+    "variance": Case(lambda x: x.var(1), _rows(70, 333), _rows(16384, 2048)),
+    "max-pool": Case(lambda x: F.max_pool2d(x, 3, 2, 1), _maps(2, 12, 23), _maps(128, 64, 112)),
+    "average-pool": Case(lambda x: F.avg_pool2d(x, 3, 2, 1), _maps(2, 12, 23), _maps(128, 64, 112)),
     "softmax": Case(lambda x: x.softmax(1), _rows(70, 333), _rows(16384, 2048)),
     "cross-entropy": Case(F.cross_entropy, _scores(9, 20011), _scores(8192, 50257)),
+    "weighted-loss": Case(_weighted_loss, _scores(37, 1000), _scores(8192, 1000)),
     "elementwise": Case(lambda x, bias: F.gelu(x + bias), _rows(200, 520, 1), _rows(8192, 3072, 1)),
     "transpose": Case(lambda x: x.t().contiguous(), _rows(200, 136), _rows(8192, 4096)),
     "sum": Case(lambda x: (x * x).sum(), _rows(50, 1001, dtype=F32), _rows(8192, 4096, dtype=F32)),
     "scan": Case(lambda x: x.cumsum(1), _rows(37, 1100, dtype=F32), _rows(8192, 4096, dtype=F32)),
     "embedding": Case(F.embedding, _lookups(3000, 700, 72), _lookups(8192, 50257, 768)),
+    "embedding-bag": Case(F.embedding_bag, _bags(90, 7, 300, 72), _bags(8192, 32, 50257, 256)),
+    "gather": Case(lambda x, index: x.gather(1, index), _picks(50, 70, 110), _picks(8192, 1024, 1024)),
     "misaligned": Case(lambda x, y: x * y, [Input((70, 96))] * 2, scattered=True),
     "gpt2": Case(_gpt2, _gpt2_inputs(2, 96, 211, 128, 2), _gpt2_inputs(8, 1024, 50257, 768, 12)),
 }
