@@ -82,7 +82,8 @@ TEST(ElementaryLimits, AreExact) {
   EXPECT_EQ(erf(-INFINITY), -1);
 }
 
-/// The steps of `train.binary_cross_entropy`, on the arguments that losses give.
+/// The steps of `train.binary_cross_entropy`, on the arguments that losses
+/// give.
 TEST(LogOnePlus, IsAccurate) {
   double worst = 0;
   sweep([&](const std::vector<float> &inputs) {
@@ -95,7 +96,7 @@ TEST(LogOnePlus, IsAccurate) {
     }
   });
   std::printf("log1p: %.4f ulp\n", worst);
-  EXPECT_LE(worst, 2);
+  EXPECT_LE(worst, 1.67);
 }
 
 TEST(CoarseExp, IsAccurate) {
