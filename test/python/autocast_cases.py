@@ -1,4 +1,4 @@
-"""Forms of ops that test/python/cases lacks, since they differ from its own only in how their type is found."""
+"""Forms of ops that test/python/cases lacks, and that autocast may treat in a way of their own."""
 
 import torch
 import torch.nn.functional as F
@@ -41,9 +41,43 @@ FAMILIES = {
         "with the mean": lambda x: (*torch.var_mean(x), *torch.std_mean(x, 0)),
         "concat": lambda x, y: (torch.concat([x, y]), torch.concatenate([x, y])),
     },
-    "weighted losses": {
+    "other ranks": {
+        "pads": lambda signal, image, volume: [
+            F.pad(x, (1, 1) * (x.dim() - 2), mode)
+            for x in (signal, image, volume)
+            for mode in ("reflect", "replicate", "circular")
+        ],
+        "pools of 1": lambda signal: (
+            F.max_pool1d(signal, 2),
+            F.avg_pool1d(signal, 2),
+            F.adaptive_avg_pool1d(signal, 2),
+        ),
+        "pools of 2": lambda image: (F.avg_pool2d(image, 2), F.adaptive_max_pool2d(image, 2)),
+        "pools of 3": lambda volume: (
+            *(F.max_pool3d(volume, 2), *F.max_pool3d(volume, 2, return_indices=True)),
+            *(F.adaptive_avg_pool3d(volume, 2), F.adaptive_max_pool3d(volume, 2)),
+        ),
+        "conv3d": lambda volume: F.conv3d(volume, volume),
+        "transposed": lambda signal, image: (
+            F.conv_transpose1d(signal, signal[:4]),
+            F.conv_transpose2d(image, image[:4]),
+        ),
+        "convolution": lambda image: torch.convolution(image, image, None, [1, 1], [0, 0], [1, 1], False, [0, 0], 1),
+    },
+    "other scatters": {
+        "index_add": lambda weight, labels, matrix: weight.index_add(1, labels, matrix[:5].t(), alpha=2),
+        "index_copy": lambda x, y: x.index_copy(0, torch.arange(5), y),
+        "index_fill": lambda x, labels, scalar: (x.index_fill(1, labels, 2), x.index_fill(1, labels, scalar)),
+        "scatter": lambda x, picks, y: (x.scatter(1, picks, 2), x.scatter(1, picks[:, :1], y)),
+        "scatter_reduce": lambda x, picks, y: x.scatter_reduce(1, picks, y, "sum"),
+    },
+    "other losses": {
+        "nll": lambda x, labels, row: (F.nll_loss(x, labels), F.nll_loss(x, labels, row.detach())),
+        "nll of images": lambda hyper, cube_labels: F.nll_loss(hyper, cube_labels),
+        "with logits": lambda x, p, row: F.binary_cross_entropy_with_logits(x, p, pos_weight=row.detach()),
+        "l1": lambda x, y: F.l1_loss(x, y),
         "mse": lambda x, y, p: [F.mse_loss(x, y, reduction=each, weight=p.detach()) for each in ("none", "mean")],
-        "huber": lambda x, p: (F.huber_loss(x, -x), F.huber_loss(x, -x, weight=p.detach())),
+        "huber": lambda x, y, p: (F.huber_loss(x, y), F.huber_loss(x, y, weight=p.detach())),
         "smooth l1": lambda x, y: (F.smooth_l1_loss(x, y), F.smooth_l1_loss(x, y, beta=0.0)),
     },
     "after an op that autocast knows": {

@@ -1,7 +1,7 @@
 """N5 for every case of every op, against the types that PyTorch's own autocast gives.
 
-HALFULP_EXHAUSTIVE=1 tries both policies on both devices, in both narrow types, on every mix of floating types,
-and edits in both directions.
+HALFULP_EXHAUSTIVE=1 tries both policies on both devices, in both narrow types, on every mix of f32, bf16 and
+f16, on f64, and with edits in both directions.
 """
 
 import functools
@@ -53,7 +53,8 @@ def mixes(inputs, low):
     """Types for the floating inputs: all alike, or one of f32 and `low` among the other."""
     count = sum(x.is_floating_point() for x in inputs)
     if EXHAUSTIVE and count <= 3:
-        return list(itertools.product([F32, BF16, F16, F64], repeat=count))
+        # Where f64 meets another type, fake tensors often disagree with real ones.
+        return list(dict.fromkeys([*itertools.product([F32, BF16, F16], repeat=count), (F64,) * count]))
     odd_ones = [
         (usual,) * place + (odd,) + (usual,) * (count - place - 1)
         for usual, odd in [(F32, low), (low, F32)]
@@ -127,9 +128,7 @@ def test_a_policy_gives_pytorchs_types(family, device, policy, low, monkeypatch)
         drawn = inputs_of(case)
         for mix in mixes(drawn, low):
             inputs = converted(drawn, mix)
-            # Fake tensors let f64 meet other types where real ones do not.
-            devices = {device, policy, "cpu" if F64 in mix else device}
-            types = {each: types_in_pytorch(case, inputs, each, low) for each in devices}
+            types = {each: types_in_pytorch(case, inputs, each, low) for each in {device, policy}}
             if all(types.values()):
                 uses.append((case, inputs))
                 expected[name, mix] = types[policy]

@@ -31,6 +31,9 @@ def pad_from_inside(b: Builder, x: Value, amounts: Sequence[Size], mode: str) ->
     positions = [b.iota(size, axis, x.rank) for axis, size in enumerate(b.shape)]
     for axis, before, after in zip(reversed(range(x.rank)), amounts[::2], amounts[1::2], strict=False):
         positions[axis] = _find_sources(b, positions[axis], x.shape[axis], before, after, mode)
-    # The CPU's autocast widens for most modes and ranks.
-    x = x if x.dtype == b.dtype else b.cast(x, b.dtype)
-    return b.op("index", [x, *positions], (b.dtype, b.shape), f"{{}}[{', '.join(['{}'] * x.rank)}]")
+    region = b.autocast
+    if region and region.policy == "cpu" and (mode == "replicate" or (mode == "reflect" and len(amounts) < 6)):
+        region = region.edited("index", "f32")  # The CPU's autocast runs these in f32.
+    x = b.written_as(x, b.dtype)
+    with b.under(region):
+        return b.op("index", [x, *positions], (b.dtype, b.shape), f"{{}}[{', '.join(['{}'] * x.rank)}]")

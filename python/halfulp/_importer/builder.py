@@ -159,6 +159,10 @@ class Builder:
             y.viewed = x, lambda new: new
         return y
 
+    def written_as(self, x: Value, traced: torch.dtype) -> Value:
+        """An operand that PyTorch's autocast converted to `traced`. Its true type is left to the policy."""
+        return x if x.dtype == traced else self.cast_like(x, [x], traced, as_operand=True)
+
     def convert_like(self, x: Value, *models: Value) -> Value:
         """To the type of `models`, whatever the user's policy makes that."""
         dtype = promoted_type(models)

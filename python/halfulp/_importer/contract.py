@@ -1,6 +1,5 @@
 """Matrix products and attention."""
 
-import dataclasses
 import math
 import re
 from collections.abc import Sequence
@@ -10,14 +9,8 @@ import torch
 from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, broadcast_shape, rule, wide_type
 from .elementwise import is_number
-from .ir import Autocast, Value, same, static
-
-
-def _left_alone(b: Builder) -> Autocast | None:
-    """For a product that the policy does not know, though that of the tensors' device may."""
-    if b.autocast is None or b.autocast.is_pytorchs:
-        return None
-    return dataclasses.replace(b.autocast.edited("matmul", "follow"), recast_outputs=False)
+from .ir import Value, same, static
+from .policies import left_alone
 
 
 def _product(b: Builder, name: str, operands: Sequence[Value | None], shape: Sequence[Size]) -> Value:
@@ -50,7 +43,7 @@ def matmul(b: Builder, lhs: Value, rhs: Value) -> Value:
 @rule("mv")
 def mv(b: Builder, lhs: Value, rhs: Value) -> Value:
     # Only CUDA's autocast knows it.
-    with b.under(b.autocast if b.autocast and b.autocast.policy == "cuda" else _left_alone(b)):
+    with b.under(b.autocast if b.autocast and b.autocast.policy == "cuda" else left_alone("matmul", b.autocast)):
         return matmul(b, lhs, rhs)
 
 
@@ -97,7 +90,7 @@ def einsum(b: Builder, equation: str, operands: Sequence[Value], *, path: Sequen
     # Where there is nothing to sum, PyTorch multiplies elementwise. Only CUDA's autocast knows einsum itself.
     is_known = any(static(size[letter]) != 1 for letter in summed) or (b.autocast and b.autocast.policy == "cuda")
     lhs, rhs = operands
-    with b.under(b.autocast if is_known else _left_alone(b)):
+    with b.under(b.autocast if is_known else left_alone("matmul", b.autocast)):
         matrices = as_matrices(lhs, left, rows, summed), as_matrices(rhs, right, summed, columns)
         order = batch + rows + columns
         y = b.reshape(_product(b, "matmul", matrices, shape(rows, columns)), [size[letter] for letter in order])

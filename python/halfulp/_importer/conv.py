@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from .._trace import Size, UnsupportedError
 from .builder import Builder, rule
 from .ir import Value
+from .policies import left_alone
 
 
 def per_axis(entries: Sequence[Size] | Size, rank: int) -> list[int]:
@@ -96,7 +97,7 @@ def convolution(
     geometry = _geometry(weight, stride, padding, dilation, groups, output_padding if transposed else None)
     # The CPU's autocast knows only the overload with three flags.
     is_known = b.autocast and (b.autocast.policy == "cuda" or len(_cudnn_flags) == 3)
-    with b.under(b.autocast if is_known else None):
+    with b.under(b.autocast if is_known else left_alone("conv", b.autocast)):
         return _conv(b, x, weight, bias, geometry)
 
 

@@ -85,12 +85,9 @@ class _Importer:
         return self.read(argument) if isinstance(argument, Tensor) else argument
 
     def _as_traced(self, argument: Any) -> Any:
-        """Writes an operand as the f32 that another device's policy made of it, but leaves it its true type.
-
-        The op then seems to follow its operands, as it will unless its own policy converts them.
-        """
+        """Makes an op seem to follow its operands, as it will unless its new policy converts them."""
         if isinstance(argument, Value) and argument.dtype != wide_type(argument.dtype):
-            return self.builder.cast_like(argument, [argument], torch.float32, as_operand=True)
+            return self.builder.written_as(argument, torch.float32)
         return argument
 
     def run(self, call: Call) -> None:

@@ -1,5 +1,6 @@
 """What the importer must know of PyTorch's autocast (N5). For an op of the dialect, the compiler knows."""
 
+import dataclasses
 from collections.abc import Mapping
 
 from .._options import Options
@@ -24,3 +25,10 @@ def region_of(call: Call, options: Options) -> Autocast | None:
 
 def runs_in_f32(name: str, region: Autocast | None) -> bool:
     return region is not None and name.removeprefix("aten.") in _IN_F32[region.policy]
+
+
+def left_alone(name: str, region: Autocast | None) -> Autocast | None:
+    """Where the op `name` stands for an ATen op that the policy does not know, though the traced one may have."""
+    if region is None or region.is_pytorchs:
+        return None
+    return dataclasses.replace(region.edited(name, "follow"), recast_outputs=False)

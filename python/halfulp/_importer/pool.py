@@ -39,7 +39,7 @@ def _greatest(b: Builder, head: str, x: Value, rank: int, sizes: Sequence[Value]
     """Indices that only backward reads are narrow if they can be."""
     is_small = len(b.results) == 1 and math.prod(x.shape[-rank:]) < 2**31
     types = [(b.dtype, b.shape), (torch.int32 if is_small else torch.int64, b.shape)]
-    return b.emit(head, [_floating(x), *sizes], types)[: len(b.results)]
+    return b.emit(head, [b.written_as(_floating(x), b.dtype), *sizes], types)[: len(b.results)]
 
 
 def max_pool(
