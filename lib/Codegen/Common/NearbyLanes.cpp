@@ -11,18 +11,18 @@ namespace halfulp::codegen {
 
 /// Loading more than this many elements for each lane is no faster.
 static constexpr int64_t kMostPerLane = 4;
-/// Bounds the search, whose steps may share operands.
-static constexpr int kMostSteps = 200;
 
 namespace {
 
-/// Lane `i` is `base + distances[i]`, where `holds` is null or true in all
-/// lanes. Distances fit in 32 bits, so arithmetic on two cannot overflow.
+/// Lane `i` is `base + distances[i]`, if the scalar `holds` is null or true.
+/// Distances fit in 32 bits, so arithmetic on two cannot overflow.
 struct Pattern {
   Integer base;
   SmallVector<int64_t> distances;
   Value holds;
 
+  int64_t getLeast() const { return *llvm::min_element(distances); }
+  int64_t getGreatest() const { return *llvm::max_element(distances); }
   bool isUniform() const { return llvm::all_equal(distances); }
   std::optional<int64_t> getConstant() const {
     return base.isSameAs(0) && isUniform() ? std::optional(distances.front())
@@ -35,25 +35,79 @@ class Matcher {
 public:
   explicit Matcher(KernelBuilder &builder) : builder(builder) {}
 
-  std::optional<Pattern> match(Value lanes) {
-    std::optional<Pattern> pattern =
-        ++steps <= kMostSteps ? matchStep(lanes) : std::nullopt;
-    if (pattern && !llvm::all_of(pattern->distances, llvm::isInt<32>))
-      return std::nullopt;
-    return pattern;
-  }
+  std::optional<Pattern> match(Value lanes);
+  /// A scalar that is true only if all lanes of `condition` are. Null stays so.
+  Value testAll(Value condition);
 
 private:
   std::optional<Pattern> matchStep(Value lanes);
+  Value testEnds(arith::CmpIOp comparison);
   std::optional<Pattern> combine(Operation *op, Pattern lhs,
                                  const Pattern &rhs);
   Pattern divide(Pattern dividend, int64_t divisor);
 
   KernelBuilder &builder;
-  int steps = 0;
+  DenseMap<Value, std::optional<Pattern>> patterns;
+  DenseMap<Value, Value> tests;
 };
 
 } // namespace
+
+std::optional<Pattern> Matcher::match(Value lanes) {
+  if (auto known = patterns.find(lanes); known != patterns.end())
+    return known->second;
+  std::optional<Pattern> pattern = matchStep(lanes);
+  if (pattern && !llvm::all_of(pattern->distances, llvm::isInt<32>))
+    pattern.reset();
+  return patterns[lanes] = pattern;
+}
+
+Value Matcher::testAll(Value condition) {
+  if (!condition)
+    return {};
+  if (Value known = tests.lookup(condition))
+    return known;
+  Value test;
+  if (auto splat = condition.getDefiningOp<vector::BroadcastOp>()) {
+    test = testAll(splat.getSource());
+  } else if (auto both = condition.getDefiningOp<arith::AndIOp>()) {
+    test = testAll(both.getLhs());
+    test = builder.both(test, testAll(both.getRhs()));
+  } else if (auto any = condition.getDefiningOp<vector::ReductionOp>();
+             any && any.getKind() == vector::CombiningKind::OR) {
+    test = testAll(any.getVector());
+  } else if (getWidth(condition) == 1) {
+    test = condition;
+  } else if (auto comparison = condition.getDefiningOp<arith::CmpIOp>()) {
+    test = testEnds(comparison);
+  }
+  if (!test)
+    test = builder.negate(builder.any(builder.negate(condition)));
+  return tests[condition] = test;
+}
+
+/// A bound that holds for the least and the greatest lane holds between them.
+/// Null if `comparison` is not of that kind.
+Value Matcher::testEnds(arith::CmpIOp comparison) {
+  using enum arith::CmpIPredicate;
+  arith::CmpIPredicate predicate = comparison.getPredicate();
+  if (!llvm::is_contained({slt, sge, ult}, predicate) ||
+      !getElementTypeOrSelf(comparison.getLhs()).isInteger(64))
+    return {};
+  std::optional<Pattern> lanes = match(comparison.getLhs());
+  std::optional<Pattern> bound = match(comparison.getRhs());
+  if (!lanes || !bound || !bound->isUniform())
+    return {};
+  Integer least = lanes->base + lanes->getLeast();
+  Integer greatest = lanes->base + lanes->getGreatest();
+  Integer limit = bound->base + bound->getLeast();
+  Value test = predicate == sge ? builder.negate(builder.less(least, limit))
+                                : builder.less(greatest, limit);
+  if (predicate == ult)
+    test = builder.both(test, builder.less(-1, least));
+  test = builder.both(test, builder.negate(builder.less(greatest, least)));
+  return builder.both(test, builder.both(lanes->holds, bound->holds));
+}
 
 std::optional<Pattern> Matcher::matchStep(Value lanes) {
   int64_t width = getWidth(lanes);
@@ -70,7 +124,8 @@ std::optional<Pattern> Matcher::matchStep(Value lanes) {
   if (auto select = lanes.getDefiningOp<arith::SelectOp>()) {
     std::optional<Pattern> pattern = match(select.getTrueValue());
     if (pattern)
-      pattern->holds = builder.both(pattern->holds, select.getCondition());
+      pattern->holds =
+          builder.both(pattern->holds, testAll(select.getCondition()));
     return pattern;
   }
   Operation *op = lanes.getDefiningOp();
@@ -112,7 +167,7 @@ std::optional<Pattern> Matcher::combine(Operation *op, Pattern lhs,
 
 /// Holds where the base is a multiple of `divisor`, and nothing is negative.
 Pattern Matcher::divide(Pattern dividend, int64_t divisor) {
-  int64_t least = std::min<int64_t>(*llvm::min_element(dividend.distances), 0);
+  int64_t least = std::min<int64_t>(dividend.getLeast(), 0);
   Value fits = builder.both(builder.equal(dividend.base % divisor, 0),
                             builder.less(-least - 1, dividend.base));
   for (int64_t &distance : dividend.distances)
@@ -143,29 +198,29 @@ static Value loadSpan(KernelBuilder &builder, Type element, Value pointer,
 Value gatherNearby(KernelBuilder &builder, Type element, Value pointer,
                    Value offsets, Value mask) {
   auto gather = [&] { return builder.gather(element, pointer, offsets, mask); };
+  Matcher matcher(builder);
   std::optional<Pattern> pattern =
-      builder.hasScalarLanes() ? std::nullopt : Matcher(builder).match(offsets);
+      builder.hasScalarLanes() ? std::nullopt : matcher.match(offsets);
   if (!pattern)
     return gather();
   int64_t width = getWidth(offsets);
-  int64_t least = *llvm::min_element(pattern->distances);
-  int64_t span = *llvm::max_element(pattern->distances) - least + 1;
+  int64_t least = pattern->getLeast();
+  int64_t span = pattern->getGreatest() - least + 1;
   if (span == 1 || span > kMostPerLane * width)
     return gather();
 
   auto load = [&] {
     return loadSpan(builder, element, pointer, *pattern, least, span);
   };
-  Value holds = builder.both(pattern->holds, mask);
+  Value holds = builder.both(pattern->holds, matcher.testAll(mask));
   if (!holds)
     return builder.fromBits(load(), element);
-  Value misses = builder.any(builder.negate(holds));
   auto branch = scf::IfOp::create(
-      builder, misses,
+      builder, holds,
+      [&](OpBuilder &, Location) { scf::YieldOp::create(builder, load()); },
       [&](OpBuilder &, Location) {
         scf::YieldOp::create(builder, builder.toBits(gather()));
-      },
-      [&](OpBuilder &, Location) { scf::YieldOp::create(builder, load()); });
+      });
   return builder.fromBits(branch.getResult(0), element);
 }
 

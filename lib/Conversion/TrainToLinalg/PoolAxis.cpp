@@ -22,6 +22,11 @@ static Size getLongestPart(Size total, Size parts) {
   return (total + parts - 1).divideUp(parts.atLeast(1)).atMost(total);
 }
 
+static Scalar isWithin(Size coordinate, Size size) {
+  Scalar isAbove = coordinate.scalar() >= 0;
+  return isAbove & (coordinate.scalar() < size.scalar());
+}
+
 static Candidate keepIf(Scalar exists, Size coordinate) {
   return {coordinate.with(select(exists, coordinate.scalar(), 0)), exists};
 }
@@ -71,9 +76,7 @@ Candidate PoolAxis::findTap(Size window, Size tap) const {
       window * fixed->stride + (tap * fixed->dilation - fixed->padding);
   if (!fixed->padding && !fixed->overhangs)
     return {position, {}};
-  return keepIf((position.scalar() >= 0) &
-                    (position.scalar() < inputs.scalar()),
-                position);
+  return keepIf(isWithin(position, inputs), position);
 }
 
 Candidate PoolAxis::findWindow(Size position, Size slot) const {
@@ -93,9 +96,10 @@ Candidate PoolAxis::findWindow(Size position, Size slot) const {
   Size found = window * fixed->stride;
   Scalar hasTap = isDense ? (padded - found).scalar() < fixed->taps
                           : found.scalar() == start.scalar();
-  return keepIf(hasTap & (window.scalar() >= 0) &
-                    (window.scalar() < outputs.scalar()),
-                window);
+  // Only the ends are moved into range, so that neighbouring positions read
+  // neighbouring windows.
+  Scalar isInside = isWithin(window, outputs);
+  return {keepIf(isInside, window).coordinate, hasTap & isInside};
 }
 
 } // namespace halfulp::conversion
