@@ -65,8 +65,9 @@ FAMILIES = {
         "convolution": lambda image: torch.convolution(image, image, None, [1, 1], [0, 0], [1, 1], False, [0, 0], 1),
     },
     "other scatters": {
-        "index_add": lambda weight, labels, matrix: weight.index_add(1, labels, matrix[:5].t(), alpha=2),
-        "index_copy": lambda x, y: x.index_copy(0, torch.arange(5), y),
+        # Fake CUDA tensors would accept mixed types here, which the ops do not.
+        "index_add": lambda x: x.index_add(0, torch.arange(5), x, alpha=2),
+        "index_copy": lambda x: x.index_copy(0, torch.arange(5), -x),
         "index_fill": lambda x, labels, scalar: (x.index_fill(1, labels, 2), x.index_fill(1, labels, scalar)),
         "scatter": lambda x, picks, y: (x.scatter(1, picks, 2), x.scatter(1, picks[:, :1], y)),
         "scatter_reduce": lambda x, picks, y: x.scatter_reduce(1, picks, y, "sum"),

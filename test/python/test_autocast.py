@@ -90,6 +90,8 @@ def test_the_cpu_policy_gives_pytorchs_types():
     inputs = normal(4, 4), normal(4, 4, dtype=BF16)
     with autocast():
         assert dtypes(interpreted(assorted, policy="cpu")(*inputs)) == dtypes(assorted(*inputs))
+        for run in (torch.index_copy, interpreted(lambda *arguments: torch.index_copy(*arguments))):
+            assert run(inputs[1], 0, torch.arange(4), inputs[0]).dtype == F32
 
 
 def test_the_cuda_policy_gives_the_types_of_pytorch_on_cuda():

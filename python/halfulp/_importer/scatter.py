@@ -73,12 +73,7 @@ def index_add(b: Builder, x: Value, dim: Size, indices: Value, source: Value, *,
 def index_copy(b: Builder, x: Value, dim: Size, indices: Value, source: Value) -> Value:
     name_errors(b)
     x = with_a_dimension(b, x)
-    # Unlike index_put, it is promoted by the CPU's autocast and not by CUDA's.
-    region = b.autocast
-    if region and "index_put" not in dict(region.edits):
-        region = region.edited("index_put", "promote" if region.policy == "cpu" else "follow")
-    with b.under(region):
-        return b.reshape(_update(b, x, slice_positions(b, x, dim, indices), source, adds=False), b.shape)
+    return b.reshape(_update(b, x, slice_positions(b, x, dim, indices), source, adds=False), b.shape)
 
 
 @rule("index_fill")
