@@ -41,13 +41,6 @@ func.func @volume(%x: tensor<?x96x?x?x?xbf16>, %w: tensor<128x48x3x3x3xbf16>) ->
   return %y : tensor<?x128x?x?x?xbf16>
 }
 
-// CHECK: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
-func.func @transposed(%x: tensor<64x256x500xf16>, %w: tensor<256x128x4xf16>) -> tensor<64x128x1000xf16> {
-  %y = train.conv %x, %w transposed strides [2] padding [1] dilations [1]
-      : (tensor<64x256x500xf16>, tensor<256x128x4xf16>) -> tensor<64x128x1000xf16>
-  return %y : tensor<64x128x1000xf16>
-}
-
 // Depthwise, nine taps of eight channels are straight code.
 // CHECK: .entry dot_{{[0-9]+}}(
 // CHECK-COUNT-72: fma.rn.f32

@@ -1,6 +1,8 @@
 """Convolutions on the simulator: the reference's bits, on the tensor cores, with no unfolded image in memory."""
 
 import math
+import os
+import subprocess
 from dataclasses import dataclass
 
 import pytest
@@ -120,6 +122,8 @@ def test_every_form_is_an_implicit_product(name, element, target):
     assert_implicit(counts)
     assert sum(kernel.total["launches"] for kernel in products(counts)) >= 3
     assert not launched(counts, "dot")
+    flags = [f"-arch={target}", "--warn-on-spills", "--warn-on-local-memory-usage", "--warning-as-error"]
+    subprocess.run(["ptxas", *flags, "-o", os.devnull, "-"], input=counts.kernels[0].ptx, text=True, check=True)
 
 
 @pytest.mark.parametrize("result", ["y", "dx", "dw"])
