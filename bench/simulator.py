@@ -36,7 +36,9 @@ def main() -> None:
     rows = []
     for family in FAMILIES.values():
         for work in family(quick):
-            # Triton's kernels, which stay the same while Halfulp's change.
+            # Triton's kernels, which stay the same while Halfulp's change. A family has them for all or none.
+            if work.triton is None:
+                break
             with _simulator.counting() as counts:
                 seconds = time_launches(work.triton)
             millions = counts.total["warp_instructions"] / 1e6
