@@ -11,7 +11,13 @@ def AutocastOpInterface : OpInterface<"AutocastOpInterface"> {
   }];
   let methods = [
     StaticInterfaceMethod<"The op's class under each policy.",
-      "::halfulp::AutocastClasses", "getAutocastClasses">
+      "::halfulp::AutocastClasses", "getAutocastClasses">,
+    InterfaceMethod<[{
+        Whether `operand` lasts from step to step, as a running statistic does.
+        No class converts it, or it would round again at each step.
+      }],
+      "bool", "isState", (ins "::mlir::OpOperand &":$operand), "",
+      "return false;">
   ];
 }
 

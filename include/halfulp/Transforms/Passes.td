@@ -46,8 +46,9 @@ def LowerAutocastPass : TrainPass<"lower-autocast"> {
     The new element types travel downstream, as far as the function's signature.
     A result follows its operands if it was written with the type that they
     promote to. One written with another type keeps it, unless the policy
-    converts the op's operands or an edit names it. An op of another dialect
-    gets its operands back in the types that it was written with.
+    converts the op's operands or an edit names it. The casts, reshapes and
+    slices of `tensor` follow too. Any other dialect's op gets its operands back
+    in the types that it was written with.
   }];
 }
 
@@ -129,7 +130,7 @@ def VerifyPrecisionPass : TrainPass<"verify-precision"> {
 
     | rule | what is reported |
     |---|---|
-    | N2 | a sum that is narrower than the target's accumulator |
+    | N2 | a sum that is narrower than the target's accumulator, in plain linalg too |
     | N3, N4 | arithmetic with a narrow result; fast-math flags; `train.autocast_operand` and `train.stop_gradient` |
     | N5, N6 | `train.autocast` and `train.cast_like` |
     | N7 | a gradient that has another type than its value |

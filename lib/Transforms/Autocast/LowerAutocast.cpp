@@ -13,6 +13,15 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
+static bool isConvertible(OpOperand &operand) {
+  FloatType element = getFloatElementType(operand.get());
+  auto forward = dyn_cast<AutocastOpInterface>(operand.getOwner());
+  auto backward = dyn_cast<BackwardOpInterface>(operand.getOwner());
+  return element && !element.isF64() &&
+         !(forward && forward.isState(operand)) &&
+         !(backward && backward.isStatistic(operand));
+}
+
 /// Converts the operands of `op` as its class asks, and types its result by
 /// them.
 static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
@@ -21,15 +30,12 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
   if (autocastClass == AutocastClass::Follow &&
       !scope.edits.contains(op->getName()))
     return;
-  auto backward = dyn_cast<BackwardOpInterface>(op);
   SmallVector<OpOperand *> eligible;
   FloatType widest;
   for (OpOperand &operand : op->getOpOperands()) {
-    FloatType element = getFloatElementType(operand.get());
-    if (element && !element.isF64() &&
-        !(backward && backward.isStatistic(operand))) {
+    if (isConvertible(operand)) {
       eligible.push_back(&operand);
-      widest = promote(widest, element);
+      widest = promote(widest, getFloatElementType(operand.get()));
     }
   }
   if (eligible.empty())
@@ -45,7 +51,7 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
       retyper.convertOperand(*operand, converted);
 
   // A gradient has the type of its value, whatever its op reads (N7).
-  if (backward)
+  if (isa<BackwardOpInterface>(op))
     return;
   FloatType declared = getFloatElementType(op->getResult(0));
   FloatType promoted =

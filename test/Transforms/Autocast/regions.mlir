@@ -58,3 +58,13 @@ func.func @edits(%x: !t, %low: tensor<4x4xbf16>, %half: tensor<4x4xf16>) {
   }
   return
 }
+
+// CHECK-LABEL: @running_statistics_stay
+// CHECK: train.batch_norm {{.*}} running %arg1, %arg1 {{.*}} (tensor<4x4xbf16>, tensor<4xbf16>, tensor<4xf32>, tensor<4xf32>)
+!row = tensor<4xf32>
+func.func @running_statistics_stay(%x: !t, %row: !row) {
+  train.autocast to bf16 edits {batch_norm = "low"} {
+    %0:3 = train.batch_norm %x weight %row running %row, %row frozen : (!t, !row, !row, !row) -> (!t, !row, !row)
+  }
+  return
+}

@@ -197,6 +197,12 @@ class Train_RunningNormOp<string mnemonic> : Train_NormOp<mnemonic, "Follow",
   let results = (outs Train_FloatTensor:$result, Train_WideTensor:$mean,
                       Train_WideTensor:$rstd,
                       Variadic<Train_FloatTensor>:$updated);
+  let extraClassDeclaration = [{
+    bool isState(::mlir::OpOperand &operand) {
+      return getRunningMean() && operand.getOperandNumber() >=
+                                     getRunningMeanMutable()[0].getOperandNumber();
+    }
+  }];
 }
 
 class Train_RunningNormBackwardOp<string mnemonic>
