@@ -38,39 +38,29 @@ static PoolWindows describe(TensorBuilder &builder, Op op, Value y) {
   return {builder, input, output, axes};
 }
 
-/// Follows the description tap by tap. The indices come second, from the
-/// greatest elements, so that they cost nothing where they are not used.
-static Values findGreatestOfFew(TensorBuilder &builder,
-                                const PoolWindows &windows, Value x,
-                                Type working, Type indexType) {
-  auto read = [&](const Neighbour &tap) {
-    return builder.extract(x, tap.coordinates).to(working);
-  };
-  Value y = builder.generate(windows.output, working, [&](Point &at) {
+/// Follows the description tap by tap.
+static Value findWinnersOfFew(TensorBuilder &builder,
+                              const PoolWindows &windows, Value x, Type working,
+                              Type indexType) {
+  return builder.generate(windows.output, working, [&](Point &at) {
     Scalar best = at.constant(-kInfinity);
-    for (const Neighbour &tap : windows.listTaps(at)) {
-      Scalar element = tap.choose(read(tap), -kInfinity);
-      best = select((element > best) | (element != element), element, best);
-    }
-    return best.to(getElementTypeOrSelf(x));
-  });
-  Value indices = builder.generate(windows.output, working, [&](Point &at) {
     Scalar index = makeConstant(builder, indexType, -1);
     for (const Neighbour &tap : windows.listTaps(at)) {
-      Scalar element = read(tap);
-      Scalar wins = ((element == at(y)) & (index < 0)) | (element != element);
-      index = select(tap.exists ? wins & *tap.exists : wins,
-                     windows.getPosition(tap.coordinates).to(indexType), index);
+      Scalar element = builder.extract(x, tap.coordinates).to(working);
+      Scalar wins = (element > best) | (element != element) | (index < 0);
+      wins = tap.exists ? wins & *tap.exists : wins;
+      best = select(wins, element, best);
+      index = select(wins, windows.getPosition(tap.coordinates).to(indexType),
+                     index);
     }
     return index;
   });
-  return {y, indices};
 }
 
 /// Two reductions: of the elements, and of keys whose least is the winner's.
-static Values findGreatestOfMany(TensorBuilder &builder,
-                                 const PoolWindows &windows, Value x,
-                                 Type working) {
+static Value findWinnersOfMany(TensorBuilder &builder,
+                               const PoolWindows &windows, Value x,
+                               Type working) {
   Type i64 = builder.getI64Type();
   auto read = [&](const Neighbour &tap) {
     return builder.extract(x, tap.coordinates).to(working);
@@ -89,17 +79,10 @@ static Values findGreatestOfMany(TensorBuilder &builder,
         return tap.choose(select(element != element, -1 - position, key),
                           loses);
       });
-  Value indices = builder.generate(windows.output, i64, [&](Point &at) {
+  return builder.generate(windows.output, i64, [&](Point &at) {
     Scalar key = at(keys), isEmpty = key == makeConstant(builder, losing);
     return select(isEmpty, -1, maximum(key, -1 - key));
   });
-  // The winner is read again, since `max` takes +0 over an earlier −0.
-  Value y = builder.generate(windows.output, i64, [&](Point &at) {
-    Scalar position = maximum(at(indices), 0).to(builder.getIndexType());
-    Scalar winner = builder.extract(x, windows.getCoordinates(at, position));
-    return select(at(indices) < 0, -kInfinity, winner);
-  });
-  return {y, indices};
 }
 
 template <typename Op>
@@ -107,10 +90,24 @@ static Values lowerMax(TensorBuilder &builder, Op op) {
   PoolWindows windows = describe(builder, op, op.getResult());
   Value x = op.getInput();
   Type working = train::getWorkingType(getElementTypeOrSelf(x));
-  if (!windows.hasFewTaps())
-    return findGreatestOfMany(builder, windows, x, working);
-  return findGreatestOfFew(builder, windows, x, working,
-                           getElementTypeOrSelf(op.getIndices()));
+  Type indexType = getElementTypeOrSelf(op.getIndices());
+  Value indices =
+      windows.hasFewTaps()
+          ? findWinnersOfFew(builder, windows, x, working, indexType)
+          : findWinnersOfMany(builder, windows, x, working);
+
+  // A formula gives one value, and one more read is cheaper than a second
+  // search.
+  size_t first = windows.input.size() - getPooledRank(op);
+  Value planes = builder.flatten(x, first, windows.input.size());
+  Value y = builder.generate(windows.output, working, [&](Point &at) {
+    Scalar index = at.exact(indices);
+    SmallVector<Scalar> source = at.coordinates();
+    source.truncate(first);
+    source.push_back(maximum(index, 0).to(builder.getIndexType()));
+    return select(index < 0, -kInfinity, builder.extract(planes, source));
+  });
+  return {y, indices};
 }
 
 template <typename Op>
@@ -154,6 +151,10 @@ template <typename Op>
 static Value lowerAverageBackward(TensorBuilder &builder, Op op) {
   PoolWindows windows = describe(builder, op, op.getGradient());
   Value shares = divide(builder, op, windows, op.getGradient());
+  // A broadcast fuses with its reader, where a lookup would not.
+  if (windows.isGlobal())
+    return builder.generate(windows.input, getWorkingType(op),
+                            [&](Point &at) { return 0 + at(shares); });
   return windows.gather(getWorkingType(op),
                         [&](Point &, auto, const Neighbour &window) {
                           return builder.extract(shares, window.coordinates);

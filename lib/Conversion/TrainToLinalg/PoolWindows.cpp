@@ -101,7 +101,7 @@ Value PoolWindows::reduce(Combiner combiner, Type working, Term term) const {
 }
 
 Value PoolWindows::sum(Value x, Type working) const {
-  if (llvm::all_of(axes, std::mem_fn(&PoolAxis::isWhole))) {
+  if (isGlobal()) {
     Value totals =
         builder.reduce(Combiner::Add, builder.convert(x, working),
                        getDimensions(getFirstPooled(), input.size()));
@@ -150,18 +150,6 @@ Scalar PoolWindows::countInside(Point &point, bool padded) const {
 Scalar PoolWindows::getPosition(ArrayRef<Scalar> coordinates) const {
   return linearize(builder, coordinates.take_back(axes.size()),
                    ArrayRef(input).take_back(axes.size()));
-}
-
-SmallVector<Scalar> PoolWindows::getCoordinates(Point &point,
-                                                Scalar position) const {
-  SmallVector<Scalar> coordinates = point.coordinates();
-  coordinates.truncate(getFirstPooled());
-  SmallVector<Size> sizes =
-      llvm::map_to_vector(axes, std::mem_fn(&PoolAxis::inputs));
-  for (Size coordinate :
-       delinearize(Size(builder, Extent(position.getValue())), sizes))
-    coordinates.push_back(coordinate.scalar());
-  return coordinates;
 }
 
 } // namespace halfulp::conversion

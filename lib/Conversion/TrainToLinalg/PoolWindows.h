@@ -36,6 +36,10 @@ public:
       : input(std::move(input)), output(std::move(output)), builder(builder),
         axes(std::move(axes)) {}
 
+  /// Whether there is one window, which is all of the pooled dimensions.
+  bool isGlobal() const {
+    return llvm::all_of(axes, std::mem_fn(&PoolAxis::isWhole));
+  }
   /// The taps of the window at `point`, if they are few enough to write out.
   bool hasFewTaps() const;
   llvm::SmallVector<Neighbour> listTaps(Point &point) const;
@@ -53,9 +57,8 @@ public:
   /// `padded`, inside its padding.
   Scalar countInside(Point &point, bool padded) const;
   /// The row-major position of the input's `coordinates` in its pooled
-  /// dimensions, and the reverse for the window at `point`.
+  /// dimensions.
   Scalar getPosition(llvm::ArrayRef<Scalar> coordinates) const;
-  llvm::SmallVector<Scalar> getCoordinates(Point &point, Scalar position) const;
 
   const Shape input, output;
 

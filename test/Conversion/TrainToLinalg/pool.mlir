@@ -4,11 +4,13 @@
 !y = tensor<?x4x4xbf16>
 !indices = tensor<?x4x4xi32>
 
-// CHECK-LABEL: @unused_indices_cost_nothing
+// CHECK-LABEL: @reads_each_tap_and_the_winner
 // CHECK: linalg.generic
 // CHECK-COUNT-9: tensor.extract %arg0
-// CHECK-NOT: linalg.generic
-func.func @unused_indices_cost_nothing(%x: !x) -> !y {
+// CHECK: linalg.generic
+// CHECK: tensor.extract
+// CHECK-NOT: {{tensor.extract|linalg.generic|ordered}}
+func.func @reads_each_tap_and_the_winner(%x: !x) -> !y {
   %y, %at = train.max_pool %x window [3, 3] strides [2, 2] padding [1, 1] dilations [1, 1] : (!x) -> (!y, !indices)
   return %y : !y
 }
