@@ -21,7 +21,7 @@ Position Block::locate(Integer row, Integer column, int64_t width) const {
 }
 
 Integer BlockReader::getTableSize(Integer columns, int64_t width) {
-  return divideUp(columns, width) * (width + 1);
+  return divideUp(columns, width) * (2 * width + 1);
 }
 
 BlockReader::BlockReader(KernelScope &scope, const Block &block, int64_t width,
@@ -35,8 +35,10 @@ BlockReader::BlockReader(KernelScope &scope, const Block &block, int64_t width,
 }
 
 void BlockReader::fillTable(const codegen::SeparableView &view) {
-  steps = builder.advance(offsets, builder.getI64Type(),
-                          roundUp(block.columns.size, width));
+  Type word = builder.getI64Type();
+  Integer vectors = divideUp(block.columns.size, width);
+  steps = builder.advance(offsets, word, vectors * width);
+  inFirstRun = builder.advance(steps, word, vectors);
   Integer origin = view.locate(block.locate(0, 0, 1)).getBase();
   builder.loop(0, block.columns.size, width, [&](Integer column) {
     Coordinate offset = view.locate(block.locate(0, column, width))
@@ -46,26 +48,46 @@ void BlockReader::fillTable(const codegen::SeparableView &view) {
       return builder.store(builder.get(offset.getBase()), offsets, column);
     Value lanes = builder.splat(offset.materialize(builder), width);
     builder.store(lanes, offsets, column);
-    Integer first = getOffset(column), step = getOffset(column + 1) - first;
-    Coordinate even = Coordinate::of(builder, builder.sequence(0, width))
-                          .affine(builder, step, first);
-    Value differs = builder.any(arith::CmpIOp::create(
-        builder, arith::CmpIPredicate::ne, lanes, even.materialize(builder)));
-    builder.store(builder.select(differs, builder.get(0), builder.get(step)),
-                  steps, column / width);
+    findRuns(lanes, column);
   });
+}
+
+/// Records the least step in whose runs the offsets `lanes` lie.
+void BlockReader::findRuns(Value lanes, Integer column) {
+  Integer first = getOffset(column), last = getOffset(column + width - 1);
+  builder.store(builder.get(0), steps, column / width);
+  for (int64_t step : {2, 1}) {
+    auto isIn = [&](Integer start) -> Value {
+      Coordinate run =
+          Coordinate::consecutive(0, width).affine(builder, step, start);
+      return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, lanes,
+                                   run.materialize(builder));
+    };
+    Integer second = last - (width - 1) * step;
+    Value inFirst = isIn(first);
+    Value strays =
+        builder.any(builder.negate(builder.either(inFirst, isIn(second))));
+    // Loads between the first lane and the last stay within the tensor.
+    Value fits =
+        builder.negate(builder.either(strays, builder.less(second, first)));
+    builder.when(fits, [&] {
+      builder.store(builder.get(step), steps, column / width);
+      builder.store(inFirst, inFirstRun, column);
+    });
+  }
 }
 
 Integer BlockReader::getOffset(Integer column) const {
   return {builder, builder.load(builder.getI64Type(), offsets, column)};
 }
 
-/// The bits of every second element, as a stride of 2 reads them. The second
-/// load starts one early, so that it ends on the last of those.
-Value BlockReader::loadAlternate(Type element, Value row,
-                                 Integer column) const {
-  Integer first = getOffset(column);
+/// The bits of a vector of elements that are 1 or 2 apart.
+Value BlockReader::loadRun(Type element, Value row, Integer first,
+                           int64_t step) const {
   Value low = builder.toBits(builder.load(element, row, first, width));
+  if (step == 1)
+    return low;
+  // This starts one early, so that it ends on the last lane's element.
   Value high =
       builder.toBits(builder.load(element, row, first + width - 1, width));
   SmallVector<int64_t> picks;
@@ -84,18 +106,19 @@ Value BlockReader::load(Type element, Value row, Integer column,
   };
   if (mask)
     return builder.fromBits(gather(), element);
+  auto blend = [&](int64_t step) {
+    Integer second = getOffset(column + width - 1) - (width - 1) * step;
+    Value flags = builder.load(builder.getI1Type(), inFirstRun, column, width);
+    Value ofFirst = loadRun(element, row, getOffset(column), step);
+    return builder.select(flags, ofFirst, loadRun(element, row, second, step));
+  };
   Integer step(builder,
                builder.load(builder.getI64Type(), steps, column / width));
   Value bits = builder.choose(
-      builder.equal(step, 1),
-      [&] {
-        return builder.toBits(
-            builder.load(element, row, getOffset(column), width));
-      },
+      builder.equal(step, 1), [&] { return blend(1); },
       [&] {
         return builder.choose(
-            builder.equal(step, 2),
-            [&] { return loadAlternate(element, row, column); }, gather);
+            builder.equal(step, 2), [&] { return blend(2); }, gather);
       });
   return builder.fromBits(bits, element);
 }

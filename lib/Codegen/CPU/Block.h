@@ -44,9 +44,10 @@ public:
 
 private:
   void fillTable(const codegen::SeparableView &view);
+  void findRuns(mlir::Value lanes, Integer column);
   Integer getOffset(Integer column) const;
-  mlir::Value loadAlternate(mlir::Type element, mlir::Value row,
-                            Integer column) const;
+  mlir::Value loadRun(mlir::Type element, mlir::Value row, Integer first,
+                      int64_t step) const;
   mlir::Value load(mlir::Type element, mlir::Value row, Integer column,
                    mlir::Value mask) const;
 
@@ -55,10 +56,13 @@ private:
   Block block;
   int64_t width;
   std::optional<codegen::SeparableView> view;
-  /// Each column's offset from its row's first. After those, for each vector,
-  /// the step from lane to lane if that is even throughout, or else 0.
-  mlir::Value offsets, steps;
-  /// Whether all steps are known to be 1. The table then has first lanes only.
+  /// The parts of the table. `offsets` has each column's, from its row's first.
+  /// A vector mostly lies in two *runs* of one step, which hold its first and
+  /// its last lane. `steps` has that step or else 0, and `inFirstRun` a flag
+  /// for each lane.
+  mlir::Value offsets, steps, inFirstRun;
+  /// Whether each vector is known to be consecutive. The table then has only
+  /// the offsets of first lanes.
   bool allConsecutive = false;
 };
 

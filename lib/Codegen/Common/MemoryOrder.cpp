@@ -79,9 +79,15 @@ static Order follow(Operation *producer) {
       })
       .Case([&](tensor::CollapseShapeOp op) {
         SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
+        // Neighbours in a group differ in its last dimension that varies.
         mapEach([&](unsigned dimension) {
-          order.insert(llvm::count_if(
-              groups, [&](auto &group) { return group.back() < dimension; }));
+          unsigned group = llvm::count_if(
+              groups, [&](auto &other) { return other.back() < dimension; });
+          if (llvm::all_of(groups[group], [&](int64_t later) {
+                return later <= dimension ||
+                       op.getSrcType().getDimSize(later) == 1;
+              }))
+            order.insert(group);
         });
       })
       .Case([&](tensor::ExtractSliceOp op) {
