@@ -32,6 +32,7 @@ func.func @look_up(%rows: tensor<?xi64> {halfulp.name = "rows"}, %table: tensor<
 }
 
 func.func @backward(%copy: tensor<4xbf16> {train.saved = #train.saved<result 1, "a rounded copy">},
-                    %size: index {train.saved = #train.saved<argument 2, "a size">}) {
-  return
+                    %size: index {train.saved = #train.saved<argument 2, "a size">}) -> tensor<?x4xbf16> {
+  %0 = train.broadcast %copy sizes(%size) : tensor<4xbf16> to tensor<?x4xbf16>
+  return %0 : tensor<?x4xbf16>
 }
