@@ -178,11 +178,12 @@ static bool isTransposed(Value tensor) {
 }
 
 SmallVector<Value> Kernel::getTransposedReads() const {
+  auto values = llvm::map_to_vector(outputs, std::mem_fn(&Output::value));
+  // Another view may read one of these elsewhere, which a tile cannot serve.
+  auto allReads = traceReads(values, [](Value) { return false; });
   SmallVector<Value> found;
-  for (auto [tensor, read] :
-       traceReads(llvm::map_to_vector(outputs, std::mem_fn(&Output::value)),
-                  isTransposed))
-    if (read.kind == Read::Element && isTransposed(tensor))
+  for (auto [tensor, read] : traceReads(values, isTransposed))
+    if (allReads.lookup(tensor).kind == Read::Element && isTransposed(tensor))
       found.push_back(tensor);
   return found;
 }

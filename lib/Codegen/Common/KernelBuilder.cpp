@@ -157,7 +157,7 @@ Value KernelBuilder::select(Value condition, Value onTrue, Value onFalse) {
 
 Value KernelBuilder::convert(Value value, Type element) {
   Type from = getElementTypeOrSelf(value);
-  if (from == element)
+  if (from == element || element.isIndex())
     return value;
   Type type = getLanesType(element, getWidth(value));
   if (from.getIntOrFloatBitWidth() < element.getIntOrFloatBitWidth())

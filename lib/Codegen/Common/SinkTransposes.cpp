@@ -1,3 +1,4 @@
+#include "Placement.h"
 #include "Prepared.h"
 #include "Views.h"
 #include "halfulp/Codegen/Common/Passes.h"
@@ -28,10 +29,8 @@ static void swapWithPad(linalg::GenericOp transpose, tensor::PadOp pad,
   auto permute = [&](ArrayRef<OpFoldResult> amounts) {
     return applyPermutationMap(toSource, amounts);
   };
-  Type type = pad.getType().clone(
-      applyPermutationMap(toSource, pad.getType().getShape()));
   Value padded = tensor::PadOp::create(
-      builder, pad.getLoc(), type, transpose.getOperand(0),
+      builder, pad.getLoc(), Type(), transpose.getOperand(0),
       permute(pad.getMixedLowPad()), permute(pad.getMixedHighPad()),
       pad.getConstantPaddingValue());
   Value result = createCopy(builder, padded, toSource,
@@ -59,7 +58,8 @@ struct SinkTransposes : impl::SinkTransposesPassBase<SinkTransposes> {
       auto pad = dyn_cast<tensor::PadOp>(op);
       auto view =
           pad ? pad.getSource().getDefiningOp<linalg::GenericOp>() : nullptr;
-      if (view && getViewSource(view) &&
+      // A product writes a permuted view itself, and not that view's source.
+      if (view && getViewSource(view) && !view->hasAttr(kPermutedAttribute) &&
           view.getIndexingMapsArray().front().isPermutation() &&
           isOnlyAFactor(pad))
         swapWithPad(view, pad, sizes);

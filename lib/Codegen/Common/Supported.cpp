@@ -56,7 +56,8 @@ static LogicalResult checkOp(Operation *op) {
                          kLinesAttribute, kPermutedAttribute, kStoredAttribute})
     if (op->hasAttr(name))
       return op->emitOpError("has the attribute ")
-             << name << ", which only the GPU's own passes give; remove it";
+             << name
+             << ", which only the back ends' own passes give; remove it";
   if (auto linalg = dyn_cast<linalg::LinalgOp>(op))
     return checkLinalg(linalg);
   if (auto pad = dyn_cast<tensor::PadOp>(op);

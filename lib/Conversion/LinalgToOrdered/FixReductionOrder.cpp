@@ -1,3 +1,4 @@
+#include "../Divisors.h"
 #include "../ReplaceOp.h"
 #include "Reductions.h"
 #include "halfulp/Conversion/Passes.h"
@@ -32,6 +33,8 @@ static Shape getLoopExtents(TensorBuilder &builder, linalg::LinalgOp op) {
 }
 
 static LogicalResult fixOrder(linalg::LinalgOp op, Chip chip) {
+  if (conversion::hasBadDivisor(op))
+    return op->emitOpError("has a map whose divisor is not positive");
   if (isElementwise(op))
     return success();
   if (!op.hasPureTensorSemantics())

@@ -141,6 +141,15 @@ Value PointBuilder::computeArithmetic(OpResult result, const Place &place) {
       llvm::map_to_vector(op->getOperands(), [&](Value operand) {
         return getElement(operand, place);
       });
+  // A point that does not count must not divide by zero.
+  if (guard &&
+      isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::DivSIOp,
+          arith::DivUIOp, arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(
+          op)) {
+    Value one = arith::ConstantOp::create(
+        *this, getIntegerAttr(operands[1].getType(), 1));
+    operands[1] = arith::SelectOp::create(*this, guard, operands[1], one);
+  }
   Operation *scalar = clone(*op);
   scalar->setOperands(operands);
   for (Value computed : scalar->getResults())

@@ -1,3 +1,4 @@
+#include "../Divisors.h"
 #include "Nest.h"
 #include "halfulp/Conversion/Passes.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -29,11 +30,15 @@ static bool isNest(Operation *root) {
 static LogicalResult raiseNest(Operation *root) {
   Nest nest(root);
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!op->getNumRegions() && !isMemoryEffectFree(op))
+    if ((!op->getNumRegions() || isa<linalg::LinalgOp>(op)) &&
+        !isMemoryEffectFree(op))
       nest.refuse(op->getLoc(), "this op has an effect");
+    else if (hasBadDivisor(op))
+      nest.refuse(op->getLoc(), "this map's divisor is not positive");
     else if (op->getNumRegions() && !isa<linalg::LinalgOp, scf::ForOp>(op) &&
              (op == root || !isa<scf::IfOp>(op)))
-      nest.refuse(op->getLoc(), "only scf.for, a scf.while that counts, and "
+      nest.refuse(op->getLoc(), "only scf.for, a scf.while that counts and "
+                                "whose counter is not read after it, and "
                                 "scf.if and linalg ops within them are known");
   });
   for (OpResult result : root->getResults()) {
@@ -57,13 +62,26 @@ static LogicalResult raiseNest(Operation *root) {
   return success();
 }
 
+/// Upstream's uplift gives such a reader the counter's last value, and not the
+/// one that ends the loop.
+static bool isCounterReadAfter(scf::WhileOp loop) {
+  scf::ConditionOp end = loop.getConditionOp();
+  Operation *test = end.getCondition().getDefiningOp();
+  return test && llvm::any_of(loop.getResults(), [&](OpResult result) {
+           return !result.use_empty() &&
+                  llvm::is_contained(test->getOperands(),
+                                     end.getArgs()[result.getResultNumber()]);
+         });
+}
+
 namespace {
 struct RaiseLoopsPass : halfulp::impl::RaiseLoopsPassBase<RaiseLoopsPass> {
   void runOnOperation() override {
     IRRewriter rewriter(&getContext());
     getOperation().walk([&](scf::WhileOp loop) {
       rewriter.setInsertionPoint(loop);
-      (void)scf::upliftWhileToForLoop(rewriter, loop);
+      if (!isCounterReadAfter(loop))
+        (void)scf::upliftWhileToForLoop(rewriter, loop);
     });
     for (auto function : getOperation().getOps<func::FuncOp>())
       for (Operation &op : llvm::make_early_inc_range(function.getOps()))

@@ -42,6 +42,8 @@ PoolAxis::PoolAxis(Size inputs, Size outputs, std::optional<Fixed> fixed)
 }
 
 Size PoolAxis::getMostTaps() const {
+  if (!fixed && outputs.is(0))
+    return inputs.with(1);
   return fixed ? inputs.with(fixed->taps) : getLongestPart(inputs, outputs);
 }
 

@@ -76,7 +76,7 @@ static bool handsDown(const NarrowSum &sum, const ValueFlow &flows,
 /// A cast is a rounding that the program asked for, and stays.
 static bool isStepOfTerm(const NarrowSum &sum, Value value) {
   Operation *op = value.getDefiningOp();
-  return op && sum.op->isProperAncestor(op) &&
+  return op && op->getNumResults() == 1 && sum.op->isProperAncestor(op) &&
          isa_and_present<arith::ArithDialect, math::MathDialect>(
              op->getDialect()) &&
          !isa<arith::ConstantOp, CastOpInterface>(op) &&

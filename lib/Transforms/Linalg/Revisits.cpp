@@ -16,8 +16,16 @@ static constexpr uint64_t kUnbounded = std::numeric_limits<uint64_t>::max();
 /// The size of each dimension's factor in `expression`, if that is linear.
 static std::optional<SmallVector<uint64_t>> getFactors(AffineExpr expression,
                                                        unsigned dimensions) {
+  // Upstream's flattening crashes on a divisor of 0.
+  bool divides = false;
+  expression.walk([&](AffineExpr part) {
+    divides |=
+        llvm::is_contained({AffineExprKind::CeilDiv, AffineExprKind::FloorDiv,
+                            AffineExprKind::Mod},
+                           part.getKind());
+  });
   SmallVector<int64_t> flat;
-  if (!expression.isPureAffine() ||
+  if (divides || !expression.isPureAffine() ||
       failed(getFlattenedAffineExpr(expression, dimensions, 0, &flat)) ||
       flat.size() != dimensions + 1)
     return std::nullopt;

@@ -4,6 +4,7 @@
 #include "RunningSums.h"
 
 #include "Revisits.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -173,6 +174,12 @@ SmallVector<RunningSum> findRunningSums(const ValueFlow &flows, Operation *op) {
     sums.back().values.insert(addition->getResult(0));
     return sums;
   }
+  if (auto parallel = dyn_cast<affine::AffineParallelOp>(op))
+    for (auto [kind, result] :
+         llvm::zip_equal(parallel.getReductions(), parallel.getResults()))
+      if (arith::symbolizeAtomicRMWKind(cast<IntegerAttr>(kind).getInt()) ==
+          arith::AtomicRMWKind::addf)
+        sums.emplace_back().values.insert(result);
   for (Value start : getLoopState(op)) {
     SetVector<Value> cycle = findCarried(flows, op, start);
     if (Operation *addition = findAddition(cycle))

@@ -144,6 +144,12 @@ ValueFlow::ValueFlow(Operation *root) {
         .Case([&](linalg::LinalgOp linalg) { addLinalg(*this, linalg); })
         .Case([&](scf::ForallOp forall) { addForall(*this, forall); })
         .Case([&](scf::ParallelOp parallel) { addParallel(*this, parallel); })
+        .Case([&](affine::AffineParallelOp parallel) {
+          for (auto [term, result] : llvm::zip_equal(
+                   parallel.getBody()->getTerminator()->getOpOperands(),
+                   parallel.getResults()))
+            tie(*this, term, result);
+        })
         .Case([&](RegionBranchOpInterface branch) {
           addRegionBranch(*this, branch);
         })

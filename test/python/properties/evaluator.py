@@ -57,12 +57,13 @@ def promote(op, types):
 def _autocast(op, types):
     """The types to which the innermost region converts the operands (N5)."""
     region = op.regions[-1] if op.regions else None
-    eligible = [dtype for dtype in types if dtype.is_floating_point and dtype != F64]
+    convertible = types[: len(types) - op.state]
+    eligible = [dtype for dtype in convertible if dtype.is_floating_point and dtype != F64]
     if not region or not region.dtype or not eligible:
         return types
     kind = region.edits.get(op.name, op.classes[region.policy == "cuda"])
     target = {"low": region.dtype, "f32": F32, "promote": reduce(torch.promote_types, eligible), "follow": None}[kind]
-    return [target if target and dtype in eligible else dtype for dtype in types]
+    return [target if target and dtype in eligible else dtype for dtype in convertible] + types[len(convertible) :]
 
 
 class Step:

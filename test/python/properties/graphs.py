@@ -55,6 +55,8 @@ class Op:
     classes: tuple[str, str] = ("follow", "follow")
     # How many leading operands decide the result's type, if not all.
     deciding: int | None = None
+    # How many trailing operands are running statistics, which autocast never converts (N5).
+    state: int = 0
     # The type of a cast.
     dtype: torch.dtype | None = None
     # The shapes of the results after the first, and their type if it is not the working type.

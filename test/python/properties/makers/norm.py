@@ -22,7 +22,9 @@ def _norm(name, x, parameters, clause, normalize, statistics, cuda="f32", ones=0
     clauses = [f"{kind} ${position}" for position, kind in enumerate(parameters, 1)]
     clauses.append(clause.format(*(f"${position}" for position in range(1 + len(parameters), len(operands)))))
     syntax = f"$0 {' '.join(clauses)} {{epsilon = {EPSILON}}}"
-    return Op(name, syntax, operands, function, ("follow", cuda), deciding=1, statistics=statistics)
+    return Op(
+        name, syntax, operands, function, ("follow", cuda), deciding=1, state=len(constants), statistics=statistics
+    )
 
 
 def layer_norm(g):
