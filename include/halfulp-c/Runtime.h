@@ -62,7 +62,7 @@ HALFULP_API void halfulpErrorDestroy(HalfulpError *error);
 // Signatures
 //===----------------------------------------------------------------------===//
 
-/// No function takes or returns U8 or the F8 types yet.
+/// No function takes or returns U8. FP4 numbers are two to an I8.
 typedef enum HalfulpElementType {
   /// MLIR's i1: one byte that holds 0 or 1.
   HalfulpBool = 0,
@@ -78,6 +78,7 @@ typedef enum HalfulpElementType {
   HalfulpF16 = 9,
   HalfulpF32 = 10,
   HalfulpF64 = 11,
+  HalfulpF8E8M0FNU = 12,
 } HalfulpElementType;
 
 /// The size of a dimension that is known only when the function is called.

@@ -1,4 +1,5 @@
 halfulp_library(HalfulpInterfaces
+  CopyShapes.cpp
   Interfaces.cpp
   ShapeResolver.cpp
   ShapeRule.cpp

@@ -2,4 +2,5 @@ halfulp_library(HalfulpSupport
   DeadOps.cpp
   DialectVersion.cpp
   Location.cpp
+  Quantizer.cpp
   Target.cpp)

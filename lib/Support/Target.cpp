@@ -34,6 +34,9 @@ int64_t getSegmentLength(Chip chip, ContractionRole role) {
   return role == ContractionRole::WeightGradient ? 1024 : 4096;
 }
 
+// Hopper's unit takes FP8 only through `wgmma`.
+bool hasFp8Unit(Chip chip) { return chip == Chip::Sm89; }
+
 int64_t getChannelBlock(Chip chip, int64_t bytes) {
   if (chip == Chip::Cpu)
     return 1;

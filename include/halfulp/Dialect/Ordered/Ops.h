@@ -4,6 +4,7 @@
 #define HALFULP_DIALECT_ORDERED_OPS_H
 
 #include "halfulp/Interfaces/ShapeRule.h"
+#include "halfulp/Support/Quantizer.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -14,6 +15,9 @@
 #include "halfulp/Dialect/Ordered/Dialect.h.inc"
 #include "halfulp/Dialect/Ordered/Enums.h.inc"
 #include "halfulp/Dialect/Ordered/Interfaces.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "halfulp/Dialect/Ordered/Attributes.h.inc"
 
 #define GET_OP_CLASSES
 #include "halfulp/Dialect/Ordered/Ops.h.inc"

@@ -1,23 +1,8 @@
 #ifndef HALFULP_DIALECT_ORDERED_OPS_TD
 #define HALFULP_DIALECT_ORDERED_OPS_TD
 
-include "halfulp/Dialect/Ordered/Interfaces.td"
-include "halfulp/Interfaces/ShapeRule.td"
-include "mlir/IR/EnumAttr.td"
-include "mlir/Interfaces/DestinationStyleOpInterface.td"
-include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def Ordered_Dialect : Dialect {
-  let name = "ordered";
-  let cppNamespace = "::halfulp::ordered";
-  let summary = "What linalg cannot say: terms combined in one fixed order";
-  let description = [{
-    A companion to linalg on tensors. Each op fixes the order of its terms
-    (N10), so every back end gives it the same bits. An op computes in the
-    element type of its results. Its `outs` give the results' shapes, and their
-    elements are never read.
-  }];
-}
+include "halfulp/Dialect/Ordered/Contract.td"
+include "halfulp/Dialect/Ordered/Quantize.td"
 
 def Ordered_Combiner : I32EnumAttr<"Combiner", "how two terms combine", [
   I32EnumAttrCase<"Add", 0, "add">,
@@ -27,24 +12,7 @@ def Ordered_Combiner : I32EnumAttr<"Combiner", "how two terms combine", [
   let cppNamespace = "::halfulp::ordered";
 }
 
-def Ordered_FloatTensor : RankedTensorOf<[BF16, F16, F32, F64]>;
-def Ordered_WideTensor : RankedTensorOf<[F32, F64]>;
 def Ordered_TermTensor : RankedTensorOf<[F32, F64, I8, I16, I32, I64]>;
-
-class Ordered_Op<string mnemonic, list<Trait> traits = []>
-    : Op<Ordered_Dialect, mnemonic, traits # [
-        Pure, DeclareOpInterfaceMethods<ShapeRuleOpInterface>,
-        DestinationStyleOpInterface]> {
-  code destinations = [{
-    ::mlir::MutableOperandRange getDpsInitsMutable() { return getInitMutable(); }
-  }];
-  let extraClassDeclaration = destinations;
-}
-
-class Ordered_SingleResultOp<string mnemonic, list<Trait> traits = []>
-    : Ordered_Op<mnemonic, traits # [AllTypesMatch<["init", "result"]>]> {
-  string outsSyntax = " `outs` `` `(` $init `:` type($init) `)` attr-dict";
-}
 
 def Ordered_ReduceOp : Ordered_SingleResultOp<"reduce",
     [AllElementTypesMatch<["input", "init"]>]> {
@@ -99,24 +67,6 @@ def Ordered_ScatterOp : Ordered_SingleResultOp<"scatter",
     $combiner
     `ins` `` `(` $indices `,` $updates `:` type($indices) `,` type($updates) `)`
     (`start` `` `(` $start^ `:` type($start) `)`)?
-  }] # outsSyntax;
-}
-
-def Ordered_ContractOp : Ordered_SingleResultOp<"contract",
-    [DeclareOpInterfaceMethods<MatrixProductOpInterface>]> {
-  let summary = "A batch of matrix products, in segments";
-  let description = [{
-    Multiplies `[…, m, k]` by `[…, k, n]`. Each `segment` terms are one chain of
-    the target's multiply-adds from +0, and the segments are added to +0 in
-    ascending order. Narrow factors stay narrow, so that a matrix unit can take
-    them.
-  }];
-  let arguments = (ins Ordered_FloatTensor:$lhs, Ordered_FloatTensor:$rhs,
-                       Ordered_WideTensor:$init,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$segment);
-  let results = (outs Ordered_WideTensor:$result);
-  let assemblyFormat = [{
-    `segment` $segment `ins` `` `(` $lhs `,` $rhs `:` type($lhs) `,` type($rhs) `)`
   }] # outsSyntax;
 }
 

@@ -1,7 +1,7 @@
 #ifndef HALFULP_DIALECT_TRAIN_ATTRIBUTES_TD
 #define HALFULP_DIALECT_TRAIN_ATTRIBUTES_TD
 
-include "halfulp/Dialect/Train/Base.td"
+include "halfulp/Dialect/Train/Recipes.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 
@@ -41,6 +41,13 @@ def Train_BagMode : Train_Enum<"BagMode", "how the rows of a bag combine", [
 def Train_SavedFrom : Train_Enum<"SavedFrom", "a side of a function", [
   I32EnumAttrCase<"Argument", 0, "argument">,
   I32EnumAttrCase<"Result", 1, "result">
+]>;
+
+// These have the numbers of `ContractionRole`.
+def Train_Role : Train_Enum<"Role", "one of a layer's three products", [
+  I32EnumAttrCase<"Forward", 0, "forward">,
+  I32EnumAttrCase<"InputGradient", 1, "input_gradient">,
+  I32EnumAttrCase<"WeightGradient", 2, "weight_gradient">
 ]>;
 
 def Train_TargetAttr : AttrDef<Train_Dialect, "Target"> {

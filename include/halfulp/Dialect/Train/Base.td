@@ -47,6 +47,7 @@ def Train_Dialect : Dialect {
     void registerPointwiseLossOps();
     void registerPoolOps();
     void registerPrecisionOps();
+    void registerQuantizeOps();
     void registerRandomOps();
     void registerReduceOps();
     void registerShapeOps();
@@ -64,6 +65,7 @@ def Train_FloatTensor : RankedTensorOf<[Train_Float]>;
 def Train_WideTensor : RankedTensorOf<[F32, F64]>;
 def Train_IntegerTensor : RankedTensorOf<[Train_Integer]>;
 def Train_IndexTensor : RankedTensorOf<[I32, I64]>;
+def Train_GroupSizes : 1DTensorOf<[I32, I64]>;
 def Train_BoolTensor : RankedTensorOf<[I1]>;
 def Train_Seed : 0DTensorOf<[I64]>;
 def Train_TensorOrScalar : AnyTypeOf<[Train_Tensor, Train_Scalar]>;

@@ -3,6 +3,7 @@
 #ifndef HALFULP_DIALECT_TRAIN_DIALECT_H
 #define HALFULP_DIALECT_TRAIN_DIALECT_H
 
+#include "halfulp/Dialect/Train/Recipe.h"
 #include "halfulp/Interfaces/Accumulation.h"
 #include "halfulp/Interfaces/Autocast.h"
 #include "halfulp/Interfaces/Gradient.h"

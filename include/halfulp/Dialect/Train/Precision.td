@@ -17,6 +17,10 @@ def Train_AutocastOp : Train_Op<"autocast", [
     turns autocast off. With `recast_outputs`, a linear's or matmul's result of
     type `dtype` is widened to f32 after it is rounded (N6).
 
+    A `recipe` goes to each linear, matmul or grouped linear in the body that has
+    none of its own, and whose second factor is an argument of the function, or a
+    view of one.
+
     Element types in the body, and after it, are inferred anew when the region
     is lowered, so the body may be written in f32.
 
@@ -38,12 +42,14 @@ def Train_AutocastOp : Train_Op<"autocast", [
     OptionalAttr<TypeAttrOf<AnyTypeOf<[BF16, F16]>>>:$dtype,
     OptionalAttr<Train_Policy>:$policy,
     OptionalAttr<DictionaryAttr>:$edits,
-    UnitAttr:$recast_outputs);
+    UnitAttr:$recast_outputs,
+    OptionalAttr<Train_RecipeAttr>:$recipe);
   let results = (outs Variadic<AnyType>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     (`to` $dtype^):(`off`)? (`policy` $policy^)? (`edits` $edits^)?
-    (`recast_outputs` $recast_outputs^)? (`->` type($results)^)? $region attr-dict
+    (`recast_outputs` $recast_outputs^)? (`recipe` $recipe^)?
+    (`->` type($results)^)? $region attr-dict
   }];
   let hasRegionVerifier = 1;
 }
@@ -56,6 +62,10 @@ def Train_BackwardOp : Train_Op<"backward", [
     the function, and yields gradients. It becomes the function `function`,
     whose arguments are what was saved (N9) and then the body's own. This op
     stands last in its function, before the return.
+
+    After the gradients, the body takes `named_arguments` and yields
+    `named_results`, which keep those names in the new function. Delayed scaling
+    passes the state of `dy` that way.
 
     ```mlir
     func.func @forward(%x: tensor<4xf32>) -> tensor<4xf32> {
@@ -71,7 +81,9 @@ def Train_BackwardOp : Train_Op<"backward", [
     ```
   }];
   let arguments = (ins SymbolNameAttr:$function,
-                       Variadic<Train_FloatTensor>:$outputs);
+                       Variadic<Train_FloatTensor>:$outputs,
+                       DefaultValuedAttr<StrArrayAttr, "{}">:$named_arguments,
+                       DefaultValuedAttr<StrArrayAttr, "{}">:$named_results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat =
       "$function `of` `` `(` $outputs `:` type($outputs) `)` $region attr-dict";
