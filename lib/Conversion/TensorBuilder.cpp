@@ -176,7 +176,8 @@ Value TensorBuilder::contract(Value lhs, Value rhs, Type working,
   shape.back() = shapeOf(rhs).back();
   Value init = empty(shape, working);
   return withShape(ordered::ContractOp::create(*this, init.getType(), lhs, rhs,
-                                               init, segment),
+                                               /*chain_scales=*/{}, init,
+                                               segment),
                    shape);
 }
 

@@ -57,8 +57,8 @@ LogicalResult checkPartTypes(ShapeContext &shapes, ValueRange values,
   auto getElement = [](Value value) { return getElementTypeOrSelf(value); };
   if (llvm::equal(llvm::map_range(values, getElement), elements))
     return success();
-  auto names =
-      llvm::map_to_vector(elements, [](Type type) { return debugString(type); });
+  auto names = llvm::map_to_vector(elements,
+                                   [](Type type) { return debugString(type); });
   return shapes.reject("needs tensors of (" + llvm::join(names, ", ") +
                        ") as its " + what);
 }
@@ -71,8 +71,7 @@ LogicalResult checkCopies(ShapeContext &shapes, const Matrices &matrices,
   bool draws = false;
   for (const std::optional<Quantizer> &copy : {rows, columns}) {
     draws |= copy && copy->stochastic;
-    if (copy && copy->blockLines > 1 &&
-        (matrices.groups || copy->hadamard))
+    if (copy && copy->blockLines > 1 && (matrices.groups || copy->hadamard))
       return shapes.reject(
           "has square blocks only without groups and a Hadamard transform");
   }

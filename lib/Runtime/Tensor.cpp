@@ -30,6 +30,7 @@ static constexpr std::array<ElementTypeInfo, kElementTypeCount> kElementTypes{{
     {"f16", 2},
     {"f32", 4},
     {"f64", 8},
+    {"f8E8M0FNU", 1},
 }};
 
 size_t getElementBytes(HalfulpElementType type) {

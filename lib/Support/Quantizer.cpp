@@ -28,7 +28,7 @@ SmallVector<Type, 3> Quantizer::getPartTypes(MLIRContext *context) const {
                  IntegerType::get(context, 8)};
   SmallVector<Type, 3> types = {data[llvm::to_underlying(format)]};
   if (hasBlockScales())
-    types.push_back(scale == ScaleRule::E8M0 ? Float8E8M0FNUType::get(context)
+    types.push_back(scale == ScaleRule::E8M0   ? Float8E8M0FNUType::get(context)
                     : scale == ScaleRule::E4M3 ? e4m3
                                                : f32);
   if (hasTensorScale())

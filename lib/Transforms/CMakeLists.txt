@@ -17,6 +17,7 @@ halfulp_library(HalfulpTransforms
   Precision/InsertDowncasts.cpp
   Precision/UpcastAccumulators.cpp
   Precision/VerifyPrecision.cpp
+  Recipes/ApplyRecipes.cpp
   Report.cpp
   Retyper.cpp
   Rules.cpp

@@ -70,7 +70,7 @@ void Retyper::update(Operation *op) {
 
   if (auto region = dyn_cast<BackwardOp>(op)) {
     for (auto [output, gradient] :
-         llvm::zip_equal(region.getOutputs(), region.getBody()->getArguments()))
+         llvm::zip(region.getOutputs(), region.getBody()->getArguments()))
       if (getOldType(output))
         setElementType(gradient, getFloatElementType(output));
     return;

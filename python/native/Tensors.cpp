@@ -20,6 +20,7 @@ static constexpr auto kElementTypes = std::to_array<ElementType>({
     {HalfulpBool, {kDLBool, 8, 1}, "bool"},
     {HalfulpF8E4M3FN, {kDLFloat8_e4m3fn, 8, 1}, "float8_e4m3fn"},
     {HalfulpF8E5M2, {kDLFloat8_e5m2, 8, 1}, "float8_e5m2"},
+    {HalfulpF8E8M0FNU, {kDLFloat8_e8m0fnu, 8, 1}, "float8_e8m0fnu"},
 });
 
 const ElementType &ElementType::get(HalfulpElementType type) {

@@ -48,7 +48,8 @@ inline constexpr ElementTypeNames kElementTypeNames[] = {
     {HalfulpBF16, "BF16", "V2"},
     {HalfulpF16, "F16", "f2"},
     {HalfulpF32, "F32", "f4"},
-    {HalfulpF64, "F64", "f8"}};
+    {HalfulpF64, "F64", "f8"},
+    {HalfulpF8E8M0FNU, "F8_E8M0", "V1"}};
 
 const ElementTypeNames &getElementTypeNames(HalfulpElementType type);
 

@@ -17,6 +17,8 @@ static const fltSemantics *getSemantics(HalfulpElementType type) {
     return &APFloat::Float8E4M3FN();
   case HalfulpF8E5M2:
     return &APFloat::Float8E5M2();
+  case HalfulpF8E8M0FNU:
+    return &APFloat::Float8E8M0FNU();
   case HalfulpBF16:
     return &APFloat::BFloat();
   case HalfulpF16:

@@ -32,7 +32,8 @@ struct Matrices {
 
 /// Rejects `values` unless they have the element types `elements`. `what` names
 /// them, as in "left copy".
-llvm::LogicalResult checkPartTypes(ShapeContext &shapes, mlir::ValueRange values,
+llvm::LogicalResult checkPartTypes(ShapeContext &shapes,
+                                   mlir::ValueRange values,
                                    llvm::ArrayRef<mlir::Type> elements,
                                    llvm::StringRef what);
 

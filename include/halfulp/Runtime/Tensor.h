@@ -15,7 +15,7 @@ namespace halfulp::runtime {
 
 using Sizes = std::span<const int64_t>;
 
-inline constexpr int kElementTypeCount = HalfulpF64 + 1;
+inline constexpr int kElementTypeCount = HalfulpF8E8M0FNU + 1;
 
 size_t getElementBytes(HalfulpElementType type);
 

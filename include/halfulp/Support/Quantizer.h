@@ -35,7 +35,9 @@ struct Quantizer {
   bool operator==(const Quantizer &) const = default;
 
   bool hasBlockScales() const { return blockTerms; }
-  bool hasTensorScale() const { return !blockTerms || scale == ScaleRule::E4M3; }
+  bool hasTensorScale() const {
+    return !blockTerms || scale == ScaleRule::E4M3;
+  }
   /// Whether a product multiplies the block scales into its factor. Any others
   /// multiply the sums of chains.
   bool foldsScales() const {
@@ -43,16 +45,21 @@ struct Quantizer {
   }
   /// A copy is its data, then its block scales and its tensor scale if it has
   /// them.
-  unsigned countParts() const { return 1 + hasBlockScales() + hasTensorScale(); }
+  unsigned countParts() const {
+    return 1 + hasBlockScales() + hasTensorScale();
+  }
   /// Zeros pad a line to a multiple of this.
-  int64_t getTermMultiple() const { return std::max(blockTerms, kHadamardTerms); }
+  int64_t getTermMultiple() const {
+    return std::max(blockTerms, kHadamardTerms);
+  }
   int64_t getTermsPerByte() const { return format == Format::E2M1 ? 2 : 1; }
 
   /// The format's largest number.
   float getLargest() const;
   const llvm::fltSemantics &getSemantics() const;
   /// The element type of each part.
-  llvm::SmallVector<mlir::Type, 3> getPartTypes(mlir::MLIRContext *context) const;
+  llvm::SmallVector<mlir::Type, 3>
+  getPartTypes(mlir::MLIRContext *context) const;
 
   /// Why no op can take this quantizer, or nothing.
   llvm::StringRef findFault() const;

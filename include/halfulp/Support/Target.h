@@ -26,13 +26,13 @@ enum class ContractionRole { Forward, InputGradient, WeightGradient };
 /// in ascending order.
 int64_t getSegmentLength(Chip chip, ContractionRole role);
 
-/// A *chained* contraction cuts each segment into chains of this many terms, and
-/// adds those up in true f32. It is what one f32 block scale covers, and how long
-/// a matrix unit for FP8, which keeps 13 bits, may sum (N2).
+/// A *chained* contraction cuts each segment into chains of this many terms,
+/// and adds those up in true f32. It is what one f32 block scale covers, and
+/// how long a matrix unit for FP8, which keeps 13 bits, may sum (N2).
 inline constexpr int64_t kChainTerms = 128;
 
-/// Whether Halfulp gives FP8 factors to a matrix unit as they are. Any other GPU
-/// multiplies them as f16.
+/// Whether Halfulp gives FP8 factors to a matrix unit as they are. Any other
+/// GPU multiplies them as f16.
 bool hasFp8Unit(Chip chip);
 
 /// A convolution pads the channels of each tap with zero terms, to a multiple

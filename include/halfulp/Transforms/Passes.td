@@ -41,7 +41,8 @@ def LowerAutocastPass : TrainPass<"lower-autocast"> {
   let description = [{
     Puts a `train.autocast_operand` on each operand that the region's policy
     converts, and a `train.cast` after each result that it recasts. Each
-    `train.cast_like` becomes one of those two.
+    `train.cast_like` becomes one of those two. A region's recipe goes to its
+    layers.
 
     The new element types travel downstream, as far as the function's signature.
     A result follows its operands if it was written with the type that they
@@ -71,6 +72,26 @@ def FixOutputTypesPass : TrainPass<"fix-output-types"> {
     is a contribution, not a gradient, and keeps its type. Where a backward op
     reads its value through `train.autocast_operand`, the gradient has the type
     from before that cast (N8).
+  }];
+}
+
+def ApplyRecipesPass : TrainPass<"apply-recipes"> {
+  let summary = "Quantizes the products of each layer that has a recipe";
+  let description = [{
+    Turns a linear, matmul or grouped linear, and its backward op, into
+    `train.quantize` and `train.quantized_matmul`. An operand is quantized from
+    the type that it has before autocast's cast, and layers that read one value
+    alike share its copy. Under a `backward_override` the backward op stays, and
+    reads the originals or the dequantized row copies. [Recipes](../recipes.md)
+    has the table.
+
+    The pass follows `differentiate`, so a derived backward op and a written one
+    are treated alike. It makes backward's copies in backward;
+    `select-saved-operands` decides where they stand in the end.
+
+    Delayed scales and the seed of stochastic rounding become arguments, and each
+    delayed operand's `amax` a result. They follow the function's own, and each
+    has a `halfulp.name`.
   }];
 }
 
@@ -118,6 +139,9 @@ def SelectSavedOperandsPass : TrainPass<"select-saved-operands"> {
     from more than three saved ones, so that a residual stream is never replayed
     from its start.
 
+    A quantized layer's input follows [its recipe's table](../recipes.md#what-backward-uses).
+    Where that saves the column copy, the op that makes the row copy makes both.
+
     An operand that is needed only for its shape becomes a `tensor.empty`, and a
     dynamic size is saved as an `index`.
   }];
@@ -135,7 +159,8 @@ def VerifyPrecisionPass : TrainPass<"verify-precision"> {
     | N5, N6 | `train.autocast` and `train.cast_like` |
     | N7 | a gradient that has another type than its value |
     | N8 | a contribution that is rounded before it is added up; `train.gradient` |
-    | N9 | `train.backward`; a saved argument that nothing uses |
+    | N9 | `train.backward`; a saved argument that nothing uses; a backward product that reads, or is saved, another copy than its recipe says |
+    | recipes | a layer whose recipe has not been applied |
   }];
 }
 

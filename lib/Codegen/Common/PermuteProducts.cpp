@@ -46,7 +46,8 @@ static void transposeTwice(ordered::ContractOp op, ShapeResolver &sizes) {
   Value rhs = createTranspose(builder, sizes, op.getLhs());
   Value init = createTransposedEmpty(builder, sizes, op);
   Value turned = ordered::ContractOp::create(
-      builder, op.getLoc(), init.getType(), lhs, rhs, init, op.getSegment());
+      builder, op.getLoc(), init.getType(), lhs, rhs, /*chain_scales=*/{}, init,
+      op.getSegment());
   sizes.record(turned, sizes.shapeOf(init));
   op.replaceAllUsesWith(createTranspose(builder, sizes, turned));
   op.erase();

@@ -46,10 +46,9 @@ struct DecomposeOrderedPass
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
       TypeSwitch<Operation *>(op)
-          .Case<
-#define GET_OP_LIST
-#include "halfulp/Dialect/Ordered/Ops.cpp.inc"
-              >([](auto ordered) {
+          .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
+                ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,
+                ordered::ScanOp, ordered::ScatterOp>([](auto ordered) {
             conversion::replaceOp(
                 ordered, [&](conversion::TensorBuilder &builder) {
                   return conversion::decompose(builder, ordered);

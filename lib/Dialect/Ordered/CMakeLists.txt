@@ -1,3 +1,5 @@
 halfulp_library(HalfulpOrderedDialect
+  Contract.cpp
   Ops.cpp
+  Quantize.cpp
   LINK HalfulpInterfaces)

@@ -1,7 +1,10 @@
 #include "halfulp/Dialect/Ordered/Ops.h"
 
+#include "Checks.h"
 #include "halfulp/Support/DialectVersion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -10,10 +13,13 @@ using namespace halfulp::ordered;
 #include "halfulp/Dialect/Ordered/Dialect.cpp.inc"
 #include "halfulp/Dialect/Ordered/Enums.cpp.inc"
 #include "halfulp/Dialect/Ordered/Interfaces.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "halfulp/Dialect/Ordered/Attributes.cpp.inc"
 #define GET_OP_CLASSES
 #include "halfulp/Dialect/Ordered/Ops.cpp.inc"
 
 void OrderedDialect::initialize() {
+  addAttributes<QuantizerAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "halfulp/Dialect/Ordered/Ops.cpp.inc"
@@ -43,11 +49,10 @@ Value ordered::combine(OpBuilder &builder, Location location, Combiner combiner,
                                location, lhs, rhs);
 }
 
-/// Requires that the destinations have the shapes `expected`, and gives those.
-static LogicalResult giveDestinations(ValueRange destinations,
-                                      ArrayRef<Shape> expected,
-                                      ShapeContext &shapes,
-                                      SmallVectorImpl<Shape> &results) {
+LogicalResult ordered::giveDestinations(ValueRange destinations,
+                                        ArrayRef<Shape> expected,
+                                        ShapeContext &shapes,
+                                        SmallVectorImpl<Shape> &results) {
   if (destinations.size() != expected.size())
     return shapes.reject("needs " + Twine(expected.size()) + " destinations");
   for (auto [destination, shape] : llvm::zip_equal(destinations, expected))
@@ -57,8 +62,7 @@ static LogicalResult giveDestinations(ValueRange destinations,
   return success();
 }
 
-/// A product widens its factors, and never rounds them.
-static LogicalResult checkFactors(Operation *op, ShapeContext &shapes) {
+LogicalResult ordered::checkFactors(Operation *op, ShapeContext &shapes) {
   auto isF64 = [](Type type) { return getElementTypeOrSelf(type).isF64(); };
   if (llvm::any_of(op->getOperandTypes(), isF64) &&
       !llvm::all_of(op->getResultTypes(), isF64))
@@ -96,20 +100,6 @@ LogicalResult ScatterOp::inferShapes(ShapeContext &shapes,
                         "sizes of the result and its start");
   }
   return giveDestinations(getInit(), shape, shapes, results);
-}
-
-LogicalResult ContractOp::inferShapes(ShapeContext &shapes,
-                                      SmallVectorImpl<Shape> &results) {
-  Shape lhs = shapes.shapeOf(getLhs()), rhs = shapes.shapeOf(getRhs());
-  if (lhs.size() < 2 || lhs.size() != rhs.size())
-    return shapes.reject("needs factors of one rank, 2 or more");
-  if (failed(checkFactors(*this, shapes)))
-    return failure();
-  shapes.requireEqual(ArrayRef(lhs).drop_back(2), ArrayRef(rhs).drop_back(2),
-                      "batch sizes");
-  shapes.requireEqual(lhs.back(), rhs.end()[-2], "contracted sizes");
-  lhs.back() = rhs.back();
-  return giveDestinations(getInit(), lhs, shapes, results);
 }
 
 LogicalResult DotOp::inferShapes(ShapeContext &shapes,
@@ -183,10 +173,6 @@ AttentionBackwardOp::inferShapes(ShapeContext &shapes,
                           {shapes.shapeOf(getQuery()), shapes.shapeOf(getKey()),
                            shapes.shapeOf(getValue())},
                           shapes, results);
-}
-
-MutableArrayRef<OpOperand> ContractOp::getFactors() {
-  return (*this)->getOpOperands().take_front(2);
 }
 
 MutableArrayRef<OpOperand> AttentionOp::getFactors() {

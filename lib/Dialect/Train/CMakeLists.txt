@@ -9,11 +9,15 @@ halfulp_library(HalfulpTrainDialect
   Embedding.cpp
   Gradients.cpp
   Index.cpp
+  Layer.cpp
   Norm.cpp
   PointwiseLoss.cpp
   Pool.cpp
   Precision.cpp
+  Quantize.cpp
   Random.cpp
+  Recipe.cpp
+  RecipeAttributes.cpp
   Reduce.cpp
   Shape.cpp
   Softmax.cpp

@@ -46,6 +46,23 @@ static FailureOr<Shape> getMatmulShape(Op op, ShapeContext &shapes) {
   return shape;
 }
 
+template <typename Op>
+static FailureOr<Shape> getGroupedShape(Op op, ShapeContext &shapes) {
+  Shape input = shapes.shapeOf(op.getInput());
+  Shape weight = shapes.shapeOf(op.getWeight());
+  if (failed(checkRank(shapes, input, 2, "input")) ||
+      failed(checkRank(shapes, weight, 3, "weight")))
+    return failure();
+  shapes.requireEqual(input[1], weight[2],
+                      "last sizes of the input and the weight");
+  shapes.requireEqual(shapes.shapeOf(op.getGroupSizes())[0], weight[0],
+                      "numbers of groups and of weights");
+  if (op.getBias())
+    shapes.requireEqual({weight[0], weight[1]}, shapes.shapeOf(op.getBias()),
+                        "sizes of the bias and of a row for each group");
+  return Shape{input[0], weight[1]};
+}
+
 static LogicalResult append(const FailureOr<Shape> &shape,
                             SmallVectorImpl<Shape> &results) {
   if (succeeded(shape))
@@ -53,7 +70,8 @@ static LogicalResult append(const FailureOr<Shape> &shape,
   return shape;
 }
 
-/// A gradient for each operand but the first, which is that of `product`.
+/// A gradient for each floating operand but the first, which is that of
+/// `product`.
 static LogicalResult appendGradients(Operation *op,
                                      const FailureOr<Shape> &product,
                                      ShapeContext &shapes,
@@ -62,7 +80,8 @@ static LogicalResult appendGradients(Operation *op,
     return failure();
   requireGradientShape(shapes, op->getOperand(0), *product);
   for (Value operand : op->getOperands().drop_front())
-    results.push_back(shapes.shapeOf(operand));
+    if (getFloatElementType(operand))
+      results.push_back(shapes.shapeOf(operand));
   return success();
 }
 
@@ -86,24 +105,45 @@ LogicalResult MatmulBackwardOp::inferShapes(ShapeContext &shapes,
   return appendGradients(*this, getMatmulShape(*this, shapes), shapes, results);
 }
 
+LogicalResult GroupedLinearOp::inferShapes(ShapeContext &shapes,
+                                           SmallVectorImpl<Shape> &results) {
+  return append(getGroupedShape(*this, shapes), results);
+}
+
+LogicalResult
+GroupedLinearBackwardOp::inferShapes(ShapeContext &shapes,
+                                     SmallVectorImpl<Shape> &results) {
+  return appendGradients(*this, getGroupedShape(*this, shapes), shapes,
+                         results);
+}
+
 template <typename BackwardOp>
-static LogicalResult differentiateProduct(Operation *op, Value bias,
+static LogicalResult differentiateProduct(LayerOpInterface op,
                                           GradientBuilder &builder) {
-  OperandRange primals =
-      op->getOperands().take_front(builder.isWanted(bias) ? 3 : 2);
   SmallVector<Value> operands = {builder.getGradient()};
-  llvm::append_range(operands, primals);
-  return contributeResults(
-      builder, BackwardOp::create(
-                   builder, getContributionTypes(builder, primals), operands));
+  llvm::append_range(operands, op->getOperands());
+  if (op.getBias() && !builder.isWanted(op.getBias()))
+    operands.pop_back();
+  auto primals =
+      llvm::filter_to_vector(llvm::drop_begin(operands), getFloatElementType);
+  auto backward = BackwardOp::create(
+      builder, getContributionTypes(builder, primals), operands);
+  backward.setRecipeAttr(op.getRecipeAttr());
+  backward.setStateAttr(op.getStateAttr());
+  backward.setSaveOriginalInput(op.getSaveOriginalInput());
+  return contributeResults(builder, backward);
 }
 
 LogicalResult LinearOp::differentiate(GradientBuilder &builder) {
-  return differentiateProduct<LinearBackwardOp>(*this, getBias(), builder);
+  return differentiateProduct<LinearBackwardOp>(*this, builder);
 }
 
 LogicalResult MatmulOp::differentiate(GradientBuilder &builder) {
-  return differentiateProduct<MatmulBackwardOp>(*this, getBias(), builder);
+  return differentiateProduct<MatmulBackwardOp>(*this, builder);
+}
+
+LogicalResult GroupedLinearOp::differentiate(GradientBuilder &builder) {
+  return differentiateProduct<GroupedLinearBackwardOp>(*this, builder);
 }
 
 /// Every result reads the gradient, and a factor's also reads the other factor.
@@ -127,4 +167,15 @@ Value MatmulBackwardOp::getPrimal(OpResult result) {
 
 bool MatmulBackwardOp::readsElements(OpResult result, OpOperand &operand) {
   return productGradientReads(result, operand);
+}
+
+Value GroupedLinearBackwardOp::getPrimal(OpResult result) {
+  return result == getBiasGradient() ? getBias()
+                                     : getOperand(result.getResultNumber() + 1);
+}
+
+bool GroupedLinearBackwardOp::readsElements(OpResult result,
+                                            OpOperand &operand) {
+  return &operand == &getGroupSizesMutable() ||
+         productGradientReads(result, operand);
 }

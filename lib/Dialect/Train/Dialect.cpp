@@ -38,6 +38,7 @@ void TrainDialect::initialize() {
   registerPointwiseLossOps();
   registerPoolOps();
   registerPrecisionOps();
+  registerQuantizeOps();
   registerRandomOps();
   registerReduceOps();
   registerShapeOps();

@@ -27,11 +27,15 @@ LogicalResult AutocastOp::verifyRegions() {
 LogicalResult BackwardOp::verifyRegions() {
   if (!isa_and_present<func::ReturnOp>((*this)->getNextNode()))
     return emitOpError("must stand just before its function's return");
-  if (getBody()->getNumArguments() != getOutputs().size())
+  if (getBody()->getNumArguments() !=
+      getOutputs().size() + getNamedArguments().size())
     return emitOpError("needs a gradient argument for each of its ")
-           << getOutputs().size() << " outputs";
+           << getOutputs().size() << " outputs"
+           << (getNamedArguments().empty() ? "" : ", and then the named ones");
+  if (getBody()->getTerminator()->getNumOperands() < getNamedResults().size())
+    return emitOpError("names more results than it yields");
   for (auto [output, gradient] :
-       llvm::zip_equal(getOutputs().getTypes(), getBody()->getArgumentTypes()))
+       llvm::zip(getOutputs().getTypes(), getBody()->getArgumentTypes()))
     if (!isa<RankedTensorType>(gradient) ||
         !isa<FloatType>(getElementTypeOrSelf(gradient)) ||
         failed(verifyCompatibleShape(output, gradient)))

@@ -57,7 +57,8 @@ void enclose(const Module &module, StringRef name, StringRef autocastClass) {
       AutocastOp::create(builder, exit->getLoc(), exit->getOperandTypes(),
                          TypeAttr::get(builder.getBF16Type()), PolicyAttr(),
                          builder.getDictionaryAttr(NamedAttribute(
-                             name, builder.getStringAttr(autocastClass))));
+                             name, builder.getStringAttr(autocastClass))),
+                         /*recast_outputs=*/false, RecipeAttr());
   Block *inside = builder.createBlock(&region.getRegion());
   inside->getOperations().splice(inside->end(), body.getOperations(),
                                  body.begin(), region->getIterator());

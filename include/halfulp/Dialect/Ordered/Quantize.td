@@ -8,6 +8,8 @@ def Ordered_QuantizerAttr : AttrDef<Ordered_Dialect, "Quantizer"> {
   let mnemonic = "quantizer";
   let summary = "The same as `#train.quantizer`";
   let parameters = (ins "::halfulp::Quantizer":$value);
+  let returnType = "::halfulp::Quantizer";
+  let convertFromStorage = "$_self.getValue()";
   let hasCustomAssemblyFormat = 1;
 }
 

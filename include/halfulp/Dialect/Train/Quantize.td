@@ -156,7 +156,7 @@ def Train_QuantizedMatmulOp : Train_TensorOp<"quantized_matmul", [
       return static_cast<ContractionRole>(getRole());
     }
     Recipe::Product getQuantizers() {
-      return getRecipe().getValue()[getContractionRole()];
+      return getRecipe()[getContractionRole()];
     }
   }];
 }

@@ -22,6 +22,9 @@ struct Recipe {
     bool operator==(const Product &) const = default;
   };
 
+  static constexpr llvm::StringLiteral kNames[] = {"delayed", "current",
+                                                   "block", "mxfp8", "nvfp4"};
+
   /// Nothing if no built-in recipe has that name.
   static std::optional<Recipe> getBuiltIn(llvm::StringRef name);
 

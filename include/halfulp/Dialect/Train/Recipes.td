@@ -19,6 +19,8 @@ def Train_QuantizerAttr : AttrDef<Train_Dialect, "Quantizer"> {
     | `e8m0`, `e4m3` | a line or a square of 16, 32, 64 or 128 terms |
   }];
   let parameters = (ins "::halfulp::Quantizer":$value);
+  let returnType = "::halfulp::Quantizer";
+  let convertFromStorage = "$_self.getValue()";
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
 }
@@ -47,6 +49,8 @@ def Train_RecipeAttr : AttrDef<Train_Dialect, "Recipe"> {
     ```
   }];
   let parameters = (ins "::halfulp::train::Recipe":$value);
+  let returnType = "::halfulp::train::Recipe";
+  let convertFromStorage = "$_self.getValue()";
   let hasCustomAssemblyFormat = 1;
   let genVerifyDecl = 1;
 }
