@@ -3,5 +3,6 @@ halfulp_library(HalfulpNumerics
   Casts.cpp
   ExpandArithmetic.cpp
   Passes.cpp
+  Quantize.cpp
   Random.cpp
   LINK HalfulpSupport)
