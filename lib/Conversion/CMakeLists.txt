@@ -42,6 +42,7 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/PoolAxis.cpp
   TrainToLinalg/PoolWindows.cpp
   TrainToLinalg/Precision.cpp
+  TrainToLinalg/Quantize.cpp
   TrainToLinalg/Random.cpp
   TrainToLinalg/Reduce.cpp
   TrainToLinalg/Shape.cpp

@@ -34,6 +34,7 @@ static Lowerings collectLowerings() {
   addPointwiseLossLowerings(lowerings);
   addPoolLowerings(lowerings);
   addPrecisionLowerings(lowerings);
+  addQuantizeLowerings(lowerings);
   addRandomLowerings(lowerings);
   addReduceLowerings(lowerings);
   addShapeLowerings(lowerings);

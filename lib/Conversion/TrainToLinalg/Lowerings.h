@@ -45,6 +45,7 @@ void addNormLowerings(Lowerings &lowerings);
 void addPointwiseLossLowerings(Lowerings &lowerings);
 void addPoolLowerings(Lowerings &lowerings);
 void addPrecisionLowerings(Lowerings &lowerings);
+void addQuantizeLowerings(Lowerings &lowerings);
 void addRandomLowerings(Lowerings &lowerings);
 void addReduceLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
