@@ -27,6 +27,28 @@ static bool isPermuted(Operation *op) {
   return op->hasAttr(kPermutedAttribute);
 }
 
+/// Whether `anchor` writes its results itself. It then shares its kernel with
+/// no other root, and each of its results takes memory.
+static bool writesItself(Operation *anchor) {
+  return isa_and_present<ordered::QuantizeOp>(anchor);
+}
+
+/// Whether `narrowing` is the first to round what a product or the like gives,
+/// which need never take memory if `narrowing` does.
+static bool roundsAnchor(Operation *narrowing,
+                         const DenseSet<Value> &returned) {
+  auto isLeaf = [&](Value tensor) {
+    Operation *op = tensor.getDefiningOp();
+    return isOrdered(op) || isNarrowing(op) || returned.contains(tensor);
+  };
+  return llvm::any_of(
+      traceReads(narrowing->getOperand(0), isLeaf).keys(), [&](Value tensor) {
+        Operation *op = tensor.getDefiningOp();
+        return op && isOrdered(op) && !isa<ordered::ReduceOp>(op) &&
+               !writesItself(op) && !returned.contains(tensor);
+      });
+}
+
 FusionPlan::FusionPlan(Block &body, bool fuse) {
   for (Value result : body.getTerminator()->getOperands())
     if (isa<TensorType>(result.getType()))
@@ -115,8 +137,10 @@ bool FusionPlan::deservesMemory(Operation *op) const {
   auto [root, read] = found.front();
   // A reader that cannot share a kernel with the producers should load the
   // narrow value, not the wide one.
-  return found.size() > 1 || read.repeated ||
-         (read.kind == Read::Other && isNarrowing(op)) ||
+  bool loadsNarrow =
+      isNarrowing(op) && (writesItself(root) ? roundsAnchor(op, returned)
+                                             : read.kind == Read::Other);
+  return found.size() > 1 || read.repeated || loadsNarrow ||
          roots.at(root).weight >= kMaxOpsPerRoot;
 }
 
@@ -173,6 +197,7 @@ bool FusionPlan::merge(Group &first, Group &second) {
   Group &host = first.isPlain() ? second : first;
   Group &guest = first.isPlain() ? first : second;
   if ((!guest.isPlain() && (host.anchor || guest.anchor)) ||
+      writesItself(host.anchor) ||
       host.roots.size() + guest.roots.size() > kMaxRootsPerGroup ||
       host.rowReductions + guest.rowReductions > kMaxRowReductions)
     return false;
@@ -285,7 +310,7 @@ const FusionPlan::Group *FusionPlan::getGroup(Value tensor) const {
 }
 
 bool FusionPlan::escapes(Value result) const {
-  return returned.contains(result) ||
+  return returned.contains(result) || writesItself(result.getDefiningOp()) ||
          llvm::any_of(readers.at(result).keys(), [&](Operation *reader) {
            return roots.at(reader).group != getGroup(result);
          });

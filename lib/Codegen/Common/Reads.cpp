@@ -101,6 +101,12 @@ Read readThrough(OpOperand &use, Read outer) {
       .Case([&](ordered::ScatterOp op) {
         return &use == &op.getIndicesMutable() ? kRepeated : kOnce;
       })
+      .Case([&](ordered::QuantizeOp op) {
+        // A tile reads its multiplier again, which is nothing beside its terms.
+        if (llvm::is_contained(op.getMultipliers(), use.get()))
+          return kOnce;
+        return &use == &op.getInputMutable() ? Read() : kRepeated;
+      })
       .Case<ordered::AttentionOp, ordered::AttentionBackwardOp>([&](auto op) {
         return use.get() == op.getBias() ? kOnce : kRepeated;
       })
