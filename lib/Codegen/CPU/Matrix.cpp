@@ -59,6 +59,22 @@ static void transpose(KernelBuilder &builder, MutableArrayRef<Value> square) {
   }
 }
 
+void Matrix::turn(KernelBuilder &builder, Integer rows, Integer columns,
+                  const Matrix &to, int64_t width) const {
+  builder.loop(0, rows, width, [&](Integer row) {
+    builder.loop(0, columns, width, [&](Integer column) {
+      Matrix source = from(builder, row, column);
+      Matrix target = to.from(builder, /*row=*/column, /*column=*/row);
+      SmallVector<Value> square;
+      for (int64_t index : llvm::seq(width))
+        square.push_back(builder.toBits(source.load(builder, index, 0, width)));
+      transpose(builder, square);
+      for (auto [index, lanes] : llvm::enumerate(square))
+        target.store(builder, builder.fromBits(lanes, element), index, 0);
+    });
+  });
+}
+
 Integer Packer::getStagingSize(Integer rows, int64_t width) {
   return roundUp(rows, width) * width;
 }
@@ -91,16 +107,7 @@ void Packer::packColumns(Integer rows, Integer columns, const Matrix &matrix,
                          row);
           });
         });
-    builder.loop(0, rows, width, [&](Integer row) {
-      Matrix from = staged.from(builder, 0, row);
-      Matrix to = matrix.from(builder, row, column);
-      SmallVector<Value> square;
-      for (int64_t index : llvm::seq(width))
-        square.push_back(builder.toBits(from.load(builder, index, 0, width)));
-      transpose(builder, square);
-      for (auto [index, lanes] : llvm::enumerate(square))
-        to.store(builder, builder.fromBits(lanes, matrix.element), index, 0);
-    });
+    staged.turn(builder, width, rows, matrix.from(builder, 0, column), width);
   });
 }
 

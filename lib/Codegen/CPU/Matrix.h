@@ -27,6 +27,9 @@ struct Matrix {
   /// Zeroes whole vectors that cover the first rows and columns.
   void clear(KernelBuilder &builder, Integer rows, Integer columns,
              int64_t width) const;
+  /// Transposes whole squares of vectors that cover them into `to`.
+  void turn(KernelBuilder &builder, Integer rows, Integer columns,
+            const Matrix &to, int64_t width) const;
 };
 
 /// Copies blocks to matrices and back, `width` lanes at a time.
