@@ -2,6 +2,7 @@
 
 #include "halfulp/Dialect/Train/Dialect.h"
 #include "halfulp/Runtime/Tensor.h"
+#include "halfulp/Support/Names.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Support/DebugStringHelper.h"
 #include "llvm/ADT/StringSet.h"
@@ -11,9 +12,6 @@ using namespace mlir;
 namespace halfulp {
 
 using runtime::ValueSignature;
-
-/// Names an argument or a result.
-static constexpr StringLiteral kNameAttribute = "halfulp.name";
 
 /// The element types that ops compute on.
 static constexpr HalfulpElementType kElementTypes[] = {

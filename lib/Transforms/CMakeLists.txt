@@ -1,5 +1,6 @@
 halfulp_library(HalfulpTransforms
   Autocast/LowerAutocast.cpp
+  Autocast/RegionRecipe.cpp
   Autocast/Scope.cpp
   Autodiff/Differentiate.cpp
   Autodiff/MinimumCut.cpp
@@ -18,6 +19,12 @@ halfulp_library(HalfulpTransforms
   Precision/UpcastAccumulators.cpp
   Precision/VerifyPrecision.cpp
   Recipes/ApplyRecipes.cpp
+  Recipes/Copies.cpp
+  Recipes/LayerViews.cpp
+  Recipes/Ports.cpp
+  Recipes/Provenance.cpp
+  Recipes/SaveCopies.cpp
+  Recipes/VerifyCopies.cpp
   Report.cpp
   Retyper.cpp
   Rules.cpp

@@ -12,6 +12,7 @@ void buildLegalizePrecisionPipeline(mlir::OpPassManager &manager) {
   manager.addPass(createLowerAutocastPass());
   manager.addPass(createDifferentiatePass());
   manager.addPass(createFixOutputTypesPass());
+  manager.addPass(createApplyRecipesPass());
   manager.addPass(createUpcastAccumulatorsPass());
   manager.addPass(createInsertDowncastsPass());
   manager.addPass(createSelectSavedOperandsPass());

@@ -2,6 +2,7 @@
 
 #include "Autodiff/SavePlan.h"
 #include "Rules.h"
+#include "halfulp/Dialect/Train/Quantize.h"
 #include "halfulp/Support/ByteWidth.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -48,6 +49,8 @@ class Report {
 public:
   void addSum(Operation *op, Type accumulator);
   void addRounding(Operation *op);
+  void addCopies(QuantizeOp op);
+  void addProduct(QuantizedMatmulOp op, Chip chip);
   void addSaved(BlockArgument argument, SavedAttr saved);
   void print(TargetAttr target, raw_ostream &out) const;
 
@@ -128,6 +131,33 @@ void Report::addRounding(Operation *op) {
                              narrow)];
 }
 
+void Report::addCopies(QuantizeOp op) {
+  for (auto [lines, quantizer] : {std::pair("rows", op.getRowsAttr()),
+                                  std::pair("columns", op.getColumnsAttr())}) {
+    if (!quantizer)
+      continue;
+    ++roundings["to quantized copies"];
+    ++at(op.getLoc())[formatv("quantizes {0} by {1}", lines, quantizer)];
+  }
+}
+
+void Report::addProduct(QuantizedMatmulOp op, Chip chip) {
+  auto [lhs, rhs] = op.getQuantizers();
+  auto isFp8 = [](const Quantizer &quantizer) {
+    return quantizer.format != Format::E2M1 && !quantizer.foldsScales();
+  };
+  Type accumulator = op.getType().getElementType();
+  std::string how = "multiplied as FP8";
+  if (bool keepsFp8 = isFp8(lhs) && isFp8(rhs); !keepsFp8 || !hasFp8Unit(chip))
+    how = chip == Chip::Cpu ? formatv("emulated in {0}", accumulator).str()
+          : keepsFp8        ? "emulated in f16"
+                            : "emulated in bf16";
+  ++accumulators[formatv("in {0}", accumulator)];
+  ++at(op.getLoc())[formatv("{0} product of {1}: {2}, {3} accumulator",
+                            stringifyRole(op.getRole()), op.getRecipeAttr(),
+                            how, accumulator)];
+}
+
 void Report::addSaved(BlockArgument argument, SavedAttr saved) {
   Bytes bytes;
   bytes.add(argument.getType());
@@ -186,9 +216,13 @@ void train::printPrecisionReport(ModuleOp legal, raw_ostream &out) {
   Report report;
   TargetAttr target = TargetAttr::lookup(legal);
   legal.walk([&](Operation *op) {
-    if (Type accumulator = getAccumulator(op, target))
+    if (auto product = dyn_cast<QuantizedMatmulOp>(op))
+      report.addProduct(product, target.getChip());
+    else if (Type accumulator = getAccumulator(op, target))
       report.addSum(op, accumulator);
-    if (isRounding(op))
+    if (auto copies = dyn_cast<QuantizeOp>(op))
+      report.addCopies(copies);
+    else if (isRounding(op))
       report.addRounding(op);
     auto function = dyn_cast<func::FuncOp>(op);
     if (!function || function.isExternal())

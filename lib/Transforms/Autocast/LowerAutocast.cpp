@@ -1,3 +1,4 @@
+#include "Autocast/RegionRecipe.h"
 #include "Autocast/Scope.h"
 #include "InlineCalls.h"
 #include "Retyper.h"
@@ -102,6 +103,9 @@ static LogicalResult lowerBlock(Block &block, const Scope &scope,
       lowerCastLike(conversion, retyper);
       continue;
     }
+    if (auto layer = dyn_cast<LayerOpInterface>(op);
+        layer && scope.recipe && failed(giveRecipe(layer, scope.recipe)))
+      return failure();
     if (scope.dtype)
       applyPolicy(&op, scope, retyper);
     retyper.update(&op);

@@ -45,6 +45,10 @@ FailureOr<Scope> Scope::read(AutocastOp region) {
   scope.policy =
       region.getPolicy().value_or(onCpu ? Policy::Cpu : Policy::Cuda);
   scope.recastsOutputs = region.getRecastOutputs();
+  scope.recipe = region.getRecipeAttr();
+  if (scope.recipe && !scope.dtype)
+    return region.emitOpError(
+        "has a recipe, but turns autocast off; give it a type");
   if (!region.getEdits())
     return scope;
   for (NamedAttribute edit : region.getEditsAttr()) {

@@ -18,6 +18,7 @@ struct Scope {
   mlir::Type dtype;
   Policy policy = Policy::Cpu;
   bool recastsOutputs = false;
+  RecipeAttr recipe;
   llvm::DenseMap<mlir::OperationName, AutocastClass> edits;
 };
 

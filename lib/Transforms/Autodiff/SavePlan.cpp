@@ -210,7 +210,12 @@ llvm::MapVector<Value, std::string> Planner::plan() {
   return reasons;
 }
 
-llvm::MapVector<Value, std::string> train::planSaves(BackwardOp backward,
-                                                     ShapeResolver &shapes) {
-  return Planner(backward, shapes).plan();
+llvm::MapVector<Value, std::string>
+train::planSaves(BackwardOp backward, ShapeResolver &shapes,
+                 const DenseMap<Value, std::string> &reasons) {
+  llvm::MapVector<Value, std::string> saved = Planner(backward, shapes).plan();
+  for (auto &[value, reason] : saved)
+    if (reasons.contains(value) && reason != kOwnResultReason)
+      reason = reasons.at(value);
+  return saved;
 }

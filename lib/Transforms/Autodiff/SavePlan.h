@@ -14,9 +14,11 @@ inline constexpr llvm::StringLiteral kOwnResultReason =
 
 /// The values to save for `backward`, in program order, each with its reason.
 /// Whatever else it reads of its function can be made again from these, by the
-/// ops that made it. `shapes` must have resolved the function's ops.
-llvm::MapVector<mlir::Value, std::string> planSaves(BackwardOp backward,
-                                                    ShapeResolver &shapes);
+/// ops that made it. `shapes` must have resolved the function's ops. `reasons`
+/// are for the values that a recipe asks for.
+llvm::MapVector<mlir::Value, std::string>
+planSaves(BackwardOp backward, ShapeResolver &shapes,
+          const llvm::DenseMap<mlir::Value, std::string> &reasons);
 
 } // namespace halfulp::train
 

@@ -1,6 +1,8 @@
 #include "Autodiff/SavePlan.h"
+#include "Recipes/SaveCopies.h"
 #include "Rules.h"
 #include "halfulp/Support/DeadOps.h"
+#include "halfulp/Support/Names.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/IRMapping.h"
@@ -131,12 +133,21 @@ static void outline(BackwardOp backward,
                 entry->addArgument(gradient.getType(), gradient.getLoc()));
     attributes.emplace_back();
   }
+  for (auto [dictionary, name] :
+       llvm::zip(llvm::reverse(attributes),
+                 llvm::reverse(backward.getNamedArguments())))
+    dictionary = getNameDictionary(name);
   for (Operation &op : body)
     copyWithInputs(&op, builder, mapping);
   Operation *yield = entry->getTerminator();
   function.setType(builder.getFunctionType(entry->getArgumentTypes(),
                                            yield->getOperandTypes()));
   function.setAllArgAttrs(attributes);
+  ArrayAttr names = backward.getNamedResults();
+  for (auto [index, name] : llvm::enumerate(names))
+    function.setResultAttrs(function.getNumResults() - names.size() + index,
+                            getNameDictionary(name));
+  function->setAttr(kForwardAttribute, forward.getSymNameAttr());
   func::ReturnOp::create(builder, yield->getLoc(), yield->getOperands());
   yield->erase();
 
@@ -151,6 +162,7 @@ static void outline(BackwardOp backward,
 }
 
 static LogicalResult selectSavedOperands(func::FuncOp forward) {
+  DenseMap<Value, std::string> byRecipes = placeCopies(forward);
   auto regions = forward.getOps<BackwardOp>();
   if (regions.empty())
     return success();
@@ -167,7 +179,7 @@ static LogicalResult selectSavedOperands(func::FuncOp forward) {
   if (failed(resolveSizes(forward.front(), shapes)))
     return failure();
   dropNeedlessReads(*backward.getBody(), shapes);
-  outline(backward, planSaves(backward, shapes));
+  outline(backward, planSaves(backward, shapes, byRecipes));
   eraseDeadOps(forward);
   return success();
 }

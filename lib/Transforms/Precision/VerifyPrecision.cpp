@@ -1,4 +1,5 @@
 #include "Linalg/NarrowSums.h"
+#include "Recipes/VerifyCopies.h"
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
 
@@ -114,6 +115,7 @@ struct VerifyPrecisionPass
       require(checkAccumulator(op));
       require(checkArithmetic(op));
       require(checkFlags(op));
+      require(checkRecipe(op));
       if (auto function = dyn_cast<func::FuncOp>(op))
         for (BlockArgument argument : function.getArguments())
           require(checkSaved(function, argument));

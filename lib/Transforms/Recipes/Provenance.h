@@ -1,0 +1,27 @@
+// Where a quantized layer's operands come from, also across a saved argument.
+
+#ifndef HALFULP_LIB_TRANSFORMS_RECIPES_PROVENANCE_H
+#define HALFULP_LIB_TRANSFORMS_RECIPES_PROVENANCE_H
+
+#include "halfulp/Dialect/Train/Quantize.h"
+
+namespace halfulp::train {
+
+/// Whether `value` is an argument that the forward function saves.
+bool isSaved(mlir::Value value);
+
+/// The forward function's value that a saved argument is. Any other value is
+/// given back, and so is one whose forward function is not known.
+mlir::Value followSaved(mlir::Value value);
+
+/// `value` before any views and casts.
+mlir::Value skipViewsAndCasts(mlir::Value value);
+
+/// The op of which `value` is only a view or a cast, or null.
+inline DequantizeOp findDequantize(mlir::Value value) {
+  return skipViewsAndCasts(value).getDefiningOp<DequantizeOp>();
+}
+
+} // namespace halfulp::train
+
+#endif // HALFULP_LIB_TRANSFORMS_RECIPES_PROVENANCE_H

@@ -1,0 +1,156 @@
+#include "Recipes/VerifyCopies.h"
+
+#include "Recipes/Provenance.h"
+#include "Recipes/Table.h"
+#include "halfulp/Dialect/Train/Layer.h"
+
+using namespace mlir;
+using namespace halfulp;
+using namespace halfulp::train;
+
+static InFlightDiagnostic report(Operation *op) {
+  return emitError(op->getLoc()) << "'" << op->getName() << "' ";
+}
+
+/// Whether `value` is the numbers of a copy that a forward product multiplied.
+static bool isDequantizedFactor(Value value) {
+  DequantizeOp decoded = findDequantize(followSaved(skipViewsAndCasts(value)));
+  return decoded &&
+         llvm::any_of(followSaved(decoded.getCopy()[0]).getUsers(),
+                      [](Operation *user) {
+                        auto product = dyn_cast<QuantizedMatmulOp>(user);
+                        return product && product.getRole() == Role::Forward;
+                      });
+}
+
+/// Whether a backward function computes `value` from what was saved alone.
+static bool comesFromSaved(Value value) {
+  SetVector<Value> reached;
+  reached.insert(value);
+  bool readsSaved = false;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    if (Operation *op = reached[next].getDefiningOp()) {
+      if (op->getNumRegions())
+        return false;
+      reached.insert_range(op->getOperands());
+    } else if (isSaved(reached[next])) {
+      readsSaved = true;
+    } else {
+      return false;
+    }
+  }
+  return readsSaved;
+}
+
+/// Checks that `parts` are the version `wanted` of `operand`, by `quantizer`.
+static LogicalResult checkCopy(Operation *op, StringRef operand,
+                               ValueRange parts, Version wanted,
+                               const Quantizer &quantizer) {
+  auto origins = llvm::map_to_vector(parts, followSaved);
+  auto maker = origins[0].getDefiningOp<QuantizeOp>();
+  if (!maker)
+    return success();
+  bool isRows = llvm::is_contained(maker.getRowCopy(), origins[0]);
+  if (Version found = isRows ? Version::RowCopy : Version::ColumnCopy;
+      found != wanted)
+    return report(op) << "reads " << describe(found) << " of " << operand
+                      << ", but needs " << describe(wanted) << " (N9)";
+  if (!llvm::equal(origins,
+                   isRows ? maker.getRowCopy() : maker.getColumnCopy()))
+    return report(op) << "reads the data of one copy of " << operand
+                      << " with the scales of another (N9)";
+  QuantizerAttr made = isRows ? maker.getRowsAttr() : maker.getColumnsAttr();
+  if (made.getValue() != quantizer)
+    return report(op) << "reads a copy of " << operand << " by " << made
+                      << ", but its recipe has "
+                      << QuantizerAttr::get(op->getContext(), quantizer)
+                      << " (N9)";
+  if (isDequantizedFactor(maker.getInput()))
+    return report(op) << "reads a copy of " << operand
+                      << " that is made from another copy, and not from the "
+                         "original (N9)";
+  return success();
+}
+
+/// Checks that `data`, of a copy of the layer's input, is saved or made again
+/// as `rule` says.
+static LogicalResult checkSavedInput(Operation *op, Value data,
+                                     const BackwardRule &rule) {
+  Version found;
+  if (isSaved(data))
+    found = rule.used;
+  else if (auto maker = data.getDefiningOp<QuantizeOp>();
+           maker && comesFromSaved(maker.getInput()))
+    found = Version::Original;
+  else
+    return success();
+  if (found == rule.saved)
+    return success();
+  return report(op) << "is saved " << describe(found) << " of x, but needs "
+                    << describe(rule.saved) << " to be saved, since "
+                    << rule.reason << " (N9)";
+}
+
+static LogicalResult checkProduct(QuantizedMatmulOp op) {
+  BackwardRule rule =
+      getBackwardRule(op.getRecipe(), op.getSaveOriginalInput());
+  bool isForward = op.getRole() == Role::Forward;
+  bool isWeightGradient = op.getRole() == Role::WeightGradient;
+  if (!isForward && rule.used != Version::ColumnCopy)
+    return report(op) << "quantizes a gradient, but " << rule.reason << " (N9)";
+  auto [lhs, rhs] = op.getQuantizers();
+  if (failed(checkCopy(
+          op, isForward ? "x" : "dy", op.getLhs(),
+          isWeightGradient ? Version::ColumnCopy : Version::RowCopy, lhs)) ||
+      failed(checkCopy(op, isWeightGradient ? "x" : "W", op.getRhs(),
+                       isForward ? Version::RowCopy : Version::ColumnCopy,
+                       rhs)))
+    return failure();
+  return isWeightGradient ? checkSavedInput(op, op.getRhs()[0], rule)
+                          : success();
+}
+
+/// Checks a factor that a backward op multiplies without quantizing it.
+static LogicalResult checkFactor(LayerOpInterface op, OpOperand &factor) {
+  Recipe recipe = op.getRecipeAttr().getValue();
+  BackwardRule rule = getBackwardRule(recipe, op.getSaveOriginalInput());
+  bool isInput = &factor == &op.getInput();
+  StringRef name = isInput ? "x" : "W";
+  if (rule.used == Version::Original) {
+    if (!isDequantizedFactor(factor.get()))
+      return success();
+    return report(op) << "reads the row copy of " << name
+                      << ", but needs the original, since " << rule.reason
+                      << " (N9)";
+  }
+  DequantizeOp decoded = findDequantize(factor.get());
+  if (!decoded || rule.used == Version::ColumnCopy)
+    return report(op) << "does not read " << describe(rule.used) << " of "
+                      << name << ", although " << rule.reason
+                      << " (N9); run --train-apply-recipes";
+  auto [x, w] = recipe[ContractionRole::Forward];
+  if (decoded.getQuantizer() != (isInput ? x : w))
+    return report(op) << "dequantizes " << name << " by "
+                      << decoded.getQuantizerAttr()
+                      << ", which is not how forward quantizes it (N9)";
+  if (failed(checkCopy(op, name, decoded.getCopy(), Version::RowCopy,
+                       decoded.getQuantizer())))
+    return failure();
+  return isInput ? checkSavedInput(op, decoded.getCopy()[0], rule) : success();
+}
+
+LogicalResult train::checkRecipe(Operation *op) {
+  if (auto product = dyn_cast<QuantizedMatmulOp>(op))
+    return checkProduct(product);
+  auto layer = dyn_cast<LayerOpInterface>(op);
+  if (!layer || !layer.getRecipeAttr())
+    return success();
+  if (!layer.isBackward())
+    return report(op) << "has a recipe that has not been applied; run "
+                         "--train-apply-recipes";
+  bool inputIsRight = op->getResult(1).use_empty() ||
+                      succeeded(checkFactor(layer, layer.getInput()));
+  return success(inputIsRight &&
+                 (op->getResult(0).use_empty() ||
+                  succeeded(checkFactor(layer, layer.getWeight()))));
+}
