@@ -18,9 +18,14 @@ static constexpr HalfulpElementType kElementTypes[] = {
     HalfulpBool, HalfulpI8,  HalfulpI16, HalfulpI32, HalfulpI64,
     HalfulpBF16, HalfulpF16, HalfulpF32, HalfulpF64};
 
-static std::optional<HalfulpElementType> convertElementType(Type type) {
+/// Those that only the tensors of a quantized copy have.
+static constexpr HalfulpElementType kFp8Types[] = {
+    HalfulpF8E4M3FN, HalfulpF8E5M2, HalfulpF8E8M0FNU};
+
+static std::optional<HalfulpElementType>
+findElementType(Type type, ArrayRef<HalfulpElementType> candidates) {
   std::string name = type.isIndex() ? "i64" : debugString(type);
-  for (HalfulpElementType candidate : kElementTypes)
+  for (HalfulpElementType candidate : candidates)
     if (name == runtime::getElementTypeName(candidate))
       return candidate;
   return std::nullopt;
@@ -29,7 +34,9 @@ static std::optional<HalfulpElementType> convertElementType(Type type) {
 static bool reflectType(Type type, ValueSignature &value) {
   auto tensor = dyn_cast<RankedTensorType>(type);
   std::optional<HalfulpElementType> elementType =
-      convertElementType(tensor ? tensor.getElementType() : type);
+      findElementType(tensor ? tensor.getElementType() : type, kElementTypes);
+  if (!elementType && tensor)
+    elementType = findElementType(tensor.getElementType(), kFp8Types);
   if (!elementType || (tensor && tensor.getEncoding()))
     return false;
   value.elementType = *elementType;
@@ -72,6 +79,11 @@ static LogicalResult reflectValues(func::FuncOp function, StringRef prefix,
                  << "; a caller can pass scalars and ranked tensors of index";
       for (HalfulpElementType known : kElementTypes)
         error << ", " << StringRef(runtime::getElementTypeName(known));
+      error << "; and ranked tensors of";
+      llvm::ListSeparator comma(",");
+      for (HalfulpElementType known : kFp8Types)
+        error << StringRef(comma) << " "
+              << StringRef(runtime::getElementTypeName(known));
       return error;
     }
     if (auto saved =

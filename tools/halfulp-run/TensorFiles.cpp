@@ -125,7 +125,12 @@ Result<std::vector<Tensor>> ArgumentReader::finish() {
     if (!slot && left.empty())
       return makeMissingError(argument);
     const Found &given = slot ? *slot : left.consume_front();
-    Result<Tensor> tensor = given.tensor.load();
+    // A .npy file does not tell E8M0 from E4M3, so the signature does.
+    StoredTensor stored = given.tensor;
+    if (StringRef(stored.typeName).ltrim("<>|=") ==
+        getElementTypeNames(argument.elementType).npy)
+      stored.type = argument.elementType;
+    Result<Tensor> tensor = stored.load();
     if (!tensor)
       return nameFile(given.origin, tensor.getError());
     tensors.push_back(std::move(*tensor));
