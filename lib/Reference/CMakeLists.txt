@@ -1,12 +1,15 @@
 halfulp_library(HalfulpReference
   Attention.cpp
   ClassLoss.cpp
+  Codes.cpp
   Contract.cpp
   Conv.cpp
+  Copy.cpp
   Elements.cpp
   Elementwise.cpp
   Embedding.cpp
   Frame.cpp
+  Groups.cpp
   Index.cpp
   Interpreter.cpp
   Layout.cpp
@@ -16,6 +19,8 @@ halfulp_library(HalfulpReference
   PointwiseLoss.cpp
   Pool.cpp
   Precision.cpp
+  Quantize.cpp
+  Quantized.cpp
   Random.cpp
   Reduce.cpp
   Semantics.cpp
@@ -25,5 +30,6 @@ halfulp_library(HalfulpReference
   Upstream.cpp
   LINK HalfulpSupport HalfulpTrainDialect)
 
-# The contractions' inner loops are worth optimizing. The precompiled header fits one -O level only.
-set_source_files_properties(MatrixUnit.cpp Orders.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+# The inner loops of contracting and quantizing are worth optimizing. The precompiled header fits one -O level only.
+set_source_files_properties(Codes.cpp MatrixUnit.cpp Orders.cpp Quantized.cpp
+  PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Contract.h"
 
+#include "Groups.h"
 #include "Orders.h"
 #include "Semantics.h"
 
@@ -144,7 +145,82 @@ static void evaluate(MatmulBackwardOp op, Working<T> working) {
   writeBiasGradient(op, working);
 }
 
+template <typename T>
+static LogicalResult evaluate(GroupedLinearOp op, Working<T> working) {
+  Sizes weight = working.sizes(op.getWeight());
+  FailureOr<std::vector<Span>> groups = cutIntoGroups(
+      op, working.frame[op.getGroupSizes()], working.sizes(op).front());
+  if (failed(groups))
+    return failure();
+  Stack x(working, op.getInput()), w(working, op.getWeight(), weight.front());
+  std::vector<T> y, bias;
+  if (op.getBias())
+    bias = working.read(op.getBias());
+  for (auto [group, rows] : llvm::enumerate(*groups)) {
+    std::vector<T> product =
+        contract(op, ContractionRole::Forward,
+                 x[0].takeRows(rows.first, rows.count), w[group].transposed());
+    if (op.getBias())
+      for (auto [at, element] : llvm::enumerate(product))
+        element += bias[group * weight[1] + at % weight[1]];
+    llvm::append_range(y, product);
+  }
+  working.write(op, y);
+  return success();
+}
+
+template <typename T>
+static std::vector<T> sumColumns(Matrix<T> matrix) {
+  std::vector<T> sums, terms(matrix.rows);
+  for (int64_t column = 0; column < matrix.columns; ++column) {
+    for (int64_t row = 0; row < matrix.rows; ++row)
+      terms[row] = matrix(row, column);
+    sums.push_back(sum(terms));
+  }
+  return sums;
+}
+
+template <typename T>
+static LogicalResult evaluate(GroupedLinearBackwardOp op, Working<T> working) {
+  Stack dy(working, op.getGradient());
+  FailureOr<std::vector<Span>> groups =
+      cutIntoGroups(op, working.frame[op.getGroupSizes()], dy[0].rows);
+  if (failed(groups))
+    return failure();
+  auto writeByGroup = [&](Value gradient, auto compute) {
+    std::vector<T> all;
+    for (auto [group, rows] : llvm::enumerate(*groups))
+      llvm::append_range(all, compute(group, rows));
+    working.write(gradient, all);
+  };
+  auto take = [](const Stack<T> &stack, Span rows) {
+    return stack[0].takeRows(rows.first, rows.count);
+  };
+
+  if (isUsed(op.getInputGradient())) {
+    Stack w(working, op.getWeight(), working.sizes(op.getWeight()).front());
+    writeByGroup(op.getInputGradient(), [&](int64_t group, Span rows) {
+      return contract(op, ContractionRole::InputGradient, take(dy, rows),
+                      w[group]);
+    });
+  }
+  if (isUsed(op.getWeightGradient())) {
+    Stack x(working, op.getInput());
+    writeByGroup(op.getWeightGradient(), [&](int64_t, Span rows) {
+      return contract(op, ContractionRole::WeightGradient,
+                      take(dy, rows).transposed(), take(x, rows));
+    });
+  }
+  if (isUsed(op.getBiasGradient()))
+    writeByGroup(op.getBiasGradient(), [&](int64_t, Span rows) {
+      return sumColumns(take(dy, rows));
+    });
+  return success();
+}
+
 void addContractOps(Semantics &semantics) {
+  semantics.addFloating<GroupedLinearOp, GroupedLinearBackwardOp>(
+      [](auto op, auto working) { return evaluate(op, working); });
   semantics.addFloating<LinearOp, LinearBackwardOp, MatmulOp, MatmulBackwardOp>(
       [](auto op, auto working) { evaluate(op, working); });
 }

@@ -8,7 +8,7 @@
 
 namespace halfulp::reference {
 
-/// Whether a `Tensor` can hold elements of `type`.
+/// Whether `decode` and `encode` know elements of `type`.
 bool isElementType(mlir::Type type);
 
 /// The elements, each converted to `T`, which is floating if they are.

@@ -19,7 +19,11 @@ static std::optional<size_t> countBytes(Type element, Sizes sizes) {
 static LogicalResult checkHoldable(Value value) {
   Type type = value.getType();
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (isElementType(tensor ? tensor.getElementType() : type))
+  Type element = tensor ? tensor.getElementType() : type;
+  // Only the parts of a quantized copy are FP8, and `Copy` reads their bytes.
+  if (isElementType(element) ||
+      (tensor &&
+       isa<Float8E4M3FNType, Float8E5M2Type, Float8E8M0FNUType>(element)))
     return success();
   return emitError(value.getLoc(), "the reference interpreter cannot hold ")
          << type

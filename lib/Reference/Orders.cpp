@@ -108,19 +108,45 @@ std::vector<T> chain(Operation *op, Matrix<T> a, Matrix<T> b,
   return sums;
 }
 
-template <typename T>
-std::vector<T> contract(Operation *op, ContractionRole role, Matrix<T> a,
-                        Matrix<T> b) {
+/// `sumSegment` takes a segment's first term and its length.
+template <typename T, typename SumSegment>
+static std::vector<T> addSegments(Operation *op, ContractionRole role,
+                                  Matrix<T> a, Matrix<T> b,
+                                  SumSegment sumSegment) {
   int64_t length =
       getSegmentLength(train::TargetAttr::lookup(op).getChip(), role);
   std::vector<T> totals(a.rows * b.columns);
   for (int64_t start = 0; start < b.rows; start += length) {
     std::vector<T> segment =
-        chain(op, a.takeColumns(start, length), b.takeRows(start, length));
+        sumSegment(start, std::min(length, b.rows - start));
     for (auto [total, part] : llvm::zip_equal(totals, segment))
       total += part;
   }
   return totals;
+}
+
+template <typename T>
+std::vector<T> contract(Operation *op, ContractionRole role, Matrix<T> a,
+                        Matrix<T> b) {
+  return addSegments(op, role, a, b, [&](int64_t start, int64_t length) {
+    return chain(op, a.takeColumns(start, length), b.takeRows(start, length));
+  });
+}
+
+template <typename T>
+std::vector<T> contractInChains(Operation *op, ContractionRole role,
+                                Matrix<T> a, Matrix<T> b, ChainScale scale) {
+  return addSegments(op, role, a, b, [&](int64_t start, int64_t length) {
+    std::vector<T> sums(a.rows * b.columns);
+    for (int64_t term = start; term < start + length; term += kChainTerms) {
+      std::vector<T> chains = chain(op, a.takeColumns(term, kChainTerms),
+                                    b.takeRows(term, kChainTerms));
+      for (auto [at, sum] : llvm::enumerate(sums))
+        sum = std::fma(chains[at],
+                       T{scale(at / b.columns, at % b.columns, term)}, sum);
+    }
+    return sums;
+  });
 }
 
 template float sum(const std::vector<float> &);
@@ -137,5 +163,11 @@ template std::vector<float> contract(Operation *, ContractionRole,
                                      Matrix<float>, Matrix<float>);
 template std::vector<double> contract(Operation *, ContractionRole,
                                       Matrix<double>, Matrix<double>);
+template std::vector<float> contractInChains(Operation *, ContractionRole,
+                                             Matrix<float>, Matrix<float>,
+                                             ChainScale);
+template std::vector<double> contractInChains(Operation *, ContractionRole,
+                                              Matrix<double>, Matrix<double>,
+                                              ChainScale);
 
 } // namespace halfulp::reference

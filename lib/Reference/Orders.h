@@ -86,6 +86,15 @@ template <typename T>
 std::vector<T> contract(mlir::Operation *op, ContractionRole role, Matrix<T> a,
                         Matrix<T> b);
 
+/// What multiplies the chain of element `(i, j)` that starts at `term`.
+using ChainScale =
+    llvm::function_ref<float(int64_t i, int64_t j, int64_t term)>;
+
+/// `contract`, with each segment cut into chains of `kChainTerms`.
+template <typename T>
+std::vector<T> contractInChains(mlir::Operation *op, ContractionRole role,
+                                Matrix<T> a, Matrix<T> b, ChainScale scale);
+
 } // namespace halfulp::reference
 
 #endif // HALFULP_LIB_REFERENCE_ORDERS_H

@@ -10,9 +10,9 @@ const Semantics::Evaluator *Semantics::lookup(Operation *op) {
     for (auto addOps :
          {addAttentionOps, addClassLossOps, addContractOps, addConvOps,
           addElementwiseOps, addEmbeddingOps, addIndexOps, addNormOps,
-          addPointwiseLossOps, addPoolOps, addPrecisionOps, addRandomOps,
-          addReduceOps, addShapeOps, addSoftmaxOps, addStatisticOps,
-          addUpstreamOps})
+          addPointwiseLossOps, addPoolOps, addPrecisionOps, addQuantizeOps,
+          addRandomOps, addReduceOps, addShapeOps, addSoftmaxOps,
+          addStatisticOps, addUpstreamOps})
       addOps(semantics);
     return semantics;
   }();

@@ -88,6 +88,7 @@ void addNormOps(Semantics &semantics);
 void addPointwiseLossOps(Semantics &semantics);
 void addPoolOps(Semantics &semantics);
 void addPrecisionOps(Semantics &semantics);
+void addQuantizeOps(Semantics &semantics);
 void addRandomOps(Semantics &semantics);
 void addReduceOps(Semantics &semantics);
 void addShapeOps(Semantics &semantics);

@@ -213,6 +213,9 @@ std::vector<Case> getOtherCases() {
     {"attention", {"1x2x?3x2", "1x2x?4x2", "1x2x?4x3"}, "1x2x?3x3", R"(
       %y, %lse = train.attention %a, %b, %c seed %seed causal {scale = 0.7, dropout = 0.25}
           : (!a, !b, !c, tensor<i64>) -> (!y, tensor<1x2x?xf64>))"},
+    {"grouped_linear", {"?4x2", "3x?5x2", "3x?5"}, "?4x?5", R"(
+      %sizes = arith.constant dense<[3, 0, 1]> : tensor<3xi32>
+      %y = train.grouped_linear %a, %b groups %sizes, %c : (!a, !b, tensor<3xi32>, !c) -> !y)"},
     {"embedding", {"?3x2"}, "4x2", "%y = train.embedding %indices, %a : (tensor<4xi64>, !a) -> !y"},
     {"index", {"3x?3x2"}, "4x2", R"(
       %y = train.index %a[%indices, %indices] : (!a, tensor<4xi64>, tensor<4xi64>) -> !y)"},
