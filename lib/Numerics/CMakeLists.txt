@@ -2,6 +2,7 @@ halfulp_library(HalfulpNumerics
   Attention.cpp
   Casts.cpp
   ExpandArithmetic.cpp
+  Fp8.cpp
   Passes.cpp
   Quantize.cpp
   Random.cpp

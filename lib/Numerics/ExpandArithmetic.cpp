@@ -3,6 +3,7 @@
 
 #include "Casts.h"
 #include "Emitted.h"
+#include "Fp8.h"
 #include "halfulp/Numerics/Elementary.h"
 #include "halfulp/Numerics/Passes.h"
 #include "halfulp/Numerics/WideElementary.h"
@@ -21,6 +22,11 @@ namespace halfulp::numerics {
 
 static bool isNarrow(Type type) {
   return isa<BFloat16Type, Float16Type>(getElementTypeOrSelf(type));
+}
+
+static bool isFp8(Type type) {
+  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E8M0FNUType>(
+      getElementTypeOrSelf(type));
 }
 
 static bool isArithmetic(Operation *op) {
@@ -62,6 +68,7 @@ static LogicalResult checkSupported(Operation *op) {
                              "lowering to scalars and vectors");
     Type element = getElementTypeOrSelf(type);
     if (!isNarrow(element) && !element.isF32() && !element.isF64() &&
+        !(isFp8(element) && isa<arith::ExtFOp>(op)) &&
         !(element.isInteger() && element.getIntOrFloatBitWidth() <= 64))
       return op->emitOpError()
              << "has no expansion for " << element
@@ -150,10 +157,12 @@ private:
                            : element.isBF16() && options.nativeBf16;
   }
 
-  /// The i16 form of a narrow value, found without a cast where it has one.
+  /// The integer form of a narrow or FP8 value, found without a cast where it
+  /// has one.
   Value getBits(Value narrow) {
-    Type type =
-        Emitter(builder, op->getLoc(), narrow.getType()).getType<uint16_t>();
+    Type type = Emitter(builder, op->getLoc(), narrow.getType())
+                    .getType(builder.getIntegerType(
+                        getElementTypeOrSelf(narrow).getIntOrFloatBitWidth()));
     if (auto cast = narrow.getDefiningOp<arith::BitcastOp>())
       return cast.getIn().getType() == type ? cast.getIn()
                                             : getBits(cast.getIn());
@@ -194,14 +203,15 @@ private:
   }
 
   Value expandBitcast(arith::BitcastOp cast) {
-    return isNarrow(cast.getIn().getType()) && resultType.isInteger()
+    Type from = cast.getIn().getType();
+    return (isNarrow(from) || isFp8(from)) && resultType.isInteger()
                ? getBits(cast.getIn())
                : Value();
   }
 
   /// LLVM would select between narrow floats in f32, and call libgcc to round.
   Value expandSelect(arith::SelectOp select) {
-    if (!isNarrow(resultType) || isNative(resultType) ||
+    if (!(isNarrow(resultType) || isFp8(resultType)) || isNative(resultType) ||
         isa<TensorType>(select.getType()))
       return {};
     Value ifTrue = getBits(select.getTrueValue());
@@ -210,7 +220,39 @@ private:
                                                     ifTrue, ifFalse));
   }
 
+  Emitted<float> widenFp8(Value input) {
+    Type element = getElementTypeOrSelf(input);
+    auto bits = emitter.wrap<uint8_t>(getBits(input));
+    if (isa<Float8E8M0FNUType>(element))
+      return widenE8M0(bits);
+    auto widenHalf = [&](Emitted<uint16_t> half) {
+      return emitter.wrap<float>(widen(emitter.create<arith::BitcastOp>(
+          emitter.getType(builder.getF16Type()), half.getValue())));
+    };
+    return isa<Float8E5M2Type>(element)
+               ? widenHalf(widenE5M2(bits))
+               : widenHalf(widenE4M3(bits)) * kE4M3Rebias;
+  }
+
+  Value expandFp8Cast(Value input) {
+    if (isa<Float8E5M2Type>(getElementTypeOrSelf(input)) && resultType.isF16())
+      return fromBits(
+          widenE5M2(emitter.wrap<uint8_t>(getBits(input))).getValue());
+    Emitted<float> wide = widenFp8(input);
+    if (resultType.isF16())
+      return narrow(wide);
+    if (!resultType.isBF16())
+      return resultType.isF64() ? convert<double>(wide).getValue()
+                                : wide.getValue();
+    // bf16 holds every FP8 number.
+    Value result = fromBits(packBf16(wide).getValue());
+    rounded[result] = wide.getValue();
+    return result;
+  }
+
   Value expandFloatCast(Value input) {
+    if (isFp8(input.getType()))
+      return expandFp8Cast(input);
     if (isNarrow(input.getType())) {
       auto wide = emitter.wrap<float>(widen(input));
       return resultType.isF64() ? convert<double>(wide).getValue()
