@@ -3,13 +3,16 @@ halfulp_library(HalfulpCodegen
   ChooseLayouts.cpp
   ColumnFusion.cpp
   Coordinate.cpp
+  Decoding.cpp
   Digits.cpp
   Elements.cpp
   Entry.cpp
   FactorPlan.cpp
+  Faults.cpp
   FuseKernels.cpp
   FusionPlan.cpp
   Generics.cpp
+  Groups.cpp
   Integer.cpp
   Kernel.cpp
   KernelBuilder.cpp

@@ -34,10 +34,8 @@ static SmallVector<linalg::GenericOp> findWayToTranspose(Value product) {
 static void swapFactors(ordered::ContractOp op, ArrayRef<linalg::GenericOp> way,
                         ShapeResolver &sizes) {
   OpBuilder builder(op);
-  Value lhs = createTranspose(builder, sizes, op.getRhs());
-  Value rhs = createTranspose(builder, sizes, op.getLhs());
-  op.getLhsMutable().set(lhs);
-  op.getRhsMutable().set(rhs);
+  SmallVector<Value> operands = createSwappedFactors(builder, sizes, op);
+  op->setOperands(0, operands.size(), operands);
 
   SmallVector<Operation *> turned = {op};
   llvm::append_range(turned, way.drop_back());

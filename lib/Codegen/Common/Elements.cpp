@@ -1,13 +1,15 @@
 #include "halfulp/Codegen/Common/Elements.h"
 
+#include "Decoding.h"
+#include "Faults.h"
 #include "NearbyLanes.h"
 #include "Reads.h"
 #include "SharedLanes.h"
 #include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 
@@ -161,6 +163,12 @@ Value Elements::load(Value tensor, PositionRef position, Guard guard) {
 
 Value Elements::compute(Value tensor, PositionRef position, Guard guard) {
   Operation *producer = tensor.getDefiningOp();
+  if (auto bytes = locateRepeated(scope, producer, position)) {
+    llvm::SaveAndRestore half(width, width / 2);
+    guard.lanes = halveMask(builder, guard.lanes);
+    return repeatLanes(builder,
+                       evaluate(producer->getOperand(0), *bytes, guard));
+  }
   if (isReshapeOrSlice(producer))
     return evaluate(producer->getOperand(0),
                     locateSource(scope, producer->getOpOperand(0), position),
@@ -286,13 +294,7 @@ void Elements::check(Operation *assertion, Value condition, Guard guard) {
   Value holds =
       builder.constant(builder.getBoolAttr(true), getWidth(condition));
   narrow(guard, arith::XOrIOp::create(builder, condition, holds));
-  builder.when(guard.any, [&] {
-    auto fault = assertion->getAttrOfType<IntegerAttr>(kFaultAttribute);
-    // Any number of threads may store here, and any of them may win.
-    LLVM::StoreOp::create(builder, builder.constant(fault),
-                          scope.getFaultWord(), sizeof(int32_t),
-                          /*isVolatile=*/true);
-  });
+  builder.when(guard.any, [&] { emitFault(scope, assertion); });
 }
 
 } // namespace halfulp::codegen

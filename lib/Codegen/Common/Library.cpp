@@ -1,11 +1,11 @@
 #include "halfulp/Codegen/Common/Library.h"
 
 #include "Entry.h"
+#include "Faults.h"
 #include "Prepared.h"
-#include "halfulp/Codegen/Common/Elements.h"
 #include "halfulp/Runtime/Abi.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 
@@ -35,25 +35,6 @@ func::FuncOp emitInternalFunction(KernelBuilder &builder, ModuleOp module,
       LLVM::LinkageAttr::get(builder.getContext(), LLVM::Linkage::Internal));
   builder.setInsertionPointToStart(function.addEntryBlock());
   return function;
-}
-
-/// Gives each check the number of its message, and returns the messages.
-static std::string numberFaults(ModuleOp module) {
-  Builder builder(module);
-  llvm::StringMap<int32_t> numbers;
-  std::string messages;
-  module.walk([&](cf::AssertOp assertion) {
-    std::string message = assertion.getMsg().str();
-    llvm::replace(message, '\0', ' ');
-    if (message.empty())
-      message = "a check failed";
-    auto [known, isNew] = numbers.try_emplace(message, numbers.size() + 1);
-    if (isNew)
-      messages += message + '\0';
-    assertion->setAttr(kFaultAttribute,
-                       builder.getI32IntegerAttr(known->second));
-  });
-  return messages;
 }
 
 static LogicalResult replaceByLauncher(func::FuncOp function,

@@ -1,6 +1,7 @@
 // Which way a tensor's dimensions run in the memory that it comes from. Only
 // the lines of a factor are certain. The rest guides how kernels read.
 
+#include "Decoding.h"
 #include "LinearIndex.h"
 #include "Placement.h"
 #include "halfulp/Codegen/Common/Kernel.h"
@@ -66,6 +67,11 @@ static Order follow(Operation *producer) {
   if (auto generic = dyn_cast<linalg::GenericOp>(producer))
     return follow(generic);
   Order order;
+  if (getRepeated(producer)) {
+    order.insert_range(getMemoryOrder(producer->getOperand(0)));
+    order.remove(getType(producer->getResult(0)).getRank());
+    return order;
+  }
   auto mapEach = [&](auto append) {
     llvm::for_each(getMemoryOrder(producer->getOperand(0)), append);
   };

@@ -42,12 +42,12 @@ static bool runsDownRows(linalg::GenericOp view) {
 /// Replaces `A·B` by `(Bᵀ·Aᵀ)ᵀ`. Each sum has the same terms in the same order.
 static void transposeTwice(ordered::ContractOp op, ShapeResolver &sizes) {
   OpBuilder builder(op);
-  Value lhs = createTranspose(builder, sizes, op.getRhs());
-  Value rhs = createTranspose(builder, sizes, op.getLhs());
+  SmallVector<Value> swapped = createSwappedFactors(builder, sizes, op);
   Value init = createTransposedEmpty(builder, sizes, op);
   Value turned = ordered::ContractOp::create(
-      builder, op.getLoc(), init.getType(), lhs, rhs, /*chain_scales=*/{}, init,
-      op.getSegment());
+      builder, op.getLoc(), init.getType(), swapped[0], swapped[1],
+      ValueRange(swapped).drop_front(2), init, op.getSegment(),
+      op.getChained());
   sizes.record(turned, sizes.shapeOf(init));
   op.replaceAllUsesWith(createTranspose(builder, sizes, turned));
   op.erase();

@@ -1,9 +1,9 @@
+#include "Faults.h"
 #include "Generics.h"
 #include "Prepared.h"
 #include "Supported.h"
 #include "TensorUpdates.h"
 #include "halfulp/Codegen/Common/Passes.h"
-#include "halfulp/Support/Location.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/Matchers.h"
@@ -100,10 +100,7 @@ struct PrepareLinalg : impl::PrepareLinalgPassBase<PrepareLinalg> {
 
     function.walk(checkDivisor);
     eraseRepeatedChecks(function);
-    // The library keeps messages, not locations.
-    function.walk([](cf::AssertOp assertion) {
-      assertion.setMsg(locateMessage(assertion.getLoc(), assertion.getMsg()));
-    });
+    locateFaults(function);
   }
 };
 } // namespace

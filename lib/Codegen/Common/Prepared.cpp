@@ -96,4 +96,14 @@ Value createTranspose(OpBuilder &builder, ShapeResolver &sizes, Value tensor) {
   return view;
 }
 
+SmallVector<Value> createSwappedFactors(OpBuilder &builder,
+                                        ShapeResolver &sizes,
+                                        Operation *product) {
+  OperandRange pairs = product->getOperands().drop_back();
+  SmallVector<Value> swapped;
+  for (size_t index : llvm::seq(pairs.size()))
+    swapped.push_back(createTranspose(builder, sizes, pairs[index ^ 1]));
+  return swapped;
+}
+
 } // namespace halfulp::codegen

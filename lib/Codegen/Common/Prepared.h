@@ -39,6 +39,12 @@ mlir::Value createTransposedEmpty(mlir::OpBuilder &builder,
 mlir::Value createTranspose(mlir::OpBuilder &builder, ShapeResolver &sizes,
                             mlir::Value tensor);
 
+/// The factors of the transpose of the `ordered.contract` `product`, and then
+/// their scales if it has any.
+llvm::SmallVector<mlir::Value> createSwappedFactors(mlir::OpBuilder &builder,
+                                                    ShapeResolver &sizes,
+                                                    mlir::Operation *product);
+
 } // namespace halfulp::codegen
 
 #endif // HALFULP_LIB_CODEGEN_COMMON_PREPARED_H

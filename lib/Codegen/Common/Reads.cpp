@@ -1,5 +1,6 @@
 #include "Reads.h"
 
+#include "Decoding.h"
 #include "LinearIndex.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/KernelBuilder.h"
@@ -178,7 +179,8 @@ bool isView(Operation *op) {
 }
 
 bool isFreeToRepeat(Operation *op) {
-  if (isa<arith::ConstantOp, tensor::EmptyOp, tensor::SplatOp>(op))
+  if (isa<arith::ConstantOp, tensor::EmptyOp, tensor::SplatOp>(op) ||
+      isDecoding(op))
     return true;
   if (auto generic = dyn_cast<linalg::GenericOp>(op);
       generic && !generic.getNumDpsInputs())
@@ -208,7 +210,8 @@ static bool hasWindows(Value tensor) {
 
 bool crossesRows(Operation *op) {
   auto collapse = dyn_cast<tensor::CollapseShapeOp>(op);
-  if (!collapse || keepsColumns(op) || hasWindows(collapse.getSrc()))
+  if (!collapse || keepsColumns(op) || hasWindows(collapse.getSrc()) ||
+      getRepeated(op))
     return false;
   std::optional<unsigned> columns = getColumnDimension(collapse.getSrc());
   int64_t length = columns ? getShape(collapse.getSrc())[*columns] : 1;

@@ -16,8 +16,9 @@ namespace halfulp::codegen {
 static bool isOnlyAFactor(Value tensor) {
   return llvm::all_of(tensor.getUses(), [](OpOperand &use) {
     Operation *reader = use.getOwner();
-    return getViewSource(reader) == &use ? isOnlyAFactor(reader->getResult(0))
-                                         : isa<ordered::ContractOp>(reader);
+    return getViewSource(reader) == &use
+               ? isOnlyAFactor(reader->getResult(0))
+               : isa<ordered::ContractionOpInterface>(reader);
   });
 }
 

@@ -20,7 +20,8 @@ static bool isSupported(Type type) {
   }
   if (type.isSignlessInteger())
     return llvm::is_contained({1, 8, 16, 32, 64}, type.getIntOrFloatBitWidth());
-  return isa<BFloat16Type, Float16Type, Float32Type, Float64Type, IndexType>(
+  return isa<BFloat16Type, Float16Type, Float32Type, Float64Type,
+             Float8E4M3FNType, Float8E5M2Type, Float8E8M0FNUType, IndexType>(
       type);
 }
 
@@ -30,8 +31,20 @@ static LogicalResult checkTypes(Operation *op, TypeRange types) {
       return op->emitOpError("uses the type ")
              << type
              << "; the back ends take scalars and ranked tensors of bf16, f16, "
-                "f32, f64, index and signless integers";
+                "f32, f64, f8E4M3FN, f8E5M2, f8E8M0FNU, index and signless "
+                "integers";
   return success();
+}
+
+/// Whether `op` would have to compute with an 8-bit float, or round to one.
+static bool computesWithFp8(Operation *op) {
+  auto isFp8 = [](Type type) { return type.isFloat(8); };
+  return isa_and_present<arith::ArithDialect, math::MathDialect>(
+             op->getDialect()) &&
+         !isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
+              arith::SelectOp>(op) &&
+         (llvm::any_of(op->getOperandTypes(), isFp8) ||
+          llvm::any_of(op->getResultTypes(), isFp8));
 }
 
 static LogicalResult checkLinalg(linalg::LinalgOp op) {
@@ -52,6 +65,10 @@ static LogicalResult checkLinalg(linalg::LinalgOp op) {
 static LogicalResult checkOp(Operation *op) {
   if (failed(checkTypes(op, op->getResultTypes())))
     return failure();
+  if (computesWithFp8(op))
+    return op->emitOpError(
+        "computes in an 8-bit float, which only stores numbers; widen those "
+        "with arith.extf, and make them with train.quantize");
   for (StringRef name : {kDigitsAttribute, kInPlaceAttribute, kLayoutAttribute,
                          kLinesAttribute, kPermutedAttribute, kStoredAttribute})
     if (op->hasAttr(name))
