@@ -3,10 +3,12 @@ halfulp_library(HalfulpCPU
   AttentionBackward.cpp
   AttentionBase.cpp
   Block.cpp
+  ChainScales.cpp
   ColumnReduction.cpp
   Contraction.cpp
   Dot.cpp
   EmitKernels.cpp
+  GroupedContraction.cpp
   LaneSum.cpp
   Matrix.cpp
   Passes.cpp
@@ -15,5 +17,6 @@ halfulp_library(HalfulpCPU
   Scan.cpp
   Scatter.cpp
   Task.cpp
+  TileProduct.cpp
   Transpose.cpp
   LINK HalfulpCodegen HalfulpNumerics)

@@ -18,6 +18,8 @@ mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ScatterOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ContractOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::GroupedContractOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine, ordered::DotOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::AttentionOp op);

@@ -29,6 +29,12 @@ Matrix Matrix::from(KernelBuilder &builder, Integer row, Integer column) const {
           rowStride};
 }
 
+Matrix Matrix::skip(KernelBuilder &builder, Integer rows) const {
+  Matrix rest = *this;
+  rest.data = builder.advance(data, element, rows * rowStride);
+  return rest;
+}
+
 void Matrix::clear(KernelBuilder &builder, Integer rows, Integer columns,
                    int64_t width) const {
   Value zero = builder.constant(element, 0, width);

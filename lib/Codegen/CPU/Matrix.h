@@ -24,6 +24,8 @@ struct Matrix {
              Integer column) const;
   /// The matrix that starts at an element of this one, and ends with its panel.
   Matrix from(KernelBuilder &builder, Integer row, Integer column) const;
+  /// The matrix without its first `rows`, in all its panels.
+  Matrix skip(KernelBuilder &builder, Integer rows) const;
   /// Zeroes whole vectors that cover the first rows and columns.
   void clear(KernelBuilder &builder, Integer rows, Integer columns,
              int64_t width) const;

@@ -14,6 +14,13 @@ RegisterTile::RegisterTile(const Machine &machine, Type element,
     : rows(machine.registers >= 32 ? 8 : 4), vectors(vectors),
       width(machine.getWidth(element)) {}
 
+RegisterTile::Left RegisterTile::Left::skip(KernelBuilder &builder,
+                                            Integer terms) const {
+  return {transposed ? matrix.skip(builder, terms)
+                     : matrix.from(builder, 0, terms),
+          transposed};
+}
+
 Values RegisterTile::multiply(KernelBuilder &builder, const Left &left,
                               const Matrix &right, Integer row, Integer column,
                               Integer depth, Values sums) const {

@@ -22,6 +22,9 @@ struct RegisterTile {
     Matrix matrix;
     /// Whether the matrix's rows are the terms.
     bool transposed;
+
+    /// The factor without its first `terms`.
+    Left skip(KernelBuilder &builder, Integer terms) const;
   };
 
   /// Continues the chain of each of `sums`, or starts from +0 if there are
