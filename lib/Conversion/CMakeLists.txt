@@ -4,6 +4,7 @@ halfulp_library(HalfulpConversion
   ConvolutionLayout.cpp
   ConvolutionPhases.cpp
   FewTerms.cpp
+  GroupSizes.cpp
   IndexingMaps.cpp
   Passes.cpp
   ReplaceOp.cpp
@@ -32,8 +33,10 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Contract.cpp
   TrainToLinalg/Conv.cpp
   TrainToLinalg/ConvertToLinalg.cpp
+  TrainToLinalg/CopyReader.cpp
   TrainToLinalg/Elementwise.cpp
   TrainToLinalg/Embedding.cpp
+  TrainToLinalg/GroupedLinear.cpp
   TrainToLinalg/Index.cpp
   TrainToLinalg/Lookup.cpp
   TrainToLinalg/Norm.cpp
@@ -42,9 +45,12 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/PoolAxis.cpp
   TrainToLinalg/PoolWindows.cpp
   TrainToLinalg/Precision.cpp
+  TrainToLinalg/Product.cpp
   TrainToLinalg/Quantize.cpp
+  TrainToLinalg/QuantizedMatmul.cpp
   TrainToLinalg/Random.cpp
   TrainToLinalg/Reduce.cpp
+  TrainToLinalg/Runs.cpp
   TrainToLinalg/Shape.cpp
   TrainToLinalg/Softmax.cpp
   TrainToLinalg/Statistic.cpp

@@ -47,13 +47,14 @@ struct DecomposeOrderedPass
     getOperation().walk([](Operation *op) {
       TypeSwitch<Operation *>(op)
           .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
-                ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,
-                ordered::ScanOp, ordered::ScatterOp>([](auto ordered) {
-            conversion::replaceOp(
-                ordered, [&](conversion::TensorBuilder &builder) {
-                  return conversion::decompose(builder, ordered);
-                });
-          });
+                ordered::ContractOp, ordered::DotOp, ordered::GroupedContractOp,
+                ordered::ReduceOp, ordered::ScanOp, ordered::ScatterOp>(
+              [](auto ordered) {
+                conversion::replaceOp(
+                    ordered, [&](conversion::TensorBuilder &builder) {
+                      return conversion::decompose(builder, ordered);
+                    });
+              });
     });
     getOperation().walk(replaceDynamicSplit);
     eraseDeadOps(getOperation());

@@ -29,12 +29,14 @@ static Lowerings collectLowerings() {
   addConvLowerings(lowerings);
   addElementwiseLowerings(lowerings);
   addEmbeddingLowerings(lowerings);
+  addGroupedLinearLowerings(lowerings);
   addIndexLowerings(lowerings);
   addNormLowerings(lowerings);
   addPointwiseLossLowerings(lowerings);
   addPoolLowerings(lowerings);
   addPrecisionLowerings(lowerings);
   addQuantizeLowerings(lowerings);
+  addQuantizedMatmulLowerings(lowerings);
   addRandomLowerings(lowerings);
   addReduceLowerings(lowerings);
   addShapeLowerings(lowerings);

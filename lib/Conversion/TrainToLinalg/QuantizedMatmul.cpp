@@ -1,0 +1,88 @@
+// The ops that read quantized copies.
+
+#include "../GroupSizes.h"
+#include "CopyReader.h"
+#include "Product.h"
+#include "Runs.h"
+#include "halfulp/Dialect/Train/Quantize.h"
+
+using namespace mlir;
+
+namespace halfulp::conversion {
+
+static Value lowerDequantize(TensorBuilder &builder, train::DequantizeOp op) {
+  CopyReader copy(builder, op.getQuantizer(), op.getCopy());
+  Value groups;
+  if (op.getGroupSizes()) {
+    Extent lines = copy.getShape().front();
+    groups = Runs(builder, checkGroupSizes(builder, op.getGroupSizes(), lines))
+                 .findOwners(lines);
+  }
+  return copy.dequantize(builder.shapeOf(op).back(), groups);
+}
+
+/// `a · b` for each matrix or group, or null if neither copy has a tensor
+/// scale.
+static Value multiplyTensorScales(TensorBuilder &builder, const CopyReader &lhs,
+                                  const CopyReader &rhs) {
+  Value a = lhs.getTensorScale(), b = rhs.getTensorScale();
+  if (!a && !b)
+    return {};
+  return builder.generate(
+      builder.shapeOf(a ? a : b), builder.getF32Type(), [&](Point &at) {
+        Scalar left = a ? lhs.getSumScale(at(a)) : at.constant(1);
+        return b ? left * rhs.getSumScale(at(b)) : left;
+      });
+}
+
+static Value lowerQuantizedMatmul(TensorBuilder &builder,
+                                  train::QuantizedMatmulOp op) {
+  auto [left, right] = op.getQuantizers();
+  ValueRange leftParts = op.getLhs(), rightParts = op.getRhs();
+  // Each sum of the transpose has the same terms in the same order.
+  if (op.getTransposed()) {
+    std::swap(left, right);
+    std::swap(leftParts, rightParts);
+  }
+  CopyReader lhs(builder, left, leftParts), rhs(builder, right, rightParts);
+
+  auto needsDecoding = [](const Quantizer &quantizer) {
+    return quantizer.foldsScales() || quantizer.format == Format::E2M1;
+  };
+  auto scalesChains = [](const Quantizer &quantizer) {
+    return quantizer.hasBlockScales() && !quantizer.foldsScales();
+  };
+  bool isFp8 = !needsDecoding(left) && !needsDecoding(right);
+  Value lines = isFp8 ? lhs.getData() : lhs.decode();
+  Product product{
+      lines, builder.transposeMatrices(isFp8 ? rhs.getData() : rhs.decode()),
+      op.getContractionRole()};
+  if (scalesChains(left) || scalesChains(right))
+    product.chainScales = {lhs.getChainScales(),
+                           builder.transposeMatrices(rhs.getChainScales())};
+  product.chained =
+      !product.chainScales.empty() ||
+      (isFp8 && hasFp8Unit(train::TargetAttr::lookup(op).getChip()));
+
+  Value scale = multiplyTensorScales(builder, lhs, rhs);
+  if (op.getGroupSizes()) {
+    product.groupScale = scale;
+    product.termMultiple = left.getTermMultiple();
+    return product.buildGrouped(builder, op, op.getGroupSizes(), op.getBias());
+  }
+  Value sums = product.build(builder, op);
+  if (!scale)
+    return sums;
+  return builder.generate(builder.shapeOf(op), getWorkingType(op),
+                          [&](Point &at) {
+                            Scalar sum = at(sums);
+                            return sum * at.leading(scale);
+                          });
+}
+
+void addQuantizedMatmulLowerings(Lowerings &lowerings) {
+  lowerings.add<train::DequantizeOp>(lowerDequantize);
+  lowerings.add<train::QuantizedMatmulOp>(lowerQuantizedMatmul);
+}
+
+} // namespace halfulp::conversion
