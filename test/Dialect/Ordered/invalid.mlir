@@ -121,3 +121,45 @@ func.func @two_working_types(%x: !x, %lse: tensor<1x1x4xf64>) {
       : (!x, !x, !x, !x, tensor<1x1x4xf64>) -> (!x, tensor<1x1x4xf64>)
   return
 }
+
+// -----
+
+func.func @one_fp8_factor(%q: tensor<4x4xf8E4M3FN>, %x: tensor<4x4xf32>) {
+  // expected-error @+1 {{needs two FP8 factors, or none}}
+  %0 = ordered.contract segment 256 ins(%q, %x : tensor<4x4xf8E4M3FN>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+  return
+}
+
+// -----
+
+func.func @broken_chain(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{needs a segment of whole chains of 128 terms}}
+  %0 = ordered.contract segment 192 chained ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+  return
+}
+
+// -----
+
+func.func @scale_for_each_term(%x: tensor<4x4xf32>) {
+  // expected-error @+1 {{needs equal sizes of a factor's chains and of their scales, but has 1 and 4}}
+  %0 = ordered.contract segment 256 chained ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>)
+      scales(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+  return
+}
+
+// -----
+
+func.func @one_matrix_for_all_groups(%x: tensor<4x4xf32>, %sizes: tensor<2xi64>) {
+  // expected-error @+1 {{needs factors of ranks 2 and 3}}
+  %0 = ordered.grouped_contract rows(%sizes : tensor<2xi64>) segment 256
+      ins(%x, %x : tensor<4x4xf32>, tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+  return
+}
+
+// -----
+
+func.func @no_multiplier(%x: tensor<4x4xf32>, %q: tensor<4x16xf8E4M3FN>) {
+  // expected-error @+1 {{needs a multiplier for each tensor scale}}
+  %0 = ordered.quantize %x rows <e4m3, scale = current> outs(%q) : (tensor<4x4xf32>, tensor<4x16xf8E4M3FN>) -> tensor<4x16xf8E4M3FN>
+  return
+}

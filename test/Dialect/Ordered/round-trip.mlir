@@ -41,3 +41,27 @@ func.func @attention(%x: !heads, %bias: !scores, %seed: tensor<i64>, %y: !wide, 
       : (!heads, !heads, !heads, !heads, !rows, !rows, tensor<i64>, !wide, !wide, !wide) -> (!wide, !wide, !wide)
   return
 }
+
+!Left = tensor<4x200xf8E4M3FN>
+!Right = tensor<200x6xf8E5M2>
+!Sizes = tensor<3xi64>
+
+// CHECK-LABEL: @quantized_products
+func.func @quantized_products(%a: !Left, %b: !Right, %sa: tensor<4x2xf32>, %sb: tensor<2x6xf32>, %sizes: !Sizes,
+                              %each: tensor<3xf32>, %y: tensor<4x6xf32>, %ys: tensor<3x4x6xf32>) {
+  // CHECK: ordered.contract segment 256 chained ins({{.*}}) scales(%arg2, %arg3 : {{.*}}) outs(
+  %0 = ordered.contract segment 256 chained ins(%a, %b : !Left, !Right)
+      scales(%sa, %sb : tensor<4x2xf32>, tensor<2x6xf32>) outs(%y : tensor<4x6xf32>)
+  // CHECK: ordered.grouped_contract terms(%arg4 : tensor<3xi64>) segment 256 ins({{.*}}) scale(%arg5 : {{.*}} {multiple = 16 : i64}
+  %1 = ordered.grouped_contract terms(%sizes : !Sizes) segment 256 ins(%a, %b : !Left, !Right)
+      scale(%each : tensor<3xf32>) outs(%ys : tensor<3x4x6xf32>) {multiple = 16}
+  return
+}
+
+// CHECK-LABEL: @quantize
+func.func @quantize(%x: tensor<4x5xbf16>, %s: tensor<f32>, %q: tensor<4x16xf8E4M3FN>) {
+  // CHECK: ordered.quantize %arg0 rows <e4m3, scale = delayed> by(%arg1) measures outs(%arg2, %arg1)
+  %0:2 = ordered.quantize %x rows <e4m3, scale = delayed> by(%s) measures outs(%q, %s)
+      : (tensor<4x5xbf16>, tensor<f32>, tensor<4x16xf8E4M3FN>, tensor<f32>) -> (tensor<4x16xf8E4M3FN>, tensor<f32>)
+  return
+}
