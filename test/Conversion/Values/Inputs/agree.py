@@ -4,6 +4,9 @@ The test holds a function `main` whose tensor types may have capital letters for
 gives those letters values, and is run on random inputs by the CPU back end, with the sizes static
 and with them dynamic. With dynamic sizes, the GPU back end's code is run on the simulator, and the
 output of --train-to-linalg by stock MLIR.
+
+A case may also have `groups=3+0+130`. Those are the elements of each `tensor<Gxi64>`, and give the
+letters G and R their number and their sum.
 """
 
 import argparse
@@ -17,12 +20,19 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+# The codes that are drawn: all finite numbers, but for scales only those whose products stay finite.
+FP8 = {
+    "f8E4M3FN": [code for code in range(256) if code & 0x7F < 0x7F],
+    "f8E5M2": [code for code in range(256) if code & 0x7F < 0x7C],
+    "f8E8M0FNU": [*range(8), *range(112, 144)],
+}
+DTYPES = {"i1": "BOOL", "f8E4M3FN": "F8_E4M3", "f8E5M2": "F8_E5M2", "f8E8M0FNU": "F8_E8M0"}
 BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "bf16": 2, "f16": 2, "f32": 4, "f64": 8}
+BYTES |= dict.fromkeys(FP8, 1)
 INFINITY = {"bf16": 0x7F80, "f16": 0x7C00, "f32": 0x7F800000, "f64": 0x7FF << 52}
 TENSOR = re.compile(r"tensor<((?:[A-Z0-9?]+x)*)(\w+)>")
 # Random integers are below this, so that they index any table of as many rows.
 INTEGER_LIMIT = 4
-GPU = "sm_80"
 
 TO_LOOPS = [
     "--convert-tensor-to-linalg",
@@ -70,7 +80,16 @@ def run(*command: object, text: str = "") -> str:
 
 
 def specialize(source: str, sizes: dict[str, str]) -> str:
-    return TENSOR.sub(lambda type: type[0].translate(str.maketrans(sizes)), source)
+    return TENSOR.sub(lambda type: f"tensor<{type[1].translate(str.maketrans(sizes))}{type[2]}>", source)
+
+
+def parse_case(case: str) -> tuple[dict[str, str], list[int]]:
+    """The value of each letter, and the group sizes."""
+    letters = dict(size.split("=") for size in case.split(","))
+    if "groups" not in letters:
+        return letters, []
+    groups = [int(size) for size in letters.pop("groups").split("+") if size]
+    return letters | {"G": str(len(groups)), "R": str(sum(groups))}, groups
 
 
 def read_signature(source: str) -> tuple[list[str], list[str]]:
@@ -90,6 +109,8 @@ def make_random(type: str, generator: random.Random) -> Tensor:
     sizes, element = parse_type(type)
 
     def draw() -> int:
+        if element in FP8:
+            return generator.choice(FP8[element])
         if element not in INFINITY:
             return generator.randrange(2 if element == "i1" else INTEGER_LIMIT)
         packed = struct.pack({"f16": "<e", "f64": "<d"}.get(element, "<f"), generator.gauss(0, 1))
@@ -99,13 +120,22 @@ def make_random(type: str, generator: random.Random) -> Tensor:
     return Tensor(shape, element, [draw() for _ in range(math.prod(shape))])
 
 
+def make_inputs(template: str, case: str, generator: random.Random) -> list[Tensor]:
+    letters, groups = parse_case(case)
+    return [
+        Tensor([len(groups)], "i64", groups)
+        if type == "tensor<Gxi64>" and "groups=" in case
+        else make_random(specialize(type, letters), generator)
+        for type in read_signature(template)[0]
+    ]
+
+
 def write_safetensors(path: Path, tensors: list[Tensor]) -> None:
     header, data = {}, b""
     for index, tensor in enumerate(tensors):
         start, data = len(data), data + tensor.data
-        dtype = "BOOL" if tensor.element == "i1" else tensor.element.upper()
         header[f"arg{index}"] = {
-            "dtype": dtype,
+            "dtype": DTYPES.get(tensor.element, tensor.element.upper()),
             "shape": tensor.shape,
             "data_offsets": [start, len(data)],
         }
@@ -119,7 +149,7 @@ def read_safetensors(path: Path) -> list[Tensor]:
     header = json.loads(data[8:start])
     tensors = []
     while entry := header.get(f"result{len(tensors)}"):
-        element = entry["dtype"].lower().replace("bool", "i1")
+        element = next(name for name in BYTES if DTYPES.get(name, name.upper()) == entry["dtype"])
         first, end = (start + offset for offset in entry["data_offsets"])
         width = BYTES[element]
         bits = [int.from_bytes(data[at : at + width], "little") for at in range(first, end, width)]
@@ -127,14 +157,14 @@ def read_safetensors(path: Path) -> list[Tensor]:
     return tensors
 
 
-def run_halfulp(source: str, inputs: list[Tensor], folder: Path, executor: str, target: str = "cpu") -> list[Tensor]:
+def run_halfulp(source: str, inputs: list[Tensor], folder: Path, executor: str, *flags: str) -> list[Tensor]:
     program, given, taken = (folder / n for n in ("main.mlir", "in.safetensors", "out.safetensors"))
     program.write_text(source)
     write_safetensors(given, inputs)
     run(
         "halfulp-run",
         program,
-        f"--target={target}",
+        *flags,
         f"--executor={executor}",
         f"--inputs={given}",
         f"--outputs={taken}",
@@ -169,7 +199,7 @@ def build_call(case: int, source: str, inputs: list[Tensor]) -> list[str]:
 
 def build_printer(index: int, type: str) -> str:
     sizes, element = parse_type(type)
-    integer = f"i{8 * BYTES[element]}" if element in INFINITY else element
+    integer = f"i{8 * BYTES[element]}" if element in INFINITY or element in FP8 else element
     identity = ", ".join(f"d{dimension}" for dimension in range(len(sizes)))
     iterators = ", ".join(['"parallel"'] * len(sizes))
     return f"""
@@ -232,14 +262,16 @@ def main() -> None:
     parser.add_argument("libraries", type=Path, help="the folder of MLIR's runner utilities")
     parser.add_argument("cases", nargs="+", metavar="N=4,K=300")
     parser.add_argument("--cpu-only", action="store_true", help="for what a GPU target refuses")
+    parser.add_argument("--gpu", default="sm_80", help="the chip to simulate")
+    parser.add_argument("--vector-bits", nargs="+", default=[], help="more widths for the code of dynamic sizes")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
     template, generator = options.test.read_text(), random.Random(0)
 
-    cases = {case: dict(size.split("=") for size in case.split(",")) for case in options.cases}
+    cases = {case: parse_case(case)[0] for case in options.cases}
     dynamic = specialize(template, dict.fromkeys(cases[options.cases[0]], "?"))
     static = {case: specialize(template, sizes) for case, sizes in cases.items()}
-    inputs = {case: [make_random(type, generator) for type in read_signature(static[case])[0]] for case in cases}
+    inputs = {case: make_inputs(template, case, generator) for case in cases}
     printed = iter(run_stock(dynamic, list(inputs.values()), options.libraries))
 
     agree = True
@@ -253,11 +285,15 @@ def main() -> None:
                 for like in expected
             ],
         }
+        for bits in options.vector_bits:
+            flag = f"--vector-bits={bits}"
+            results[flag] = run_halfulp(dynamic, inputs[case], options.folder, "native", flag)
         for how, actual in results.items():
             agree &= compare(f"{case}, {how}", expected, actual)
         if not options.cpu_only:
-            runs = (run_halfulp(dynamic, inputs[case], options.folder, how, GPU) for how in ("reference", "simulator"))
-            agree &= compare(f"{case}, {GPU}", *runs)
+            flag = f"--target={options.gpu}"
+            runs = (run_halfulp(dynamic, inputs[case], options.folder, how, flag) for how in ("reference", "simulator"))
+            agree &= compare(f"{case}, {options.gpu}", *runs)
     sys.exit(0 if agree else 1)
 
 
