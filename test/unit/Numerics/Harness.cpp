@@ -35,8 +35,8 @@ constexpr const char *kProgram = R"(
     llvm.return
   })";
 
-static std::unique_ptr<llvm::Module> lower(StringRef source,
-                                           llvm::LLVMContext &llvmContext) {
+static std::unique_ptr<llvm::Module>
+lower(StringRef source, Kernel::Build build, llvm::LLVMContext &llvmContext) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context
       .loadDialect<arith::ArithDialect, LLVM::LLVMDialect, math::MathDialect>();
@@ -48,12 +48,24 @@ static std::unique_ptr<llvm::Module> lower(StringRef source,
   passes.addPass(createArithToLLVMConversionPass());
 
   auto module = parseSourceString<ModuleOp>(source, &context);
+  if (module && build)
+    module->walk([&](UnrealizedConversionCastOp blank) {
+      OpBuilder builder(blank);
+      blank.getResult(0).replaceAllUsesWith(
+          build(builder, blank.getOperand(0), blank.getOperand(1)));
+      blank.erase();
+    });
   if (!module || failed(passes.run(*module)))
     llvm::reportFatalInternalError("a test's kernel does not compile");
   return translateModuleToLLVMIR(*module, llvmContext);
 }
 
-Kernel::Kernel(StringRef op, StringRef input, StringRef output, int lanes)
+Kernel::Kernel(Build build, StringRef input, StringRef output, int lanes)
+    : Kernel("builtin.unrealized_conversion_cast %a, %b : !in, !in to !out",
+             build, input, output, lanes) {}
+
+Kernel::Kernel(StringRef op, Build build, StringRef input, StringRef output,
+               int lanes)
     : step(std::max(lanes, 1)) {
   auto getType = [&](StringRef element) {
     return lanes ? llvm::formatv("vector<{0}x{1}>", lanes, element).str()
@@ -62,7 +74,7 @@ Kernel::Kernel(StringRef op, StringRef input, StringRef output, int lanes)
   auto context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> module =
       lower(llvm::formatv(kProgram, getType(input), getType(output), op).str(),
-            *context);
+            build, *context);
 
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();

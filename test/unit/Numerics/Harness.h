@@ -15,6 +15,11 @@ namespace llvm::orc {
 class LLJIT;
 } // namespace llvm::orc
 
+namespace mlir {
+class OpBuilder;
+class Value;
+} // namespace mlir
+
 namespace halfulp::numerics::test {
 
 /// One elementwise op, expanded and compiled for the host.
@@ -23,6 +28,12 @@ public:
   /// `op` is the text of an op on `%a`, and maybe `%b`, in which `!in` and
   /// `!out` are its types. They are vectors of `lanes`, or scalars for 0.
   Kernel(llvm::StringRef op, llvm::StringRef input, llvm::StringRef output,
+         int lanes = 8)
+      : Kernel(op, nullptr, input, output, lanes) {}
+  /// The same for the ops that `build` makes of the two operands.
+  using Build = llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::Value,
+                                               mlir::Value)>;
+  Kernel(Build build, llvm::StringRef input, llvm::StringRef output,
          int lanes = 8);
   ~Kernel();
 
@@ -41,6 +52,9 @@ public:
   }
 
 private:
+  Kernel(llvm::StringRef op, Build build, llvm::StringRef input,
+         llvm::StringRef output, int lanes);
+
   size_t step;
   std::unique_ptr<llvm::orc::LLJIT> engine;
   void (*function)(const void *, const void *, void *);
