@@ -12,6 +12,8 @@ halfulp_library(HalfulpCPU
   LaneSum.cpp
   Matrix.cpp
   Passes.cpp
+  Quantize.cpp
+  QuantizeLines.cpp
   RegisterTile.cpp
   Rows.cpp
   Scan.cpp

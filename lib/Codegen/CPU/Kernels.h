@@ -11,6 +11,8 @@ namespace halfulp::cpu {
 mlir::Value emitTranspose(Launcher &launcher, const Machine &machine);
 mlir::Value emitRows(Launcher &launcher, const Machine &machine);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::QuantizeOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ReduceOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ScanOp op);

@@ -2,37 +2,15 @@
 // that cannot be touched, and its sizes are not whole vectors.
 
 #include "../Runtime/Matchers.h"
+#include "Fenced.h"
 #include "halfulp/Compiler/Compiler.h"
-#include "llvm/Support/Process.h"
 
 #include <deque>
 #include <regex>
-#include <sys/mman.h>
 
 using namespace halfulp;
 
 namespace {
-/// Zeroed memory with a forbidden page right after it.
-class Fenced {
-public:
-  explicit Fenced(size_t bytes) {
-    size_t page = llvm::sys::Process::getPageSizeEstimate();
-    size = llvm::alignTo(bytes, page) + page;
-    start = static_cast<char *>(mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    EXPECT_EQ(mprotect(start + size - page, page, PROT_NONE), 0);
-    data = start + size - page - bytes;
-  }
-  Fenced(const Fenced &) = delete;
-  ~Fenced() { munmap(start, size); }
-
-  char *data;
-
-private:
-  char *start;
-  size_t size;
-};
-
 struct Case {
   int64_t size;
   bool dynamic;
