@@ -26,6 +26,8 @@ halfulp_library(HalfulpConversion
   OrderedToLinalg/Attention.cpp
   OrderedToLinalg/Contract.cpp
   OrderedToLinalg/DecomposeOrdered.cpp
+  OrderedToLinalg/Quantize.cpp
+  OrderedToLinalg/QuantizeTerms.cpp
   OrderedToLinalg/Reduce.cpp
   OrderedToLinalg/Sequential.cpp
   TrainToLinalg/Attention.cpp

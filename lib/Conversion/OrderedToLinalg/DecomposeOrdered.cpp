@@ -46,15 +46,15 @@ struct DecomposeOrderedPass
   void runOnOperation() override {
     getOperation().walk([](Operation *op) {
       TypeSwitch<Operation *>(op)
-          .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
-                ordered::ContractOp, ordered::DotOp, ordered::GroupedContractOp,
-                ordered::ReduceOp, ordered::ScanOp, ordered::ScatterOp>(
-              [](auto ordered) {
-                conversion::replaceOp(
-                    ordered, [&](conversion::TensorBuilder &builder) {
-                      return conversion::decompose(builder, ordered);
-                    });
-              });
+          .Case<
+#define GET_OP_LIST
+#include "halfulp/Dialect/Ordered/Ops.cpp.inc"
+              >([](auto ordered) {
+            conversion::replaceOp(
+                ordered, [&](conversion::TensorBuilder &builder) {
+                  return conversion::decompose(builder, ordered);
+                });
+          });
     });
     getOperation().walk(replaceDynamicSplit);
     eraseDeadOps(getOperation());

@@ -13,6 +13,7 @@ Values decompose(TensorBuilder &builder, ordered::AttentionBackwardOp op);
 Values decompose(TensorBuilder &builder, ordered::ContractOp op);
 Values decompose(TensorBuilder &builder, ordered::DotOp op);
 Values decompose(TensorBuilder &builder, ordered::GroupedContractOp op);
+Values decompose(TensorBuilder &builder, ordered::QuantizeOp op);
 Values decompose(TensorBuilder &builder, ordered::ReduceOp op);
 Values decompose(TensorBuilder &builder, ordered::ScanOp op);
 Values decompose(TensorBuilder &builder, ordered::ScatterOp op);
