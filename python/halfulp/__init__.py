@@ -1,6 +1,32 @@
 """Halfulp for PyTorch: `torch.compile(model, backend="halfulp")`."""
 
-__all__ = ["raise_failed_check"]
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._grouped_linear import grouped_linear
+    from ._recipes.recipe import Quantizer, Recipe
+    from ._recipes.weights import name_weights
+
+__all__ = ["Quantizer", "Recipe", "grouped_linear", "name_weights", "raise_failed_check"]
+
+# These need PyTorch, and the package's simulator and bindings do not, so each is imported when it is first asked for.
+_HOMES = {
+    "Quantizer": "._recipes.recipe",
+    "Recipe": "._recipes.recipe",
+    "grouped_linear": "._grouped_linear",
+    "name_weights": "._recipes.weights",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return globals().setdefault(name, getattr(importlib.import_module(_HOMES[name], __name__), name))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
 
 
 def raise_failed_check() -> None:

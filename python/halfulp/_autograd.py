@@ -6,8 +6,11 @@ from typing import Any
 import torch
 
 from ._device import Gpu, Host
-from ._importer import Module
+from ._importer import Module, draw_seed
 from ._native import Function
+from ._recipes.scales import Scales
+
+_ROUNDING_SEED = "rounding_seed"
 
 
 class CompiledGraph:
@@ -22,35 +25,73 @@ class CompiledGraph:
         self.backward = functions["backward"] if module.gradients else None
         self.saved = self.backward.saved_arguments if self.backward else []
         self.final_grad_mode = final_grad_mode
+        # Recipes add delayed scales and a seed to the arguments, and amaxes to the results.
+        self.added = self.forward.argument_names[len(module.arguments) :]
+        self.scales = [name for name in self.added if name != _ROUNDING_SEED]
+        self.amaxes = _find_amaxes(self.forward)
+        taken = len(self.saved) + len(module.seeds)
+        self.backward_scales = self.backward.argument_names[taken:] if self.backward else []
+        self.backward_amaxes = _find_amaxes(self.backward) if self.backward else {}
 
-    def __call__(self, *inputs: Any) -> tuple[Any, ...]:
+    def _arguments(self, inputs: Sequence[Any], scales: Scales | None) -> list[Any]:
+        given = scales.forward if scales else {}
+        return [
+            *(argument(inputs) for argument in self.module.arguments),
+            *(draw_seed(self.device, inputs) if name == _ROUNDING_SEED else given[name] for name in self.added),
+        ]
+
+    def run_forward(self, arguments: list[Any], to_update: Scales | None) -> list[Any]:
+        results = self.device.run(self.forward, arguments)
+        if to_update:
+            to_update.update({name: results[index] for name, index in self.amaxes.items()})
+        return results
+
+    def run_backward(self, arguments: list[Any], scales: Scales | None) -> list[Any]:
+        assert self.backward is not None
+        if scales is None:
+            return self.device.run(self.backward, arguments)
+        results = self.device.run(self.backward, [*arguments, *scales.read(self.backward_scales)])
+        scales.update({name: results[index] for name, index in self.backward_amaxes.items()})
+        scales.end_backward()
+        return results[: len(self.module.gradients)]
+
+    def __call__(self, *inputs: Any, scales: Scales | None = None, is_recomputed: bool = False) -> tuple[Any, ...]:
+        to_update = None if is_recomputed else scales
         if self.backward is None:
-            results = self.device.run(self.forward, [argument(inputs) for argument in self.module.arguments])
+            results = self.run_forward(self._arguments(inputs, scales), to_update)[: self.module.result_count]
         else:
             # The graph may switch gradients on for itself.
             with torch.enable_grad():
-                arguments = [argument(inputs) for argument in self.module.arguments]
+                arguments = self._arguments(inputs, scales)
                 if self.module.outputs.writes_inputs:
                     saved = (index for is_result, index, _ in self.saved if not is_result)
                     self.module.outputs.protect(inputs, arguments, saved)
-                results = Halfulp.apply(self, *arguments)  # type: ignore[no-untyped-call]
+                results = Halfulp.apply(self, scales, to_update, *arguments)  # type: ignore[no-untyped-call]
         outputs = self.module.outputs(inputs, results)
         if self.final_grad_mode is not None:
             torch.set_grad_enabled(self.final_grad_mode)
         return outputs
 
 
+def _find_amaxes(function: Function) -> dict[str, int]:
+    return {name: index for index, name in enumerate(function.result_names) if name.endswith(".amax")}
+
+
 class Halfulp(torch.autograd.Function):
     """Named for what users see: `grad_fn=<HalfulpBackward>`."""
 
     @staticmethod
-    def forward(ctx: Any, graph: CompiledGraph, *given: Any) -> tuple[torch.Tensor, ...]:
+    def forward(
+        ctx: Any, graph: CompiledGraph, scales: Scales | None, to_update: Scales | None, *given: Any
+    ) -> tuple[torch.Tensor, ...]:
         arguments = list(given)
-        results = graph.device.run(graph.forward, arguments)
+        results = graph.run_forward(arguments, to_update)
+        if to_update:
+            to_update.await_backward()
         saved = [((results if is_result else arguments)[index], scalar) for is_result, index, scalar in graph.saved]
         ctx.save_for_backward(*(value for value, scalar in saved if not scalar))
         ctx.scalars = [value for value, scalar in saved if scalar]
-        ctx.graph = graph
+        ctx.graph, ctx.scales = graph, scales
         seeds = graph.module.seeds
         ctx.seed_types = [(results[index].shape, results[index].dtype) for index in seeds]
         ctx.set_materialize_grads(False)
@@ -68,18 +109,17 @@ class Halfulp(torch.autograd.Function):
                 f"{module.location}: Halfulp does not support double backward (create_graph=True); "
                 "keep the code that is differentiated twice out of torch.compile"
             )
-        assert graph.backward is not None
         tensors, scalars = iter(ctx.saved_tensors), iter(ctx.scalars)
         arguments = [next(scalars if scalar else tensors) for _, _, scalar in graph.saved]
         arguments += _fill_in([incoming[index] for index in module.seeds], ctx.seed_types, graph.device)
-        computed = graph.device.run(graph.backward, arguments)
+        computed = graph.run_backward(arguments, ctx.scales)
         # As in eager PyTorch, an input that only unused results depend on gets no gradient, not a zero one.
         reached = frozenset().union(*(seed for index, seed in module.seeds.items() if incoming[index] is not None))
-        gradients: list[torch.Tensor | None] = [None] * len(module.arguments)
+        gradients: list[torch.Tensor | None] = [None] * (len(module.arguments) + len(graph.added))
         for argument, gradient in zip(module.gradients, computed, strict=True):
             if argument in reached:
                 gradients[argument] = gradient
-        return None, *gradients
+        return None, None, None, *gradients
 
 
 def _fill_in(

@@ -1,4 +1,4 @@
-"""Turns Dynamo's graph into a trace of ATen calls. Every use of PyTorch's private APIs is in this file.
+"""Turns Dynamo's graph into a trace of ATen calls.
 
 The graph runs once on fake tensors, under a dispatch mode. With autograd and autocast switched off above that
 mode, it sees each op as the user wrote it: composites whole, and every cast, even one that changes nothing.
@@ -30,7 +30,7 @@ from torch.utils._sympy.printers import PythonPrinter
 from ._trace import Call, FromInputs, Input, Location, Number, Size, Symbolic, Tensor, Trace, UnsupportedError
 
 _FRAME = re.compile(r'^  File "(.*?)", line (\d+), in ', re.MULTILINE | re.DOTALL)
-_TORCH_FOLDER = Path(torch.__file__).parent
+_LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parent)
 
 _HIGHER_ORDER_NAMES = {
     "autograd_function_apply": "a custom autograd.Function",
@@ -117,9 +117,9 @@ def _size(size: Size) -> Size:
 
 
 def _locate(node: fx.Node) -> Location | None:
-    """The innermost line outside PyTorch itself, if there is one."""
+    """The innermost line outside PyTorch and Halfulp, if there is one."""
     frames = [Location(file, int(line)) for file, line in _FRAME.findall(node.meta.get("stack_trace") or "")]
-    users = [frame for frame in frames if not Path(frame.file).is_relative_to(_TORCH_FOLDER)]
+    users = [frame for frame in frames if not any(map(Path(frame.file).is_relative_to, _LIBRARY_FOLDERS))]
     return (users or frames)[-1] if frames else None
 
 
@@ -372,7 +372,8 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
             try:
                 if type(example) not in (torch.Tensor, torch.nn.Parameter):
                     raise UnsupportedError(f"tensors of the class {type(example).__name__} are not supported")
-                recorder.inputs[recorder.define(fake)] = Input(position, node.name, example.requires_grad)
+                is_parameter = isinstance(example, torch.nn.Parameter)
+                recorder.inputs[recorder.define(fake)] = Input(position, node.name, example.requires_grad, is_parameter)
             except UnsupportedError as error:
                 user = next(filter(None, map(_locate, node.users)), start)
                 raise error.at(f"the input {node.name}", user) from None

@@ -14,6 +14,8 @@ from ._trace import UnsupportedError
 class Host:
     """CPU tensors. A GPU's code runs on them too, since the runtime copies them there and back."""
 
+    device = torch.device("cpu")
+
     def settings(self, options: Options) -> dict[str, str]:
         """The options for the compiler."""
         return options.for_compiler()

@@ -8,6 +8,10 @@ class CompileError(RuntimeError):
 
 class Function:
     @property
+    def argument_names(self) -> list[str]: ...
+    @property
+    def result_names(self) -> list[str]: ...
+    @property
     def saved_arguments(self) -> list[tuple[bool, int, bool]]:
         """A backward function's first arguments, as (is a forward result, position there, is a scalar)."""
 

@@ -6,6 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from ._choices import check_choice
+from ._recipes.assignment import given_by_name
+from ._recipes.recipe import NAMES, Recipe, spell, state_of
+
 _BOOLEANS = (False, True)
 _POLICIES = ("cpu", "cuda")
 _AUTOCAST_CLASSES = ("low", "f32", "promote", "follow")
@@ -22,19 +26,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "vector_bits": (None, 0, 128, 256, 512),
 }
 # Names that the interface reserves, with the one value that this version can honour.
-_RESERVED: dict[str, object] = {
-    "recipe": None,
-    "recipe_for": {},
-    "backward_override": None,
-    "save_original_input": False,
-    "check_finite": False,
-}
-
-
-def _check_choice(what: str, value: object, choices: tuple[object, ...]) -> None:
-    # By type too, since False == 0.
-    if not any(type(value) is type(choice) and value == choice for choice in choices):
-        raise ValueError(f"unknown value {value!r} for {what}; the known ones are {', '.join(map(repr, choices))}")
+_RESERVED: dict[str, object] = {"check_finite": False}
 
 
 def _check_policy(policy: object) -> None:
@@ -43,9 +35,26 @@ def _check_policy(policy: object) -> None:
         for name, autocast_class in policy.items():
             if not isinstance(name, str) or not name:
                 raise ValueError(f"a key of the option 'policy' is an op's name, such as 'softmax', not {name!r}")
-            _check_choice(f"{name!r} in the option 'policy'", autocast_class, _AUTOCAST_CLASSES)
+            check_choice(f"{name!r} in the option 'policy'", autocast_class, _AUTOCAST_CLASSES)
     elif policy is not None:
-        _check_choice("the option 'policy', which may also be a dict", policy, _POLICIES)
+        check_choice("the option 'policy', which may also be a dict", policy, _POLICIES)
+
+
+def _parse_recipe(what: str, recipe: Any, options: Mapping[str, Any]) -> Recipe | None:
+    if recipe is None or isinstance(recipe, Recipe):
+        return recipe
+    check_choice(f"{what}, which may also be a halfulp.Recipe", recipe, (None, *NAMES))
+    return given_by_name.get(recipe, options)
+
+
+def _parse_recipes(options: Mapping[str, Any]) -> dict[str, Any]:
+    globs = options.get("recipe_for", {})
+    if not isinstance(globs, Mapping) or not all(isinstance(glob, str) for glob in globs):
+        raise ValueError(f"the option 'recipe_for' is a dict such as {{'*lm_head*': None}}, not {globs!r}")
+    return {
+        "recipe": _parse_recipe("the option 'recipe'", options.get("recipe"), options),
+        "recipe_for": {glob: _parse_recipe(f"{glob!r} in 'recipe_for'", each, options) for glob, each in globs.items()},
+    }
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,10 @@ class Options:
     policy: str | Mapping[str, str] | None = None
     accumulator: str | None = None
     recast_outputs: bool = False
+    recipe: Recipe | None = None
+    recipe_for: Mapping[str, Recipe | None] = dataclasses.field(default_factory=dict)
+    backward_override: str | None = None
+    save_original_input: bool = False
     fuse: bool = True
     vector_bits: int | None = None
     dump_dir: str | os.PathLike[str] | None = None
@@ -67,16 +80,25 @@ class Options:
             if name not in names and name not in _RESERVED:
                 raise ValueError(f"unknown option {name!r}; the known ones are {', '.join([*names, *_RESERVED])}")
             if name in _CHOICES:
-                _check_choice(f"the option {name!r}", value, _CHOICES[name])
+                check_choice(f"the option {name!r}", value, _CHOICES[name])
             if name in _RESERVED and value != _RESERVED[name]:
                 raise ValueError(f"this version of Halfulp does not implement the option {name!r}; leave it out")
-        parsed = cls(**{name: value for name, value in options.items() if name in names})
+        parsed = cls(**{name: value for name, value in options.items() if name in names} | _parse_recipes(options))
+        for recipe in parsed.recipes:
+            spell(recipe, parsed.backward_override)  # The compiler finds what contradicts the override.
+            if parsed.save_original_input and state_of(recipe):
+                raise ValueError("delayed scaling refuses save_original_input; use a recipe without state")
         _check_policy(parsed.policy)
         if not isinstance(parsed.dump_dir, str | os.PathLike | None) or parsed.dump_dir == "":
             raise ValueError(f"the option 'dump_dir' is a folder's path or None, not {parsed.dump_dir!r}")
         if parsed.executor == "simulator" and parsed.target in (None, "cpu"):
             raise ValueError("the executor 'simulator' runs PTX; set the option 'target' to a GPU, such as 'sm_80'")
         return parsed
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        """All that some weight may get."""
+        return [each for each in (self.recipe, *self.recipe_for.values()) if each]
 
     def for_compiler(self) -> dict[str, str]:
         """The options that the C API takes as they are, in its spelling."""

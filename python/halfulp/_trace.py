@@ -81,6 +81,7 @@ class Input:
     position: int
     name: str
     requires_grad: bool
+    is_parameter: bool
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,11 @@ from . import _native
 from ._autograd import CompiledGraph
 from ._capture import capture
 from ._device import device_for
-from ._importer import import_trace, region_with
+from ._importer import Module, import_trace, region_with
 from ._options import Options
-from ._trace import Location, UnsupportedError
+from ._recipes.assignment import check_globs, given_by_name
+from ._recipes.graph import RecipeGraph
+from ._trace import Location, Trace, UnsupportedError
 
 __all__ = ["compile_graph"]
 
@@ -35,23 +37,32 @@ def compile_graph(
     parsed = Options.parse(options or {})
     if isinstance(parsed.policy, Mapping):
         _check_op_names(tuple(parsed.policy.items()))
-    fall_back = _Fallback(graph.forward, parsed.strict)
+    check_globs(parsed.recipe_for)
+    fall_back = _Fallback(graph.forward, parsed.strict, has_recipe=bool(parsed.recipes))
     try:
-        compiled = _compile(graph, example_inputs, parsed)
+        trace = capture(graph, example_inputs)
+        module = import_trace(trace, parsed)
+        recipes = RecipeGraph(module, parsed, functools.partial(_compile, trace, parsed))
+        compiled, delayed = recipes.prepare(example_inputs)
     except UnsupportedError as error:
         return fall_back(error)
-    if not compiled.module.outputs.writes_inputs:
+    if not (delayed or (parsed.recipe_for and module.layers) or module.outputs.writes_inputs):
         return compiled
 
     def checked(*inputs: Any) -> Any:
-        run: Callable[..., Any] = compiled
         try:
-            compiled.module.outputs.check_inputs(inputs)
+            if module.outputs.writes_inputs:
+                module.outputs.check_inputs(inputs)
+            run = recipes.bind(inputs)
         except UnsupportedError as error:
             run = fall_back(error)
         return run(*inputs)
 
     return checked
+
+
+# torch.compiler.reset() calls this.
+compile_graph.reset = given_by_name.reset  # type: ignore[attr-defined]
 
 
 @dataclass
@@ -60,6 +71,7 @@ class _Fallback:
 
     eager: Callable[..., Any]
     strict: bool
+    has_recipe: bool
     has_warned: bool = False
 
     def __call__(self, error: UnsupportedError) -> Callable[..., Any]:
@@ -69,6 +81,7 @@ class _Fallback:
         if not self.has_warned:
             where = error.location or Location(__file__, 0)
             message = f"{error}. This graph runs eagerly, with PyTorch's own numerics."
+            message += " The recipe is not applied there." * self.has_recipe
             warnings.warn_explicit(message, UserWarning, where.file, where.line)
             self.has_warned = True
         return self.eager
@@ -84,9 +97,7 @@ def _check_op_names(edits: tuple[tuple[str, str], ...]) -> None:
         raise ValueError(f"the option 'policy' {reason}") from None
 
 
-def _compile(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], options: Options) -> CompiledGraph:
-    trace = capture(graph, example_inputs)
-    module = import_trace(trace, options)
+def _compile(trace: Trace, options: Options, module: Module) -> CompiledGraph:
     device = device_for(trace.device)
     try:
         settings = device.settings(options)

@@ -52,10 +52,29 @@ static nb::list getSavedArguments(const Function &function) {
   return saved;
 }
 
+static nb::list getNames(const HalfulpValueInfo *values, size_t count) {
+  nb::list names;
+  for (const HalfulpValueInfo &value : std::span(values, count))
+    names.append(value.name);
+  return names;
+}
+
+static nb::list getArgumentNames(const Function &function) {
+  const HalfulpFunctionInfo &info = function.getInfo();
+  return getNames(info.arguments, info.argumentCount);
+}
+
+static nb::list getResultNames(const Function &function) {
+  const HalfulpFunctionInfo &info = function.getInfo();
+  return getNames(info.results, info.resultCount);
+}
+
 NB_MODULE(_native, module) {
   const nb::exception<CompileError> compileError(module, "CompileError",
                                                  PyExc_RuntimeError);
   nb::class_<Function>(module, "Function")
+      .def_prop_ro("argument_names", getArgumentNames)
+      .def_prop_ro("result_names", getResultNames)
       .def_prop_ro("saved_arguments", getSavedArguments)
       .def("__call__", &Function::call)
       .def("enqueue", &Function::enqueue);

@@ -16,6 +16,8 @@ from . import (  # noqa: F401
     softmax,
     statistic,
 )
+from .arguments import draw_seed
 from .graph import Module, import_trace, region_with
+from .layers import Layer
 
-__all__ = ["Module", "import_trace", "region_with"]
+__all__ = ["Layer", "Module", "draw_seed", "import_trace", "region_with"]

@@ -15,6 +15,7 @@ from .._device import Gpu, Host, device_for
 from .._trace import FromInputs, Location, Number, Size, Tensor, Trace, UnsupportedError
 from .ir import Operation, Value, float_literal, tensor_type
 
+UNSIGNED = (torch.uint8, torch.uint16, torch.uint32, torch.uint64)
 _SCALAR_DTYPES = {"i1": torch.bool, "i64": torch.int64, "index": torch.int64, "f64": torch.float64}
 
 
@@ -25,7 +26,7 @@ class Argument:
     from_inputs: FromInputs
 
 
-def _draw_seed(device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
+def draw_seed(device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
     """On a GPU a kernel draws it, so that no one waits, and each replay of a CUDA graph has a new one."""
     return device.empty((), torch.int64).random_()
 
@@ -52,7 +53,7 @@ class Arguments:
             expression(size): (tensor, axis)
             for tensor in reversed(trace.inputs)
             for axis, size in enumerate(tensor.shape)
-            if not isinstance(size, int)
+            if not isinstance(size, int) and tensor.dtype not in UNSIGNED
         }
         self._is_differentiated = any(call.grad_enabled and not call.is_view for call in trace.calls)
 
@@ -73,10 +74,22 @@ class Arguments:
             value.shape, value.sources = tensor.shape, sources
         return self.tensors[tensor]
 
+    def signed(self, tensor: Tensor) -> Value:
+        """An input of unsigned integers, which the dialect lacks, as int64."""
+        given, device = self._trace.inputs[tensor], self._device
+        value = self._add(
+            f"{given.name}.signed{len(self.all)}",
+            tensor_type(torch.int64, tensor.shape),
+            torch.int64,
+            lambda inputs: device.empty(inputs[given.position].shape, torch.int64).copy_(inputs[given.position]),
+        )
+        value.shape = tensor.shape
+        return value
+
     @functools.cached_property
     def seed(self) -> Value:
         """Drawn from torch's generator for each call (N12)."""
-        return self._add("seed", "tensor<i64>", torch.int64, functools.partial(_draw_seed, self._device))
+        return self._add("seed", "tensor<i64>", torch.int64, functools.partial(draw_seed, self._device))
 
     def next_stream(self) -> str:
         """The attribute that keeps an op's random numbers apart from those of others with the same seed."""

@@ -22,7 +22,7 @@ AnyRule = TypeVar("AnyRule", bound=Rule)
 RULES: dict[str, Rule] = {}
 
 
-def rule(*names: str) -> Callable[[AnyRule], AnyRule]:
+def rule(*names: str, namespace: str = "aten") -> Callable[[AnyRule], AnyRule]:
     """Registers how to import ATen ops, and their in-place forms. A name with an overload wins over one without.
 
     A rule takes the builder and then the op's arguments in the order of its schema, with a Value for each tensor.
@@ -30,7 +30,7 @@ def rule(*names: str) -> Callable[[AnyRule], AnyRule]:
     """
 
     def register(function: AnyRule) -> AnyRule:
-        RULES.update((f"aten.{name}", function) for name in names)
+        RULES.update((f"{namespace}.{name}", function) for name in names)
         return function
 
     return register

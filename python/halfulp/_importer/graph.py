@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,10 @@ import torch
 
 from .._options import Options
 from .._trace import Call, FromInputs, Location, Tensor, Trace, UnsupportedError
-from .arguments import Argument, Arguments
+from .arguments import UNSIGNED, Argument, Arguments
 from .builder import RULES, Builder, Rule, wide_type
 from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
+from .layers import Layer, Layers
 from .outputs import Outputs, Views
 from .policies import region_of
 
@@ -32,6 +33,10 @@ class Module:
     # The arguments whose gradients @backward gives.
     gradients: list[int]
     outputs: Outputs
+    # Found only if the options have a recipe.
+    layers: list[Layer]
+    # The text again, with a clause such as `recipe <mxfp8>` on the ops with these results.
+    print_with: Callable[[Mapping[Value, str]], str]
 
 
 def _find_rule(call: Call) -> Rule:
@@ -69,6 +74,7 @@ class _Importer:
         self.arguments = Arguments(trace)
         self.builder = Builder(self.arguments)
         self.views = Views(trace)
+        self.layers = Layers(trace, self.views) if options.recipes else None
         # What each tensor holds now. A view is dropped when its base is written to, and made again when it is read.
         self.values: dict[Tensor, Value] = {}
 
@@ -83,6 +89,14 @@ class _Importer:
         if isinstance(argument, list | tuple):
             return [self._operands(each) for each in argument]
         return self.read(argument) if isinstance(argument, Tensor) else argument
+
+    def _with_signed_sizes(self, call: Call) -> tuple[Any, ...]:
+        """Group sizes may be of any integer type."""
+        if call.name != "halfulp.grouped_linear":
+            return call.args
+        x, weight, sizes, bias = call.args
+        is_unsigned = sizes.dtype in UNSIGNED and sizes in self.trace.inputs
+        return x, weight, self.arguments.signed(sizes) if is_unsigned else sizes, bias
 
     def _as_traced(self, argument: Any) -> Any:
         """Makes an op seem to follow its operands, as it will unless its new policy converts them."""
@@ -105,14 +119,18 @@ class _Importer:
         found = _find_rule(call)
         for result in call.results:
             element_type(result.dtype)
-        args, kwargs = self._operands(call.args), {name: self._operands(each) for name, each in call.kwargs.items()}
+        args = self._operands(self._with_signed_sizes(call))
+        kwargs = {name: self._operands(each) for name, each in call.kwargs.items()}
         builder = self.builder
         self.arguments.location, builder.name = call.location, call.name
         builder.autocast = region_of(call, self.options)
         if _was_widened(call, builder.autocast):
             args = list(map(self._as_traced, args))
         builder.results = [_unrounded_result(call)] if call.writes_operand else call.results
+        first = len(builder.operations)
         made = found(builder, *args, **kwargs)
+        if self.layers:
+            self.layers.add(call, builder.operations[first:])
         values = [made] if isinstance(made, Value) else list(made)
         for tensor in reversed(call.updates):
             self._write(tensor, builder.stop_gradient(values.pop()), grad_enabled=False)
@@ -184,17 +202,20 @@ def import_trace(trace: Trace, options: Options) -> Module:
     seeds = {index: result.sources for index, result in enumerate(results) if result.sources}
     gradients = sorted(frozenset[int]().union(*seeds.values()))
 
-    printer = Printer()
-    body = list(printer.body([*importer.arguments.prologue, *importer.builder.operations], results))
-    if gradients:
-        differentiated = [results[index] for index in seeds]
-        body += _backward(printer, differentiated, [arguments[index].value for index in gradients], trace.location)
-    where = printer.locate(trace.location)
-    body.append(f"return {printer.typed(results)} {where}")
-    lines = [*_signature(arguments, results), *(f"  {line}" for line in body), f"}} {where}"]
-    text = "\n".join([*lines, *printer.location_aliases(), ""])
+    def print_with(clauses: Mapping[Value, str]) -> str:
+        printer = Printer(clauses)
+        body = list(printer.body([*importer.arguments.prologue, *importer.builder.operations], results))
+        if gradients:
+            differentiated = [results[index] for index in seeds]
+            body += _backward(printer, differentiated, [arguments[index].value for index in gradients], trace.location)
+        where = printer.locate(trace.location)
+        body.append(f"return {printer.typed(results)} {where}")
+        lines = [*_signature(arguments, results), *(f"  {line}" for line in body), f"}} {where}"]
+        return "\n".join([*lines, *printer.location_aliases(), ""])
+
     getters = [each.from_inputs for each in arguments]
-    return Module(text, trace.location, getters, len(results), seeds, gradients, outputs)
+    layers = importer.layers.found if importer.layers else []
+    return Module(print_with({}), trace.location, getters, len(results), seeds, gradients, outputs, layers, print_with)
 
 
 def region_with(edits: tuple[tuple[str, str], ...]) -> str:

@@ -3,7 +3,7 @@
 import itertools
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -116,7 +116,9 @@ def types(values: Iterable[Value]) -> str:
 class Printer:
     """Prints operations, and gathers each run of them under one autocast into a region."""
 
-    def __init__(self) -> None:
+    def __init__(self, clauses: Mapping[Value, str]) -> None:
+        """`clauses` follow the operands of the ops with those results."""
+        self._clauses = clauses
         self._outer_names: dict[Value, str] = {}
         self._locations: dict[Location, str] = {}
 
@@ -149,6 +151,8 @@ class Printer:
 
     def _line(self, operation: Operation) -> str:
         head = operation.head.format(*self.names(operation.operands))
+        if clause := self._clauses.get(operation.results[0]):
+            head += f" {clause}"
         return f"{', '.join(self.names(operation.results))} = {head}{operation.tail} {self.locate(operation.location)}"
 
     def _region(self, autocast: Autocast, run: Sequence[Operation], escaping: Sequence[Value]) -> Iterator[str]:

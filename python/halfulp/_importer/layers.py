@@ -1,0 +1,93 @@
+"""Finds a graph's linear layers: the products that a recipe quantizes, and those that only seem to be such."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+
+from .._capture import evaluator, expression
+from .._trace import Call, FromInputs, Location, Tensor, Trace
+from .ir import Operation, Value, static
+from .outputs import Views
+
+_PRODUCTS = ("train.linear ", "train.matmul ", "train.grouped_linear ")
+# Their second factor is meant as a weight, wherever it comes from.
+_WITH_A_WEIGHT = ("aten.linear", "halfulp.grouped_linear")
+# They are no layers, although a matmul computes them.
+_OF_VECTORS = ("aten.mv", "aten.dot")
+# Whether these are views depends on strides, and bits must not (N10).
+_VIEWS_OR_COPIES = ("aten.contiguous", "aten.reshape", "aten.reshape_as", "aten.flatten", "aten.ravel")
+
+
+@dataclass(frozen=True)
+class Layer:
+    result: Value
+    location: Location
+    # The place among the graph's inputs of its weight, or of what that is a view of.
+    weight: int | None
+    # Why no recipe can be applied to it.
+    obstacle: str | None
+    # How many scales each operand has, if there is one for each group or each matrix of a batch.
+    groups: FromInputs | None
+    grad_enabled: bool
+
+
+def _tensors(call: Call) -> list[Tensor]:
+    nested = (each if isinstance(each, list | tuple) else [each] for each in call.args)
+    return [each for part in nested for each in part if isinstance(each, Tensor)]
+
+
+class Layers:
+    def __init__(self, trace: Trace, views: Views) -> None:
+        self.found: list[Layer] = []
+        self._trace, self._views = trace, views
+        self._makers = {result: call for call in trace.calls if not call.writes_operand for result in call.results}
+        # What depends on an input that is no parameter, and what on one that is.
+        self._of_data = {tensor for tensor, given in trace.inputs.items() if not given.is_parameter}
+        self._of_parameters = set(trace.inputs) - self._of_data
+        for call in trace.calls:
+            for reached in (self._of_data, self._of_parameters):
+                if not reached.isdisjoint(_tensors(call)):
+                    reached.update(call.results, map(views.base, call.results))
+
+    def add(self, call: Call, made: Sequence[Operation]) -> None:
+        """`made` is what the call was imported as."""
+        product = next((each for each in made if each.head.startswith(_PRODUCTS)), None)
+        if product is None or call.name in _OF_VECTORS:
+            return
+        if call.name == "aten.einsum" and static(product.operands[0].shape[-1]) == 1:
+            return  # PyTorch multiplies elementwise.
+        factor = _tensors(call)[1 if call.name in _WITH_A_WEIGHT else -1]
+        given = self._trace.inputs.get(self._source(factor, _VIEWS_OR_COPIES))
+        obstacle = None
+        if given is None:
+            if call.name not in _WITH_A_WEIGHT and not self._seems_a_weight(factor):
+                return
+            obstacle = "its weight is computed, and is not a parameter, an input of the graph or a view of one"
+        elif call.autocast is None:
+            obstacle = "it is outside every autocast region"
+        elif product.results[0].dtype == torch.float64:
+            obstacle = "it is in float64, which is never narrowed"
+        weight = given.position if given else None
+        self.found.append(
+            Layer(product.results[0], call.location, weight, obstacle, self._groups(product), call.grad_enabled)
+        )
+
+    def _source(self, tensor: Tensor, through: Sequence[str]) -> Tensor:
+        while (call := self._makers.get(tensor)) and (call.is_view or call.name in through):
+            tensor = call.args[0]
+        return tensor
+
+    def _seems_a_weight(self, factor: Tensor) -> bool:
+        is_copy = (
+            self._source(factor, (*_VIEWS_OR_COPIES, "aten.to", "aten.type_as", "aten.clone")) in self._trace.inputs
+        )
+        return is_copy or (factor in self._of_parameters and factor not in self._of_data)
+
+    def _groups(self, product: Operation) -> FromInputs | None:
+        weight = product.operands[1]
+        if weight.rank == 2:
+            return None
+        sizes = product.results[0].shape[:-2] or weight.shape[:1]
+        return evaluator(expression(math.prod(sizes)), int, self._trace.symbols)

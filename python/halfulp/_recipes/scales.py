@@ -1,0 +1,93 @@
+"""The delayed scales of one call of a graph: it reads them before each function runs, and updates them after."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from .._device import Gpu, Host
+from .._importer import Layer
+from . import history
+from .history import History
+from .state import Site, State, Use
+from .weights import Weight
+
+
+@dataclass(frozen=True)
+class DelayedLayer:
+    layer: Layer
+    weight: Weight
+    state: State
+
+
+def _find_uses(layers: Mapping[str, DelayedLayer]) -> dict[str, Use]:
+    wanted: dict[State, dict[str, tuple[Weight, Site]]] = defaultdict(dict)
+    seen: Counter[object] = Counter()
+    for name, each in layers.items():
+        wanted[each.state][name] = each.weight, Site(each.layer.location, seen[each.weight, each.layer.location])
+        seen[each.weight, each.layer.location] += 1
+    is_training = any(each.layer.grad_enabled for each in layers.values())
+    return {
+        name: use
+        for state, uses in wanted.items()
+        for name, use in zip(uses, state.find(list(uses.values()), is_training), strict=True)
+    }
+
+
+@dataclass(frozen=True)
+class _Operands:
+    """Those of one layer in one call."""
+
+    state: State
+    use: Use
+    groups: int | None
+    grad_enabled: bool
+
+
+class Scales:
+    """Arguments are named LAYER.OPERAND.scale and results LAYER.OPERAND.amax, where LAYER is a key of `layers`."""
+
+    def __init__(
+        self, layers: Mapping[str, DelayedLayer], inputs: Sequence[Any], device: Host | Gpu, forward: Sequence[str]
+    ) -> None:
+        self._device = device
+        self._layers = {}
+        for name, use in _find_uses(layers).items():
+            layer = layers[name].layer
+            groups = layer.groups(inputs) if layer.groups else None
+            self._layers[name] = _Operands(layers[name].state, use, groups, layer.grad_enabled)
+        # Kept, so that a recomputation has them too.
+        self.forward = dict(zip(forward, self.read(forward), strict=True))
+
+    def _history(self, name: str) -> tuple[_Operands, str, History]:
+        layer_name, operand, _ = name.split(".")
+        layer = self._layers[layer_name]
+        if operand not in layer.use.histories:
+            layer.use.histories[operand] = History.without_groups(layer.state.history_length)
+        groups = 1 if layer.groups is None else layer.groups
+        return layer, operand, layer.use.histories[operand].of_groups(groups, self._device.device, self._device.empty)
+
+    def read(self, names: Sequence[str]) -> list[torch.Tensor]:
+        found = [self._history(name) for name in names]
+        scales = zip(found, history.copy_scales([each for _, _, each in found]), strict=True)
+        return [scale.view(()) if layer.groups is None else scale for (layer, _, _), scale in scales]
+
+    def update(self, amaxes: Mapping[str, torch.Tensor]) -> None:
+        batches: dict[tuple[float, int], list[tuple[History, torch.Tensor]]] = defaultdict(list)
+        for name, amax in amaxes.items():
+            layer, operand, found = self._history(name)
+            if layer.grad_enabled:
+                batches[layer.state.limits[operand], layer.state.history_length].append((found, amax))
+        for (limit, _), batch in batches.items():
+            history.update([found for found, _ in batch], [amax for _, amax in batch], limit)
+
+    def await_backward(self) -> None:
+        """Until `end_backward`, or until the autograd graph is gone, no other use of a weight is taken for these."""
+        for layer in self._layers.values():
+            layer.use.open_calls.add(self)
+
+    def end_backward(self) -> None:
+        for layer in self._layers.values():
+            layer.use.open_calls.discard(self)

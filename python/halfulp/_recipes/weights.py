@@ -1,0 +1,103 @@
+"""Knows a weight again from call to call, and by what names. Nothing here keeps a tensor or a model alive."""
+
+import weakref
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import nn
+from torch.utils.weak import WeakIdKeyDictionary
+
+
+@dataclass(eq=False)
+class Weight:
+    """Stands for a parameter, or for the memory of any other tensor, and lives as long as that does."""
+
+    is_parameter: bool
+    # None for what may be an activation, whose sizes can change.
+    shape: tuple[int, ...] | None
+    # Shared by a parameter and the views of it.
+    names: list[str]
+
+
+# Each parameter or storage has a weight for each offset into it.
+_weights: Any = WeakIdKeyDictionary()
+# The same for the parameters in a storage, held weakly. It finds them again after detach().
+_parameters_in: Any = WeakIdKeyDictionary()
+_models: Any = WeakIdKeyDictionary()
+
+
+def name_weights(model: nn.Module) -> None:
+    """Records every name of each of the model's parameters, for `recipe_for` and for a recipe's `state_dict`.
+
+    The names are those of `named_parameters`, tied ones too. They also hold for a deep copy of the model, and for
+    parameters that replace today's.
+    """
+    if not isinstance(model, nn.Module):
+        raise TypeError(f"name_weights takes a torch.nn.Module, not a {type(model).__name__}")
+    model = getattr(model, "_orig_mod", model)
+    vars(model)["_halfulp_named"] = _Named(model)
+    _record_names(model)
+
+
+class _Named:
+    """An attribute of a named model, through which its deep copies become named too. A pickled copy does not."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self.model = weakref.ref(model)
+        _models[model] = None
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "_Named | None":
+        copy = memo.get(id(self.model()))
+        return _Named(copy) if isinstance(copy, nn.Module) else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, ()
+
+
+def _of_parameter(parameter: nn.Parameter) -> Weight:
+    if parameter not in _weights:
+        _weights[parameter] = {0: Weight(True, None, [])}
+    weight: Weight = _weights[parameter][0]
+    if not nn.parameter.is_lazy(parameter):
+        weight.shape = tuple(parameter.shape)
+        if type(parameter) is nn.Parameter and parameter.layout == torch.strided:
+            parts = _parameters_in.setdefault(parameter.untyped_storage(), weakref.WeakValueDictionary())
+            parts[parameter.storage_offset()] = weight
+    return weight
+
+
+def _record_names(model: nn.Module) -> None:
+    for path, parameter in model.named_parameters(remove_duplicate=False):
+        # torch.compile wraps a module under this name.
+        name = ".".join(part for part in path.split(".") if part != "_orig_mod")
+        if name not in (names := _of_parameter(parameter).names):
+            names.append(name)
+
+
+def _record_new_names() -> None:
+    for model in list(_models):
+        _record_names(model)
+
+
+def known_names() -> set[str]:
+    _record_new_names()
+    return {name for parts in list(_weights.values()) for weight in parts.values() for name in weight.names}
+
+
+def identify(tensor: torch.Tensor) -> Weight:
+    """A parameter stays itself when `.to()` gives it other memory. Any other tensor is known by its memory."""
+    base = tensor if isinstance(tensor, nn.Parameter) or tensor._base is None else tensor._base
+    if not isinstance(base, nn.Parameter):
+        storage, offset = tensor.untyped_storage(), tensor.storage_offset()
+        shape = tuple(base.shape) if base.is_leaf and base.requires_grad else None
+        weight: Weight | None = _parameters_in.get(storage, {}).get(offset)
+        return weight or _weights.setdefault(storage, {}).setdefault(offset, Weight(False, shape, []))
+    if base not in _weights:
+        _of_parameter(base)
+        _record_new_names()
+    parts: dict[int, Weight] = _weights[base]
+    offset = int(tensor.storage_offset() - base.storage_offset())
+    if offset not in parts:
+        parts[offset] = Weight(True, parts[0].shape, parts[0].names)
+    return parts[offset]
