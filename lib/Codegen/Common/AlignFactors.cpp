@@ -69,10 +69,15 @@ private:
     builder.setInsertionPoint(factor.getOwner());
     builder.setLoc(factor.get().getLoc());
     SmallVector<Value> chain = findViews(factor.get());
-    FactorPlan plan =
-        planFactor(sizes, chain, isa<ordered::ContractOp>(factor.getOwner()));
-    Value tensor = plan.padded ? pad(chain[plan.stored], *plan.padded)
-                               : store(chain[plan.stored]);
+    FactorPlan plan = {0, std::nullopt, getTermDimension(factor)};
+    Value tensor;
+    if (isDecodedInPlace(factor)) {
+      tensor = mark(clone(chain.front()), kInPlaceAttribute);
+    } else {
+      plan = choosePlan(chain, factor);
+      tensor = plan.padded ? pad(chain[plan.stored], *plan.padded)
+                           : store(chain[plan.stored]);
+    }
     // Other readers may give a view memory, so the factor has its own.
     for (Value view : ArrayRef(chain).drop_front(plan.stored + 1))
       tensor = mark(repeat(view.getDefiningOp(), tensor), kInPlaceAttribute);
@@ -82,6 +87,17 @@ private:
     if (plan.hasDigits)
       mark(tensor, kDigitsAttribute);
     factor.set(tensor);
+  }
+
+  /// Where no view will do, `chain` gets a transpose to store, and one back.
+  FactorPlan choosePlan(SmallVector<Value> &chain, OpOperand &factor) {
+    if (std::optional<FactorPlan> plan = planFactor(sizes, chain, factor))
+      return *plan;
+    chain.push_back(createTranspose(builder, sizes, chain.back()));
+    chain.push_back(createTranspose(builder, sizes, chain.back()));
+    unsigned last = getType(chain.back()).getRank() - 1;
+    return planFactor(sizes, chain, factor)
+        .value_or(FactorPlan{chain.size() - 2, last, last - 1});
   }
 
   /// An argument or a computed tensor, and the views that lead to `tensor`.
@@ -192,17 +208,23 @@ private:
         .getResult();
   }
 
+  /// `tensor` computed again, by an op that has no marks.
+  Value clone(Value tensor) {
+    Operation *op = builder.clone(*tensor.getDefiningOp());
+    op->setDiscardableAttrs(builder.getDictionaryAttr({}));
+    sizes.record(op->getResult(0), sizes.shapeOf(tensor));
+    return op->getResult(0);
+  }
+
   /// Applies a view or a unary op to `source`.
   Value repeat(Operation *op, Value source) {
-    Operation *clone = builder.clone(*op);
-    clone->setDiscardableAttrs(builder.getDictionaryAttr({}));
-    clone->setOperand(0, source);
-    Value result = clone->getResult(0);
+    Value result = clone(op->getResult(0));
+    result.getDefiningOp()->setOperand(0, source);
     Value like = asUnary(op) ? source : op->getResult(0);
     Type element = getElementTypeOrSelf(asUnary(op) ? result : source);
     result.setType(getType(like).clone(element));
     sizes.record(result, sizes.shapeOf(like));
-    if (auto generic = dyn_cast<linalg::GenericOp>(clone))
+    if (auto generic = result.getDefiningOp<linalg::GenericOp>())
       rebuild(generic);
     return result;
   }

@@ -8,6 +8,7 @@ halfulp_library(HalfulpCodegen
   Elements.cpp
   Entry.cpp
   FactorPlan.cpp
+  Factors.cpp
   Faults.cpp
   FuseKernels.cpp
   FusionPlan.cpp

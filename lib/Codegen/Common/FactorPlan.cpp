@@ -5,6 +5,7 @@
 
 #include "Strides.h"
 #include "Views.h"
+#include "halfulp/Codegen/Common/Factors.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Runtime/Abi.h"
 #include "halfulp/Support/ByteWidth.h"
@@ -19,10 +20,42 @@ int64_t getMultiple(Value tensor) {
   return abi::kDeviceAlignment / getByteWidth(getElementTypeOrSelf(tensor));
 }
 
+static unsigned getLast(Value tensor) {
+  return cast<RankedTensorType>(tensor.getType()).getRank() - 1;
+}
+
+unsigned getTermDimension(OpOperand &factor) {
+  return getLast(factor.get()) - factor.getOperandNumber();
+}
+
+bool isDecodedInPlace(OpOperand &factor) {
+  return isa<ordered::ContractionOpInterface>(factor.getOwner()) &&
+         isDecoded(factor.get()) &&
+         startsSumsAt(factor.getOwner(), kDecodedRun) &&
+         getContiguousDimension(factor.get()) == getTermDimension(factor);
+}
+
+/// The dimensions along which the lines of `factor` may run.
+static SmallVector<unsigned, 2> getAllowedLines(OpOperand &factor) {
+  unsigned last = getLast(factor.get());
+  // `ldmatrix` cannot transpose bytes.
+  if (isFp8(getElementTypeOrSelf(factor.get())))
+    return {getTermDimension(factor)};
+  // A group may start at any line, but along one only at a whole chunk.
+  auto grouped = dyn_cast<ordered::GroupedContractOp>(factor.getOwner());
+  bool isLhs = factor.getOperandNumber() == 0;
+  if (grouped && grouped.getGrouping() == ordered::Grouping::Rows && isLhs)
+    return {last};
+  if (!startsSumsAt(factor.getOwner(), getMultiple(factor.get())))
+    return {isLhs ? last - 1 : last};
+  return {last, last - 1};
+}
+
 /// The plan that stores `chain[stored]`, densely or if `mayPad` with padded
 /// columns, if that aligns the factor.
 static std::optional<FactorPlan> attempt(ShapeResolver &sizes,
                                          ArrayRef<Value> chain, size_t stored,
+                                         ArrayRef<unsigned> allowed,
                                          bool mayPad, bool digits) {
   int64_t multiple = getMultiple(chain.front());
   SmallVector<std::optional<unsigned>, 2> ways = {std::nullopt};
@@ -32,28 +65,34 @@ static std::optional<FactorPlan> attempt(ShapeResolver &sizes,
     Strides strides(sizes, chain[stored], padded, multiple);
     for (Value view : chain.drop_front(stored + 1))
       strides.follow(view.getDefiningOp());
-    if (std::optional<unsigned> lines = strides.findLines(multiple, digits))
-      return FactorPlan{stored, padded, *lines, digits};
+    for (unsigned lines : allowed)
+      if (strides.hasLines(lines, multiple, digits))
+        return FactorPlan{stored, padded, lines, digits};
   }
   return std::nullopt;
 }
 
 /// The first plan that stores a tensor before `end`.
-static std::optional<FactorPlan>
-findPlan(ShapeResolver &sizes, ArrayRef<Value> chain, size_t end, bool digits) {
+static std::optional<FactorPlan> findPlan(ShapeResolver &sizes,
+                                          ArrayRef<Value> chain, size_t end,
+                                          ArrayRef<unsigned> allowed,
+                                          bool digits) {
   // A reshape of memory is dense too, and may say more of the sizes.
   size_t stored = 0;
   while (stored + 1 < end && isReshape(chain[stored + 1].getDefiningOp()))
     ++stored;
-  if (auto plan = attempt(sizes, chain, stored, /*mayPad=*/false, digits))
-    return plan;
+  for (size_t dense : llvm::reverse(llvm::seq(stored + 1)))
+    if (auto plan =
+            attempt(sizes, chain, dense, allowed, /*mayPad=*/false, digits))
+      return plan;
 
   // What a slice leaves out is not copied.
   stored = end - 1;
   while (stored && !chain[stored].getDefiningOp<tensor::ExtractSliceOp>())
     --stored;
   for (; stored < end; ++stored)
-    if (auto plan = attempt(sizes, chain, stored, /*mayPad=*/true, digits))
+    if (auto plan =
+            attempt(sizes, chain, stored, allowed, /*mayPad=*/true, digits))
       return plan;
   return std::nullopt;
 }
@@ -66,16 +105,22 @@ static bool isCostlyToStore(Value view) {
                              llvm::IsaPred<AffineBinaryOpExpr>));
 }
 
-FactorPlan planFactor(ShapeResolver &sizes, ArrayRef<Value> chain,
-                      bool takesDigits) {
-  unsigned last = cast<RankedTensorType>(chain.back().getType()).getRank() - 1;
-  FactorPlan even = findPlan(sizes, chain, chain.size(), /*digits=*/false)
-                        .value_or(FactorPlan{chain.size() - 1, last, last});
+std::optional<FactorPlan> planFactor(ShapeResolver &sizes,
+                                     ArrayRef<Value> chain, OpOperand &factor) {
+  unsigned last = getLast(chain.back());
+  SmallVector<unsigned, 2> allowed = getAllowedLines(factor);
+  std::optional<FactorPlan> even =
+      findPlan(sizes, chain, chain.size(), allowed, /*digits=*/false);
+  if (!even && allowed.front() == last)
+    even = {chain.size() - 1, last, last};
+  if (!even || allowed.size() == 1 ||
+      !isa<ordered::ContractOp>(factor.getOwner()))
+    return even;
   // Digits cost a few instructions in each step, so they have to save more.
-  for (size_t end = 1; takesDigits && end <= even.stored; ++end)
+  for (size_t end = 1; end <= even->stored; ++end)
     if (isCostlyToStore(chain[end]))
-      if (auto plan = findPlan(sizes, chain, end, /*digits=*/true))
-        return *plan;
+      if (auto plan = findPlan(sizes, chain, end, allowed, /*digits=*/true))
+        return plan;
   return even;
 }
 

@@ -20,10 +20,18 @@ struct FactorPlan {
 /// The elements of `tensor` in the unit of alignment.
 int64_t getMultiple(mlir::Value tensor);
 
+/// Whether the kernel is to decode `factor` itself, which then has no memory.
+bool isDecodedInPlace(mlir::OpOperand &factor);
+
 /// `chain` is an argument or a computed tensor, and the views that lead from it
-/// to a factor. Only a contraction `takesDigits`.
-FactorPlan planFactor(ShapeResolver &sizes, llvm::ArrayRef<mlir::Value> chain,
-                      bool takesDigits);
+/// to `factor`. There is no plan if the factor's lines have to run down its
+/// columns, and do so in none of those.
+std::optional<FactorPlan> planFactor(ShapeResolver &sizes,
+                                     llvm::ArrayRef<mlir::Value> chain,
+                                     mlir::OpOperand &factor);
+
+/// The dimension of a contraction's `factor` that has the terms.
+unsigned getTermDimension(mlir::OpOperand &factor);
 
 } // namespace halfulp::codegen
 

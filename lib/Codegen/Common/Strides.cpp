@@ -144,11 +144,10 @@ void Strides::follow(Operation *view) {
       .Case([&](tensor::CastOp) { axes = before; });
 }
 
-std::optional<unsigned> Strides::findLines(int64_t multiple,
-                                           bool digits) const {
+bool Strides::hasLines(unsigned lines, int64_t multiple, bool digits) const {
   auto type = cast<RankedTensorType>(tensor.getType());
   unsigned last = type.getRank() - 1;
-  auto fits = [&](unsigned lines, unsigned dimension) {
+  auto fits = [&](unsigned dimension) {
     const Axis &axis = axes[dimension];
     if (type.getDimSize(dimension) == 1)
       return true;
@@ -159,13 +158,7 @@ std::optional<unsigned> Strides::findLines(int64_t multiple,
     return axis.stride.constant % multiple == 0 &&
            (axis.isEven || hasDigits || dimension + 1 < last);
   };
-  for (unsigned lines : {last, last - 1})
-    if (start % multiple == 0 &&
-        llvm::all_of(llvm::seq(last + 1), [&](unsigned dimension) {
-          return fits(lines, dimension);
-        }))
-      return lines;
-  return std::nullopt;
+  return start % multiple == 0 && llvm::all_of(llvm::seq(last + 1), fits);
 }
 
 } // namespace halfulp::codegen

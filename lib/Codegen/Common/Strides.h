@@ -22,11 +22,11 @@ public:
   /// Moves on to the result of `view`, a view of the present tensor.
   void follow(mlir::Operation *view);
 
-  /// One of the last two dimensions along which elements are consecutive, in
-  /// *lines* that are evenly spaced and all start at a `multiple`. With
-  /// `digits`, either dimension may be joined from several even ones, if lines
-  /// break only at a `multiple`, and resume at one.
-  std::optional<unsigned> findLines(int64_t multiple, bool digits) const;
+  /// Whether elements are consecutive along `lines`, one of the last two
+  /// dimensions, in *lines* that are evenly spaced and all start at a
+  /// `multiple`. With `digits`, either dimension may be joined from several
+  /// even ones, if lines break only at a `multiple`, and resume at one.
+  bool hasLines(unsigned lines, int64_t multiple, bool digits) const;
 
 private:
   /// `constant` times the product of `factors`, which are sorted.

@@ -11,10 +11,16 @@ halfulp_library(HalfulpNVVM
   Attention/Tiling.cpp
   CheckGpuMath.cpp
   ChunkOffsets.cpp
+  Contract/Assignment.cpp
+  Contract/ChainScales.cpp
   Contract/Contraction.cpp
+  Contract/DecodingLoader.cpp
+  Contract/Grouped.cpp
   Contract/MainLoop.cpp
   Contract/Split.cpp
   Contract/Tiling.cpp
+  Contract/WholeBlocks.cpp
+  Contract/WidenFp8.cpp
   CopyKernel.cpp
   Deal.cpp
   Device.cpp

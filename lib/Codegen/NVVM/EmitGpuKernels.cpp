@@ -13,8 +13,11 @@ namespace halfulp::nvvm {
 #define GEN_PASS_DEF_EMITGPUKERNELSPASS
 #include "halfulp/Codegen/NVVM/Passes.h.inc"
 
-/// The first version of PTX that has all three chips.
-static constexpr llvm::StringLiteral kFeatures = "+ptx80";
+/// PTX 8.0 is the first that has all three chips, and 8.4 the first that
+/// multiplies FP8 by `mma.sync`.
+static StringRef getFeatures(Chip chip) {
+  return hasFp8Unit(chip) ? "+ptx84" : "+ptx80";
+}
 
 static Launched emitKernel(const Site &site) {
   const Kernel &kernel = site.host.scope.getKernel();
@@ -25,8 +28,8 @@ static Launched emitKernel(const Site &site) {
   if (anchor)
     return TypeSwitch<Operation *, Launched>(anchor)
         .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
-              ordered::ContractOp, ordered::DotOp, ordered::ReduceOp,
-              ordered::ScanOp, ordered::ScatterOp>(
+              ordered::ContractOp, ordered::DotOp, ordered::GroupedContractOp,
+              ordered::ReduceOp, ordered::ScanOp, ordered::ScatterOp>(
             [&](auto op) { return emit(site, op); })
         .Default([](Operation *op) -> Launched {
           return op->emitOpError("has no GPU kernel; compile for the CPU");
@@ -64,11 +67,11 @@ struct EmitGpuKernelsPass : impl::EmitGpuKernelsPassBase<EmitGpuKernelsPass> {
 
     // It joins the module last, when the user's names have left it.
     OpBuilder builder(&getContext());
-    OwningOpRef<gpu::GPUModuleOp> device =
-        gpu::GPUModuleOp::create(builder, module.getLoc(), "halfulp_kernels",
-                                 ArrayRef<Attribute>(NVVM::NVVMTargetAttr::get(
-                                     &getContext(), /*optLevel=*/2,
-                                     "nvptx64-nvidia-cuda", chip, kFeatures)));
+    OwningOpRef<gpu::GPUModuleOp> device = gpu::GPUModuleOp::create(
+        builder, module.getLoc(), "halfulp_kernels",
+        ArrayRef<Attribute>(NVVM::NVVMTargetAttr::get(
+            &getContext(), /*optLevel=*/2, "nvptx64-nvidia-cuda", chip,
+            getFeatures(*parseChip(chip)))));
     if (failed(codegen::emitLibrary(module, [&](codegen::Launcher &host) {
           return emitKernel({host, *device->getBody(), *parseChip(chip)});
         })))

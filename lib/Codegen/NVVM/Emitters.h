@@ -15,6 +15,7 @@ Launched emit(const Site &site, ordered::ReduceOp op);
 Launched emit(const Site &site, ordered::ScanOp op);
 Launched emit(const Site &site, ordered::ScatterOp op);
 Launched emit(const Site &site, ordered::ContractOp op);
+Launched emit(const Site &site, ordered::GroupedContractOp op);
 Launched emit(const Site &site, ordered::DotOp op);
 Launched emit(const Site &site, ordered::AttentionOp op);
 Launched emit(const Site &site, ordered::AttentionBackwardOp op);

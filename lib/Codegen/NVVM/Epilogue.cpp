@@ -21,10 +21,12 @@ int64_t chooseOutputWidth(const KernelScope &scope, Value result) {
                      kVectorBytes / bytes);
 }
 
-Epilogue::Epilogue(Device &device, Type sum, int64_t rows, int64_t columns)
+Epilogue::Epilogue(Device &device, Type sum, int64_t rows, int64_t columns,
+                   Complete complete)
     : device(device), builder(device.builder), sum(sum), rows(rows),
       columns(columns), chunk(kVectorBytes / getByteWidth(sum)),
-      pitch(llvm::alignTo(columns, kBankChunks * chunk)), partRows(rows) {
+      pitch(llvm::alignTo(columns, kBankChunks * chunk)), partRows(rows),
+      complete(complete) {
   int64_t perRow = device.threads / kWarpSize * pitch;
   while (partRows % (2 * kTileUnit) == 0 &&
          partRows * perRow / chunk * kVectorBytes > device.getSharedBytes())
@@ -85,10 +87,10 @@ void Epilogue::finishPart(const Matrix &result, Integer firstRow,
     auto finishVector = [&](Integer row) {
       // The swizzle repeats after four rows, so it may leave the loop.
       Value sums = load(row, down % 4 ? row : top, column, width);
+      auto lanes = Coordinate::consecutive(resultColumn, width);
       Elements(device.scope, width)
-          .finish(result.tensor, sums,
-                  result.locate(firstRow + row,
-                                Coordinate::consecutive(resultColumn, width)));
+          .finish(result.tensor, complete ? complete(sums, lanes) : sums,
+                  result.locate(firstRow + row, lanes));
     };
     builder.when(builder.less(resultColumn, result.columns), [&] {
       builder.loop(top, min(result.rows - firstRow, partRows), down,

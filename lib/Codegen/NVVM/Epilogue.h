@@ -22,8 +22,14 @@ int64_t chooseOutputWidth(const KernelScope &scope, mlir::Value result);
 /// that the block had cannot hold all rows, it takes them in *parts*.
 class Epilogue {
 public:
+  /// Takes a vector of sums in `columns` to the op's result, for an op that
+  /// does more than sum.
+  using Complete =
+      llvm::function_ref<mlir::Value(mlir::Value sums, Coordinate columns)>;
+
   /// Waits for the block, which gives up its shared memory.
-  Epilogue(Device &device, mlir::Type sum, int64_t rows, int64_t columns);
+  Epilogue(Device &device, mlir::Type sum, int64_t rows, int64_t columns,
+           Complete complete = {});
 
   /// The warp's tile holds `sums`, and starts at `row` and `column` of
   /// `result`.
@@ -42,6 +48,7 @@ private:
   /// In elements.
   int64_t chunk, pitch;
   int64_t partRows;
+  Complete complete;
   mlir::Value memory;
 };
 

@@ -1,17 +1,21 @@
 // The fragments are those of "Matrix Fragments for mma.m16n8k16 with floating
 // point type" in the PTX manual. Each register of a factor is one 8×8 matrix,
 // of which a quad holds a row (of A) or a column (of B), two terms a thread.
+// Those of m16n8k32 have the same bytes in the same places, which are then four
+// terms of FP8.
 
 #include "WarpTile.h"
 
-#include "Epilogue.h"
 #include "Tree.h"
+#include "halfulp/Codegen/Common/Factors.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
 namespace halfulp::nvvm {
+
+using codegen::isFp8;
 
 /// The side of the matrices that `ldmatrix` loads, and a `mma.sync`'s columns.
 static constexpr int64_t kHalf = kTileUnit / 2;
@@ -35,15 +39,17 @@ static Value toRegister(KernelBuilder &builder, Value pair, Type element) {
   return builder.createOrFold<LLVM::BitcastOp>(type, pair);
 }
 
-/// Loads the first `rows` by 16 of `tile`, whose columns are terms, as 8×8
-/// matrices. In each 16×16, A's registers step through the rows first. For two
-/// B's side by side, they step through the terms first.
+/// Loads the first `rows` of `tile`, whose columns are terms, for one unit of
+/// those, as 8×8 matrices. In each 16 rows, A's registers step through the rows
+/// first. For two B's side by side, they step through the terms first.
 static Values loadMatrices(Device &device, const SharedTile &tile, int64_t rows,
                            bool termsFirst) {
   KernelBuilder &builder = device.builder;
   // Each eight threads give the addresses of one matrix's lines.
   Integer matrix = device.lane / kHalf, line = device.lane % kHalf;
-  Integer down = matrix % 2 * kHalf, across = matrix / 2 * kHalf;
+  int64_t chunk = tile.getChunkLength();
+  Integer down = matrix % 2 * (termsFirst ? chunk : kHalf);
+  Integer across = matrix / 2 * (termsFirst ? kHalf : chunk);
   if (termsFirst)
     std::swap(down, across);
   Integer &lines = tile.isColumnMajor() ? across : down;
@@ -106,7 +112,8 @@ Value WarpTile::combineRow(int64_t ownRow, ordered::Combiner combiner) const {
 }
 
 bool WarpTile::usesTensorCores(Type lhs, Type rhs, Type sum) {
-  return lhs == rhs && (lhs.isBF16() || lhs.isF16()) && sum.isF32();
+  bool areHalves = lhs == rhs && (lhs.isBF16() || lhs.isF16());
+  return (areHalves || (isFp8(lhs) && isFp8(rhs))) && sum.isF32();
 }
 
 WarpTile::Fragments WarpTile::loadLhs(const SharedTile &lhs,
@@ -121,19 +128,39 @@ WarpTile::Fragments WarpTile::loadRhs(const SharedTile &rhs,
                       /*termsFirst=*/true);
 }
 
+/// One `mma.sync`, which gives a structure of four sums.
+static Value emitMma(KernelBuilder &builder, ValueRange a, ValueRange b,
+                     ValueRange sums, Type lhs, Type rhs) {
+  Type result = getStructOfFour(builder.getF32Type());
+  if (!isFp8(lhs)) {
+    auto type = lhs.isF16() ? NVVM::MMATypes::f16 : NVVM::MMATypes::bf16;
+    return NVVM::MmaOp::create(
+        builder, result, a, b, sums, {kTileUnit, kHalf, kTileUnit},
+        std::nullopt, std::nullopt, std::array{type, type},
+        std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
+  }
+  // Upstream's op refuses FP8.
+  auto getName = [](Type element) {
+    return isa<Float8E5M2Type>(element) ? "e5m2" : "e4m3";
+  };
+  StringAttr intrinsic =
+      builder.getStringAttr(Twine("llvm.nvvm.mma.m16n8k32.row.col.f32.") +
+                            getName(lhs) + "." + getName(rhs) + ".f32");
+  return LLVM::CallIntrinsicOp::create(
+             builder, result, intrinsic,
+             llvm::to_vector(llvm::concat<Value>(a, b, sums)))
+      .getResult(0);
+}
+
 void WarpTile::addProduct(ArrayRef<Value> lhs, ArrayRef<Value> rhs,
-                          Type element) {
+                          Type element, Type rhsElement) {
   KernelBuilder &builder = device.builder;
-  auto type = element.isF16() ? NVVM::MMATypes::f16 : NVVM::MMATypes::bf16;
   auto multiply = [&](ValueRange a, ValueRange b, MutableArrayRef<Value> upper,
                       MutableArrayRef<Value> lower) {
     Values sums = getMembers(
-        builder, NVVM::MmaOp::create(
-                     builder, getStructOfFour(builder.getF32Type()), a, b,
-                     ValueRange{upper[0], upper[1], lower[0], lower[1]},
-                     {kTileUnit, kHalf, kTileUnit}, std::nullopt, std::nullopt,
-                     std::array{type, type},
-                     std::array{NVVM::MMALayout::row, NVVM::MMALayout::col}));
+        builder,
+        emitMma(builder, a, b, {upper[0], upper[1], lower[0], lower[1]},
+                element, rhsElement ? rhsElement : element));
     std::tie(upper[0], upper[1], lower[0], lower[1]) =
         std::tie(sums[0], sums[1], sums[2], sums[3]);
   };
@@ -178,9 +205,10 @@ void WarpTile::addOuterProduct(ValueRange lhs, ValueRange rhs) {
 void WarpTile::addProduct(const SharedTile &lhs, const SharedTile &rhs) {
   Type element = lhs.getElementType();
   if (usesTensorCores(element, rhs.getElementType(), getSumType())) {
-    for (int64_t term = 0; term < lhs.getColumns(); term += kTileUnit) {
+    for (int64_t term = 0; term < lhs.getColumns();
+         term += getUnitTerms(element)) {
       Fragments left = loadLhs(lhs, term);
-      addProduct(left, loadRhs(rhs, term), element);
+      addProduct(left, loadRhs(rhs, term), element, rhs.getElementType());
     }
     return;
   }
@@ -234,8 +262,9 @@ void WarpTile::addProduct(const WarpTile &lhs, const SharedTile &rhs) {
     });
 }
 
-void WarpTile::finish(const Matrix &result, Integer row, Integer column) const {
-  Epilogue(device, getSumType(), rows, columns)
+void WarpTile::finish(const Matrix &result, Integer row, Integer column,
+                      Epilogue::Complete complete) const {
+  Epilogue(device, getSumType(), rows, columns, complete)
       .run(values, result, row + firstRow, column + firstColumn);
 }
 

@@ -3,12 +3,18 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
 #define HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
 
+#include "Epilogue.h"
 #include "SharedTile.h"
 
 namespace halfulp::nvvm {
 
-/// Each side of a tile is a multiple of this, the rows and terms of `mma.sync`.
+/// Each side of a tile is a multiple of this, the rows of `mma.sync`.
 inline constexpr int64_t kTileUnit = 16;
+
+/// The terms of one `mma.sync`: 16, or 32 of FP8.
+inline int64_t getUnitTerms(mlir::Type element) {
+  return 2 * kVectorBytes / getByteWidth(element);
+}
 
 /// A warp's part of a block's tile, in registers.
 ///
@@ -27,7 +33,10 @@ public:
 
   int64_t getOwnRows() const { return rows / kQuads; }
   int64_t getOwnColumns() const { return columns / kQuadThreads; }
-  /// Where the first of those lies in the block's tile.
+  /// Where the warp's tile lies in the block's.
+  Integer getFirstRow() const { return firstRow; }
+  Integer getFirstColumn() const { return firstColumn; }
+  /// Where this thread's first element does.
   Integer getThreadRow() const { return threadRow; }
   Integer getThreadColumn() const { return threadColumn; }
   /// How far the others lie from it.
@@ -41,8 +50,8 @@ public:
   /// Combines a row, in the order of a lane sum. Its whole quad gets that.
   mlir::Value combineRow(int64_t ownRow, ordered::Combiner combiner) const;
 
-  /// Factors of one 16-bit type go through the tensor cores if the sums are
-  /// f32. Any others are widened, and go through true FMAs.
+  /// Tiles of one 16-bit type, or of FP8, go through the tensor cores if the
+  /// sums are f32. Any others are widened, and go through true FMAs.
   static bool usesTensorCores(mlir::Type lhs, mlir::Type rhs, mlir::Type sum);
 
   /// Continues each element's chain by the terms of `lhs` times `rhs`, tiles of
@@ -51,18 +60,21 @@ public:
   /// The same for a `lhs` in registers, which has this tile's rows.
   void addProduct(const WarpTile &lhs, const SharedTile &rhs);
 
-  /// The tensor cores' registers for the 16 terms from `term` on, and this
-  /// tile's rows or columns.
+  /// The tensor cores' registers for one unit of terms from `term` on, and this
+  /// tile's rows or columns. An FP8 tile must have its lines along the terms.
   Fragments loadLhs(const SharedTile &lhs, Integer term) const;
   Fragments loadRhs(const SharedTile &rhs, Integer term) const;
-  /// Continues each chain by those 16 terms, whose type is `element`.
+  /// Continues each chain by those terms, whose type is `element`. Only FP8 may
+  /// have another on the right.
   void addProduct(llvm::ArrayRef<mlir::Value> lhs,
-                  llvm::ArrayRef<mlir::Value> rhs, mlir::Type element);
+                  llvm::ArrayRef<mlir::Value> rhs, mlir::Type element,
+                  mlir::Type rhsElement = {});
 
   /// Computes and stores each output that follows `result`, in which the
   /// block's tile starts at `row` and `column`. The whole block must call it,
   /// with no copy in flight, and gives up its shared memory.
-  void finish(const Matrix &result, Integer row, Integer column) const;
+  void finish(const Matrix &result, Integer row, Integer column,
+              Epilogue::Complete complete = {}) const;
 
   /// This thread's elements, row by row.
   Values values;

@@ -3,8 +3,10 @@
 
 #include "../Emitters.h"
 #include "../Epilogue.h"
+#include "Grouped.h"
 #include "MainLoop.h"
 #include "Split.h"
+#include "WholeBlocks.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -12,10 +14,9 @@ using namespace mlir;
 namespace halfulp::nvvm::contract {
 
 namespace {
-class Contraction {
+class Launches {
 public:
-  Contraction(const Site &site, ordered::ContractOp op,
-              std::optional<int64_t> segment)
+  Launches(const Site &site, Contraction op, std::optional<int64_t> segment)
       : site(site), host(site.host.scope.getBuilder()), op(op),
         segment(segment), small(createTiling(Tiling::Size::Small)),
         large(createTiling(Tiling::Size::Large)),
@@ -34,7 +35,9 @@ public:
 
 private:
   Launched emitUsual() {
-    if (!segment)
+    // Groups take one launch.
+    auto whole = dyn_cast<ordered::ContractOp>(*op);
+    if (!segment || !whole)
       return emitUnsplit();
     // A split moves its partials twice, so it has to give more blocks than
     // small tiles do.
@@ -43,7 +46,7 @@ private:
                            countTiles(large) * divideUp(terms, *segment));
     return site.choose(
         host.createOrFold<arith::AndIOp>(pays, leavesIdle(large)),
-        [&] { return emitSplit(site, op); }, [&] { return emitUnsplit(); });
+        [&] { return emitSplit(site, whole); }, [&] { return emitUnsplit(); });
   }
 
   Tiling createTiling(Tiling::Size size) const {
@@ -69,7 +72,7 @@ private:
 
   Launched emitUnsplit() {
     auto emitLarge = [&] {
-      SmallVector<Value> outputs = {codegen::getFollowed(op)};
+      SmallVector<Value> outputs = {codegen::getFollowed(op->getResult(0))};
       for (const Kernel::Output &output :
            site.host.scope.getKernel().getOutputs())
         outputs.push_back(output.destination);
@@ -91,40 +94,52 @@ private:
   }
 
   Launched emitTiles(const Site &where, const Tiling &tiling) {
-    Device device(where, "contract", tiling.getThreads());
-    Corner corner(device.scope, op, tiling,
-                  device.spreadBlocks([&](KernelScope &scope) {
-                    return tiling.getGrid(scope, op);
-                  }));
-    Integer terms = device.scope.getSizes(op.getLhs()).back();
-    MainLoop(device, op, tiling, corner, 0, terms)
-        .run(segment)
-        .finish({device.scope, op, corner.batch}, corner.row, corner.column);
+    Device device(where, op->getName().stripDialect(), tiling.getThreads());
+    Integers block = device.spreadBlocks(
+        [&](KernelScope &scope) { return tiling.getGrid(scope, op); });
+    auto compute = [&](const Assignment &work, Epilogue::Complete complete) {
+      MainLoop(device, op, tiling, work)
+          .run(segment)
+          .finish(work.result, work.row, work.column, complete);
+    };
+    if (auto grouped = dyn_cast<ordered::GroupedContractOp>(*op))
+      computeInGroup(device, grouped, tiling, block, compute);
+    else
+      compute({device.scope, op, tiling, block}, {});
     return device.launch();
   }
 
   const Site &site;
   KernelBuilder &host;
-  ordered::ContractOp op;
+  Contraction op;
   /// Unless the terms are known to be one segment.
   std::optional<int64_t> segment;
   Tiling small, large, wide;
 };
 } // namespace
 
-} // namespace halfulp::nvvm::contract
-
-halfulp::nvvm::Launched halfulp::nvvm::emit(const Site &site,
-                                            ordered::ContractOp op) {
-  using contract::Contraction, contract::Tiling;
+static Launched emitContraction(const Site &given, Contraction op) {
+  Site site = assumeWholeBlocks(given, op);
   auto segment = static_cast<int64_t>(op.getSegment());
   std::optional<int64_t> terms =
       site.host.scope.getSizes(op.getLhs()).back().getConstant();
   if (terms && *terms <= segment)
-    return Contraction(site, op, std::nullopt).emit();
-  if (segment % Tiling::kMaxTerms)
-    return op.emitOpError("has segments of ")
+    return Launches(site, op, std::nullopt).emit();
+  if (segment % Tiling::kSegmentUnit)
+    return op->emitOpError("has segments of ")
            << segment << " terms; a GPU needs a multiple of "
-           << Tiling::kMaxTerms;
-  return Contraction(site, op, segment).emit();
+           << Tiling::kSegmentUnit;
+  return Launches(site, op, segment).emit();
+}
+
+} // namespace halfulp::nvvm::contract
+
+halfulp::nvvm::Launched halfulp::nvvm::emit(const Site &site,
+                                            ordered::ContractOp op) {
+  return contract::emitContraction(site, op);
+}
+
+halfulp::nvvm::Launched halfulp::nvvm::emit(const Site &site,
+                                            ordered::GroupedContractOp op) {
+  return contract::emitContraction(site, op);
 }

@@ -1,28 +1,14 @@
 #include "MainLoop.h"
 
+#include "ChainScales.h"
+#include "WidenFp8.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 
 namespace halfulp::nvvm::contract {
 
-/// The blocks go down a band of this many tiles before they move across.
-static constexpr int64_t kBandTiles = 8;
-
 enum Stage : unsigned { kPresent, kPrevious };
-
-Corner::Corner(const KernelScope &scope, ordered::ContractOp op,
-               const Tiling &tiling, ArrayRef<Integer> block)
-    : batch(block.drop_back(2)) {
-  Integers grid = tiling.getGrid(scope, op);
-  Integer down = grid.end()[-2], across = grid.back();
-  Integer top = block.end()[-2] / kBandTiles * kBandTiles;
-  Integer inBand = block.end()[-2] % kBandTiles * across + block.back();
-  Integer height =
-      down.isMultipleOf(kBandTiles) ? kBandTiles : min(down - top, kBandTiles);
-  row = (top + inBand % height) * tiling.rows;
-  column = inBand / height * tiling.columns;
-}
 
 static WarpTile createZeros(Device &device, Type sum, const Tiling &tiling) {
   int64_t rows = tiling.rows / tiling.warpsDown;
@@ -35,23 +21,43 @@ static WarpTile createZeros(Device &device, Type sum, const Tiling &tiling) {
           device.warp % tiling.warpsAcross * columns};
 }
 
-MainLoop::MainLoop(Device &device, ordered::ContractOp op, const Tiling &tiling,
-                   const Corner &corner, Integer begin, Integer end)
-    : device(device), builder(device.builder), tiling(tiling), corner(corner),
-      begin(begin), end(end),
-      lhs(SharedTile::forOperand(device, op.getLhs(), tiling.rows, tiling.terms,
-                                 tiling.stages)),
-      rhs(SharedTile::forOperand(device, op.getRhs(), tiling.terms,
-                                 tiling.columns, tiling.stages)),
-      lhsLoader(device, lhs, {device.scope, op.getLhs(), corner.batch},
-                tiling.isVast),
-      rhsLoader(device, rhs, {device.scope, op.getRhs(), corner.batch},
-                tiling.isVast),
-      zeros(createZeros(device, op.getType().getElementType(), tiling)),
+static SharedTile createTile(Device &device, const Tiling &tiling, Value tensor,
+                             bool isRhs) {
+  const Tiling::Factor &factor = isRhs ? tiling.rhs : tiling.lhs;
+  int64_t rows = isRhs ? tiling.terms : tiling.rows;
+  int64_t columns = isRhs ? tiling.columns : tiling.terms;
+  if (factor.isDecoded)
+    return {device, factor.element, rows, columns, isRhs, tiling.stages};
+  return SharedTile::forOperand(device, tensor, rows, columns, tiling.stages);
+}
+
+MainLoop::MainLoop(Device &device, Contraction op, const Tiling &tiling,
+                   const Assignment &work)
+    : device(device), builder(device.builder), op(op), tiling(tiling),
+      work(work), lhs{createTile(device, tiling, op.getLhs(), /*isRhs=*/false)},
+      rhs{createTile(device, tiling, op.getRhs(), /*isRhs=*/true)},
+      zeros(createZeros(device, getElementTypeOrSelf(work.result.tensor),
+                        tiling)),
       stages({arith::ConstantIntOp::create(builder, 0, 32),
               arith::ConstantIntOp::create(builder, tiling.stages - 1, 32)}) {
-  for (int64_t stage : llvm::seq(tiling.stages - 1))
-    copy(stage, begin + stage * tiling.terms);
+  if (tiling.lhs.isDecoded)
+    lhs.decoder.emplace(device, lhs.tile, work.lhs, /*isRhs=*/false, work.row,
+                        work.begin, work.end);
+  else
+    lhs.copier.emplace(device, lhs.tile, work.lhs, tiling.isVast);
+  if (tiling.rhs.isDecoded)
+    rhs.decoder.emplace(device, rhs.tile, work.rhs, /*isRhs=*/true, work.column,
+                        work.begin, work.end);
+  else
+    rhs.copier.emplace(device, rhs.tile, work.rhs, tiling.isVast);
+
+  for (int64_t stage : llvm::seq(tiling.stages - 1)) {
+    Integer term = work.begin + stage * tiling.terms;
+    copy(stage, term);
+    for (Side *side : {&lhs, &rhs})
+      if (side->decoder)
+        side->decoder->fill(stage, term);
+  }
   if (tiling.usesTensorCores) {
     awaitStage();
     loadFragments(0);
@@ -60,20 +66,35 @@ MainLoop::MainLoop(Device &device, ordered::ContractOp op, const Tiling &tiling,
 
 /// Past the end this copies zeros, which spares the loop a branch.
 void MainLoop::copy(Integer stage, Integer term) {
-  Value isWanted = builder.less(term, end);
-  lhsLoader.copy(stage, corner.row, term, isWanted);
-  rhsLoader.copy(stage, term, corner.column, isWanted);
+  if (!tiling.hasCopies())
+    return;
+  Value isWanted = builder.less(term, work.end);
+  if (lhs.copier)
+    lhs.copier->copy(stage, work.row, term, isWanted);
+  if (rhs.copier)
+    rhs.copier->copy(stage, term, work.column, isWanted);
   commitCopies(device);
 }
 
-/// In the step at `term`, starts to fill the stage that the warps have left.
-void MainLoop::refill(Integer term) {
-  copy(getStage(kPrevious), term + (tiling.stages - 1) * tiling.terms);
+/// Before each of the `units` of the step at `term`, takes a share in filling
+/// the stage that the warps have left. The two factors are decoded beside
+/// different units, so that the tensor cores have work meanwhile. The last unit
+/// comes after the barrier.
+void MainLoop::refill(Integer term, int64_t unit, int64_t units) {
+  Integer stage = getStage(kPrevious);
+  term = term + (tiling.stages - 1) * tiling.terms;
+  if (unit == 0)
+    copy(stage, term);
+  if (lhs.decoder && unit == 0)
+    lhs.decoder->fill(stage, term);
+  if (rhs.decoder && unit == (units - 1) / 2)
+    rhs.decoder->fill(stage, term);
 }
 
 /// Waits for the oldest of the stages that are being filled.
 void MainLoop::awaitStage() {
-  awaitCopies(device, tiling.stages - 2);
+  if (tiling.hasCopies())
+    awaitCopies(device, tiling.stages - 2);
   device.synchronize();
 }
 
@@ -93,59 +114,95 @@ void MainLoop::advance() {
 
 void MainLoop::loadFragments(int64_t term) {
   Integer stage = getStage(kPresent);
-  lhsFragments = zeros.loadLhs(lhs.inStage(stage), term);
-  rhsFragments = zeros.loadRhs(rhs.inStage(stage), term);
+  lhsFragments = zeros.loadLhs(lhs.tile.inStage(stage), term);
+  rhsFragments = zeros.loadRhs(rhs.tile.inStage(stage), term);
 }
 
 void MainLoop::stepOnTensorCores(WarpTile &chain, Integer term) {
-  for (int64_t next = kTileUnit; next <= tiling.terms; next += kTileUnit) {
+  int64_t unitTerms = getUnitTerms(tiling.lhs.element);
+  int64_t units = tiling.terms / unitTerms;
+  for (int64_t unit : llvm::seq(units)) {
     WarpTile::Fragments left = lhsFragments, right = rhsFragments;
     // The stage's last terms are in registers, and hide the barrier.
-    if (next == tiling.terms) {
+    if (unit == units - 1) {
       awaitStage();
       advance();
     }
-    loadFragments(next % tiling.terms);
-    if (next == kTileUnit)
-      refill(term);
-    chain.addProduct(left, right, lhs.getElementType());
+    loadFragments((unit + 1) % units * unitTerms);
+    refill(term, unit, units);
+    chain.addProduct(left, right, tiling.lhs.element, tiling.rhs.element);
   }
 }
 
 void MainLoop::stepWithFmas(WarpTile &chain, Integer term) {
   awaitStage();
-  refill(term);
+  refill(term, 0, 1);
   Integer stage = getStage(kPresent);
-  chain.addProduct(lhs.inStage(stage), rhs.inStage(stage));
+  chain.addProduct(lhs.tile.inStage(stage), rhs.tile.inStage(stage));
   advance();
 }
 
-WarpTile MainLoop::addChain(Integer first, Integer last) {
+/// A loop that carries `sums`, and all that one step leaves for the next.
+void MainLoop::loop(Integer first, Integer last, int64_t step, WarpTile &sums,
+                    function_ref<void(Integer)> body) {
+  SmallVector<Values *> state = {&sums.values, &stages, &lhsFragments,
+                                 &rhsFragments};
+  for (Side *side : {&lhs, &rhs})
+    if (side->decoder)
+      state.push_back(&side->decoder->loaded);
+  device.loop(first, last, step, state, body);
+}
+
+WarpTile MainLoop::sumChain(Integer first, Integer last) {
   WarpTile chain = zeros;
-  device.loop(first, last, tiling.terms,
-              {&chain.values, &stages, &lhsFragments, &rhsFragments},
-              [&](Integer term) {
-                if (tiling.usesTensorCores)
-                  stepOnTensorCores(chain, term);
-                else
-                  stepWithFmas(chain, term);
-              });
+  auto step = [&](Integer term) {
+    if (tiling.usesTensorCores)
+      stepOnTensorCores(chain, term);
+    else
+      stepWithFmas(chain, term);
+  };
+  // A chain of one step needs no loop, and so no registers set to zero.
+  if (op.getChained() && tiling.terms == kChainTerms)
+    step(first);
+  else
+    loop(first, last, tiling.terms, chain, step);
   return chain;
 }
 
+static void add(KernelBuilder &builder, const WarpTile &part, WarpTile &sums) {
+  for (auto [sum, term] : llvm::zip_equal(sums.values, part.values))
+    sum = arith::AddFOp::create(builder, sum, term);
+}
+
+WarpTile MainLoop::sumSegment(Integer first, Integer last) {
+  if (!op.getChained())
+    return sumChain(first, last);
+  WarpTile sums = zeros;
+  loop(first, last, kChainTerms, sums, [&](Integer term) {
+    std::optional<ChainScales> scales;
+    if (!op.getChainScales().empty())
+      scales.emplace(device, op.getChainScales(), work, zeros, term);
+    WarpTile chain = sumChain(term, term + min(last - term, kChainTerms));
+    if (scales)
+      scales->promote(chain, sums);
+    else
+      add(builder, chain, sums);
+  });
+  return sums;
+}
+
 WarpTile MainLoop::run(std::optional<int64_t> segment) {
-  WarpTile total = segment ? zeros : addChain(begin, end);
+  WarpTile total = segment ? zeros : sumSegment(work.begin, work.end);
   if (segment)
-    device.loop(
-        begin, end, *segment,
-        {&total.values, &stages, &lhsFragments, &rhsFragments},
-        [&](Integer first) {
-          WarpTile chain = addChain(first, first + min(end - first, *segment));
-          for (auto [sum, part] : llvm::zip_equal(total.values, chain.values))
-            sum = arith::AddFOp::create(builder, sum, part);
-        });
+    loop(work.begin, work.end, *segment, total, [&](Integer first) {
+      add(builder, sumSegment(first, first + min(work.end - first, *segment)),
+          total);
+    });
   device.keepLoopsRolled();
-  awaitCopies(device, 0);
+  if (tiling.hasCopies())
+    awaitCopies(device, 0);
+  if (lhs.decoder || rhs.decoder)
+    widenFp8InPairs(device, tiling.chip);
   return total;
 }
 

@@ -5,57 +5,56 @@
 
 #include "../TileLoader.h"
 #include "../WarpTile.h"
-#include "Tiling.h"
+#include "Assignment.h"
+#include "DecodingLoader.h"
 
 namespace halfulp::nvvm::contract {
 
-/// Where a block's tile lies in the result.
-struct Corner {
-  /// From a point of the tiling's grid. Blocks that run together get a patch of
-  /// tiles rather than a row of them, and so share more of L2.
-  Corner(const KernelScope &scope, ordered::ContractOp op, const Tiling &tiling,
-         llvm::ArrayRef<Integer> block);
-
-  Integers batch;
-  Integer row, column;
-};
-
-/// The stages of shared memory are a ring. While the warps multiply one, copies
-/// are filling the others. A step has one barrier, which says both that the
+/// The stages of shared memory are a ring. While the warps multiply one, the
+/// others are being filled. A step has one barrier, which says both that the
 /// next stage is full and that the last may be filled again.
 class MainLoop {
 public:
-  /// Starts to copy the terms from `begin` to `end`.
-  MainLoop(Device &device, ordered::ContractOp op, const Tiling &tiling,
-           const Corner &corner, Integer begin, Integer end);
+  /// Starts to load the first terms of `work`.
+  MainLoop(Device &device, Contraction op, const Tiling &tiling,
+           const Assignment &work);
 
-  /// This warp's sums of all those terms, in segments of `segment` or else as
-  /// one chain. No copy is in flight afterwards.
+  /// This warp's sums of all its terms, in segments of `segment` or else as
+  /// one. No copy is in flight afterwards.
   WarpTile run(std::optional<int64_t> segment = std::nullopt);
 
 private:
+  /// A factor's stages, and the one of the two loaders that fills them.
+  struct Side {
+    SharedTile tile;
+    std::optional<TileLoader> copier = std::nullopt;
+    std::optional<DecodingLoader> decoder = std::nullopt;
+  };
+
   void copy(Integer stage, Integer term);
-  void refill(Integer term);
+  void refill(Integer term, int64_t unit, int64_t units);
   void awaitStage();
   Integer getStage(unsigned which);
   void advance();
   void loadFragments(int64_t term);
   void stepOnTensorCores(WarpTile &chain, Integer term);
   void stepWithFmas(WarpTile &chain, Integer term);
-  WarpTile addChain(Integer first, Integer last);
+  void loop(Integer first, Integer last, int64_t step, WarpTile &sums,
+            llvm::function_ref<void(Integer)> body);
+  WarpTile sumChain(Integer first, Integer last);
+  WarpTile sumSegment(Integer first, Integer last);
 
   Device &device;
   KernelBuilder &builder;
+  Contraction op;
   const Tiling &tiling;
-  const Corner &corner;
-  Integer begin, end;
-  SharedTile lhs, rhs;
-  TileLoader lhsLoader, rhsLoader;
+  const Assignment &work;
+  Side lhs, rhs;
   WarpTile zeros;
 
   /// As i32, the stage that the warps are at, and the one before it.
   Values stages;
-  /// Of the next 16 terms, which are loaded while the last 16 are multiplied.
+  /// Of the next unit of terms, which is loaded while the last is multiplied.
   WarpTile::Fragments lhsFragments, rhsFragments;
 };
 

@@ -1,4 +1,4 @@
-// A block takes one segment of one tile, and stores its chains as *partials*. A
+// A block takes one segment of one tile, and stores its sums as *partials*. A
 // second launch adds them in ascending order (N10), and runs the fused ops.
 //
 // The segments go in *rounds* of a few blocks for each multiprocessor. That
@@ -27,7 +27,7 @@ public:
         tiling(site, op, Tiling::Size::Large, Tiling::Segments::One) {}
 
   Launched emit() {
-    const KernelScope &scope = site.host.scope;
+    KernelScope &scope = site.host.scope;
     Integer segments = countSegments(scope);
     Integer blocks = site.host.services.getThreads() * kBlocksPerMultiprocessor;
     Integer perRound =
@@ -57,7 +57,7 @@ private:
   }
 
   /// Partials are whole tiles, so that storing them takes no tests.
-  Integers getPaddedSizes(const KernelScope &scope) {
+  Integers getPaddedSizes(KernelScope &scope) {
     Integers sizes = tiling.getGrid(scope, op);
     sizes.end()[-2] = sizes.end()[-2] * tiling.rows;
     sizes.back() = sizes.back() * tiling.columns;
@@ -71,18 +71,15 @@ private:
     Integers grid = tiling.getGrid(site.host.scope, op);
     grid.insert(grid.begin(), round.segments);
     Integers block = device.spreadBlocks(grid);
-    Corner corner(device.scope, op, tiling, ArrayRef(block).drop_front());
-    Integer begin = (device.pass(round.first) + block.front()) * segment;
-    Integer terms = device.scope.getSizes(op.getLhs()).back();
-    WarpTile chain = MainLoop(device, op, tiling, corner, begin,
-                              begin + min(terms - begin, segment))
-                         .run();
+    Assignment work(device.scope, op, tiling, ArrayRef(block).drop_front());
+    work.begin = (device.pass(round.first) + block.front()) * segment;
+    work.end = work.begin + min(work.end - work.begin, segment);
+    WarpTile chain = MainLoop(device, op, tiling, work).run();
 
     // A quad's pairs fill a sector, so they need not go through shared memory.
     Integers sizes = getPaddedSizes(device.scope);
-    Position position = Matrix(device.scope, op, corner.batch)
-                            .locate(corner.row + chain.getThreadRow(),
-                                    corner.column + chain.getThreadColumn());
+    Position position = work.result.locate(
+        work.row + chain.getThreadRow(), work.column + chain.getThreadColumn());
     Value own =
         builder.advance(device.pass(round.partials), sum,
                         block.front() * product(sizes) +

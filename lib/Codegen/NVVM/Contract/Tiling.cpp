@@ -1,6 +1,8 @@
 #include "Tiling.h"
 
 #include "../WarpTile.h"
+#include "Grouped.h"
+#include "halfulp/Codegen/Common/Factors.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -48,23 +50,37 @@ static bool hasLongEpilogue(const Kernel &kernel) {
   return ops >= kMaxOps;
 }
 
-Tiling::Tiling(const Site &site, ordered::ContractOp op, Size size,
-               Segments segments) {
-  Type lhs = getElementTypeOrSelf(op.getLhs());
-  Type rhs = getElementTypeOrSelf(op.getRhs());
-  Type sum = op.getType().getElementType();
-  usesTensorCores = WarpTile::usesTensorCores(lhs, rhs, sum);
+static Tiling::Factor chooseFactor(Chip chip, Contraction op, Value factor) {
+  Type element = getElementTypeOrSelf(factor);
+  if (!codegen::isFp8(element))
+    return {element, codegen::isDecoded(factor)};
+  if (!hasFp8Unit(chip) || !getElementTypeOrSelf(op->getResult(0)).isF32())
+    return {Float16Type::get(op.getContext()), true};
+  // FP8 lies along its terms, where a copy can start only at a whole chunk.
+  return {element, !codegen::startsSumsAt(op, kVectorBytes)};
+}
 
-  Integers sizes = site.host.scope.getSizes(op);
+Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
+    : chip(site.chip), lhs(chooseFactor(site.chip, op, op.getLhs())),
+      rhs(chooseFactor(site.chip, op, op.getRhs())) {
+  Type sum = getElementTypeOrSelf(op->getResult(0));
+  usesTensorCores = WarpTile::usesTensorCores(lhs.element, rhs.element, sum);
+
+  Integers sizes = site.host.scope.getSizes(op->getResult(0));
   int64_t limit = size != Size::Small && !sum.isF64() ? 128 : 64;
   rows = chooseSide(sizes.end()[-2], limit);
   columns = chooseSide(sizes.back(), limit);
+  // Three sets of sums would leave too few registers.
+  int64_t sets = 1 + (segments == Segments::Several) + op.getChained();
+  if (sets == 3 && size != Size::Small && rows == limit && columns == limit)
+    columns /= 2;
 
   // A wide tile of 128 rows has a multiprocessor to itself, so the tensor cores
   // wait for its epilogue. It is for short ones, and results of which it wastes
   // little. With fewer rows, as for 64 channels, it has four warps as others
   // do.
-  bool isLean = usesTensorCores && segments == Segments::One;
+  bool isLean =
+      usesTensorCores && sets == 1 && !lhs.isDecoded && !rhs.isDecoded;
   std::optional<int64_t> known = sizes.back().getConstant();
   bool wastesLittle =
       known ? (-*known & (2 * limit - 1)) <= *known / 16 : rows < limit;
@@ -72,8 +88,8 @@ Tiling::Tiling(const Site &site, ordered::ContractOp op, Size size,
       (rows < limit || !hasLongEpilogue(site.host.scope.getKernel())))
     columns = 2 * limit;
 
-  // Segments need a second set of sums, and FMAs more registers for factors.
-  int64_t registers = kMaxSumRegisters / (isLean ? 1 : 2);
+  // FMAs need more registers for their factors, and so does decoding.
+  int64_t registers = kMaxSumRegisters / (isLean ? 1 : sets < 3 ? 2 : 4);
   chooseWarps(registers * kWarpSize * 4 / getByteWidth(sum));
 
   // While one block of four warps fills its stages or finishes, another can
@@ -82,9 +98,8 @@ Tiling::Tiling(const Site &site, ordered::ContractOp op, Size size,
                             ? site.getMaxSharedBytes()
                             : getUsualGpu(site.chip).halfSharedKiB * 1024;
   Integer allTerms = site.host.scope.getSizes(op.getLhs()).back();
-  chooseSteps(sharedBytes,
-              rows * getByteWidth(lhs) + columns * getByteWidth(rhs),
-              allTerms.getConstant().value_or(kUnknownSize));
+  chooseSteps(sharedBytes, allTerms.getConstant().value_or(kUnknownSize),
+              static_cast<int64_t>(op.getSegment()));
 }
 
 void Tiling::chooseWarps(int64_t maxSums) {
@@ -96,26 +111,32 @@ void Tiling::chooseWarps(int64_t maxSums) {
     (rows / warpsDown > columns / warpsAcross ? warpsDown : warpsAcross) *= 2;
 }
 
-void Tiling::chooseSteps(int64_t sharedBytes, int64_t bytesPerTerm,
-                         int64_t allTerms) {
-  // The tensor cores need 32 terms, to load the second half while they multiply
-  // the first. With 64 a step takes whole cache lines and has half as many
+void Tiling::chooseSteps(int64_t sharedBytes, int64_t allTerms,
+                         int64_t segment) {
+  int64_t bytesPerTerm =
+      rows * getByteWidth(lhs.element) + columns * getByteWidth(rhs.element);
+  // What is decoded waits in registers, and so needs no stages to wait in.
+  bool isCopied = hasCopies();
+  // The tensor cores need two units, to load the second while they multiply the
+  // first. With four a step takes whole cache lines and has half as many
   // barriers, but beside the most sums its addresses would not fit.
-  terms = usesTensorCores ? 2 * kTileUnit : kTileUnit;
+  terms = usesTensorCores ? 2 * getUnitTerms(lhs.element) : kTileUnit;
   if (usesTensorCores && allTerms > terms &&
+      (allTerms <= segment || segment % (2 * terms) == 0) &&
       rows * columns < kMaxSumRegisters * getThreads() &&
-      kMinStages * kMaxTerms * bytesPerTerm <= sharedBytes)
-    terms = kMaxTerms;
+      (isCopied ? kMinStages : 2) * 2 * terms * bytesPerTerm <= sharedBytes)
+    terms *= 2;
   int64_t steps = llvm::divideCeil(allTerms, terms);
   stages = std::min(sharedBytes / (terms * bytesPerTerm), steps + 1);
-  stages = std::clamp<int64_t>(stages, 2, kMaxStages);
+  stages = isCopied ? std::clamp<int64_t>(stages, 2, kMaxStages) : 2;
 }
 
-Integers Tiling::getGrid(const KernelScope &scope,
-                         ordered::ContractOp op) const {
-  Integers grid = scope.getSizes(op);
+Integers Tiling::getGrid(KernelScope &scope, Contraction op) const {
+  Integers grid = scope.getSizes(op->getResult(0));
   grid.end()[-2] = divideUp(grid.end()[-2], rows);
   grid.back() = divideUp(grid.back(), columns);
+  if (auto grouped = dyn_cast<ordered::GroupedContractOp>(*op))
+    fitGridToGroups(scope, grouped, rows, grid);
   return grid;
 }
 

@@ -7,22 +7,37 @@
 
 namespace halfulp::nvvm::contract {
 
+using Contraction = ordered::ContractionOpInterface;
+
 struct Tiling {
   /// At most 64×64, 128×128, and that with a side doubled. The larger the
   /// tiles, the less they load and the fewer blocks they give.
   enum class Size { Small, Large, Wide };
-  /// A block that adds several segments holds two sets of sums.
+  /// A block that adds several segments holds another set of sums, as does one
+  /// that adds chains.
   enum class Segments { One, Several };
+  /// How a factor reaches shared memory.
+  struct Factor {
+    /// The type that it has there.
+    mlir::Type element;
+    /// Whether it passes through registers, instead of being copied as it is.
+    bool isDecoded = false;
 
-  Tiling(const Site &site, ordered::ContractOp op, Size size,
-         Segments segments);
+    bool operator==(const Factor &) const = default;
+  };
+
+  Tiling(const Site &site, Contraction op, Size size, Segments segments);
 
   bool operator==(const Tiling &) const = default;
 
   int64_t getThreads() const { return warpsDown * warpsAcross * kWarpSize; }
-  /// The batch's sizes, and then the tiles down and across.
-  Integers getGrid(const KernelScope &scope, ordered::ContractOp op) const;
+  bool hasCopies() const { return !lhs.isDecoded || !rhs.isDecoded; }
+  /// The batch's sizes, and then the tiles down and across. With groups of rows
+  /// it is a bound, and some of the tiles down are spare.
+  Integers getGrid(KernelScope &scope, Contraction op) const;
 
+  Chip chip;
+  Factor lhs, rhs;
   /// Of a block's tile of the result.
   int64_t rows, columns;
   int64_t warpsDown = 1, warpsAcross = 1;
@@ -32,12 +47,12 @@ struct Tiling {
   /// Whether a factor with digits may need offsets of 64 bits.
   bool isVast = false;
 
-  /// Each step's terms divide this.
-  static constexpr int64_t kMaxTerms = 64;
+  /// A segment must be a multiple of this, so that it is made of whole steps.
+  static constexpr int64_t kSegmentUnit = 64;
 
 private:
   void chooseWarps(int64_t maxSums);
-  void chooseSteps(int64_t sharedBytes, int64_t bytesPerTerm, int64_t allTerms);
+  void chooseSteps(int64_t sharedBytes, int64_t allTerms, int64_t segment);
 };
 
 /// The multiprocessors of the best-known GPU of `chip`.

@@ -1,0 +1,53 @@
+#include "ChainScales.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+
+namespace halfulp::nvvm::contract {
+
+ChainScales::ChainScales(Device &device, ValueRange scales,
+                         const Assignment &work, const WarpTile &tile,
+                         Integer term)
+    : device(device) {
+  Elements elements(device.scope, 1);
+  Integer chain = term / kChainTerms;
+  // A lane past an edge loads the last scale again.
+  Integer row = work.row + tile.getFirstRow() + device.lane;
+  for (int64_t offset = 0; offset < tile.getOwnRows() * WarpTile::kQuads;
+       offset += kWarpSize)
+    ofRows.push_back(elements.read(
+        scales[0],
+        work.lhs.locate(min(row + offset, work.lhs.rows - 1), chain)));
+  Integer column = work.column + tile.getFirstColumn() + device.lane;
+  for (int64_t offset = 0;
+       offset < tile.getOwnColumns() * WarpTile::kQuadThreads;
+       offset += kWarpSize)
+    ofColumns.push_back(elements.read(
+        scales[1],
+        work.rhs.locate(chain, min(column + offset, work.rhs.columns - 1))));
+}
+
+void ChainScales::promote(const WarpTile &chain, WarpTile &sums) const {
+  KernelBuilder &builder = device.builder;
+  auto fetch = [&](const Values &scales, Integer own, int64_t offset) {
+    return device.fetch(scales[offset / kWarpSize], own + offset % kWarpSize);
+  };
+  Integer quad = device.lane / WarpTile::kQuadThreads;
+  Integer pair = device.lane % WarpTile::kQuadThreads * WarpTile::kPair;
+  Values rights;
+  for (int64_t column : llvm::seq(chain.getOwnColumns()))
+    rights.push_back(fetch(ofColumns, pair, WarpTile::getColumnOffset(column)));
+  for (int64_t row : llvm::seq(chain.getOwnRows())) {
+    Value left = fetch(ofRows, quad, WarpTile::getRowOffset(row));
+    for (auto [sum, part, right] :
+         llvm::zip_equal(sums[row], chain[row], rights)) {
+      Value scale = arith::MulFOp::create(builder, left, right);
+      sum = math::FmaOp::create(builder, part,
+                                builder.convert(scale, sum.getType()), sum);
+    }
+  }
+}
+
+} // namespace halfulp::nvvm::contract

@@ -1,0 +1,75 @@
+// A group is a contraction whose matrices end where the group does. So the
+// loaders fill in zeros beyond it, and the epilogue stores nothing there.
+
+#include "Grouped.h"
+
+#include "halfulp/Codegen/Common/Groups.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+
+namespace halfulp::nvvm::contract {
+
+static bool groupsRows(ordered::GroupedContractOp op) {
+  return op.getGrouping() == ordered::Grouping::Rows;
+}
+
+void fitGridToGroups(KernelScope &scope, ordered::GroupedContractOp op,
+                     int64_t tileRows, Integers &grid) {
+  if (groupsRows(op))
+    grid.front() = codegen::Groups(scope, op).boundTiles(tileRows);
+  for (Integer &size : grid)
+    size = max(size, 1);
+}
+
+/// Narrows `work`, whose row counts the tiles of all groups, and gives its
+/// group.
+static Integer enterRows(codegen::Groups &groups, int64_t tileRows,
+                         Assignment &work) {
+  codegen::GroupTile tile = groups.findTile(work.row / tileRows, tileRows);
+  work.row = tile.first;
+  work.lhs.rows = work.result.rows = tile.first + tile.size;
+  work.rhs.batch = {tile.group.index};
+  return tile.group.index;
+}
+
+static Integer enterTerms(codegen::Groups &groups, Assignment &work) {
+  codegen::Group group = groups.get(work.result.batch.front().getBase());
+  work.begin = group.first;
+  work.lhs.columns = work.rhs.rows = work.end = group.first + group.size;
+  return group.index;
+}
+
+void computeInGroup(
+    Device &device, ordered::GroupedContractOp op, const Tiling &tiling,
+    ArrayRef<Integer> block,
+    function_ref<void(const Assignment &, Epilogue::Complete)> compute) {
+  KernelBuilder &builder = device.builder;
+  codegen::Groups groups(device.scope, op);
+  Integer number = device.thread;
+  for (Integer coordinate : block)
+    number = number | coordinate;
+  builder.when(builder.equal(number, 0), [&] { groups.check(); });
+
+  Assignment work(device.scope, op, tiling, block);
+  Integer group = groupsRows(op) ? enterRows(groups, tiling.rows, work)
+                                 : enterTerms(groups, work);
+  auto complete = [&](Value sums, Coordinate columns) {
+    Elements elements(device.scope, columns.getWidth());
+    auto read = [&](Value tensor, ArrayRef<Coordinate> position) {
+      return builder.convert(elements.read(tensor, position),
+                             op.getType().getElementType());
+    };
+    if (Value scale = op.getGroupScale())
+      sums = arith::MulFOp::create(builder, sums, read(scale, {group}));
+    if (Value bias = op.getBias())
+      sums = arith::AddFOp::create(builder, sums, read(bias, {group, columns}));
+    return sums;
+  };
+  Value exists = builder.less(group, groups.getCount());
+  exists = builder.both(exists, builder.less(work.row, work.result.rows));
+  exists = builder.both(exists, builder.less(work.column, work.result.columns));
+  builder.when(exists, [&] { compute(work, complete); });
+}
+
+} // namespace halfulp::nvvm::contract

@@ -1,0 +1,285 @@
+"""Products of quantized copies, and of groups, on the simulator: the reference's bits, and what they cost."""
+
+import math
+
+import pytest
+import torch
+from halfulp import _native
+from halfulp._simulator import counting
+from harness import F32, F64, assert_identical, normal
+from programs import DTYPES, Program, kinds
+
+E4M3, E5M2, E8M0 = torch.float8_e4m3fn, torch.float8_e5m2, torch.float8_e8m0fnu
+NAMES = {E4M3: "f8E4M3FN", E5M2: "f8E5M2", E8M0: "f8E8M0FNU"} | {dtype: name for name, dtype in DTYPES.items()}
+# The terms that a line is padded to, the type of the blocks' scales, and the lines of a weight's block.
+BLOCKS = {"current": (16, None, 1), "block": (128, F32, 128), "mxfp8": (32, E8M0, 1), "nvfp4": (16, E4M3, 16)}
+
+
+def integers(low, high, *shape, seed=0):
+    return torch.randint(low, high, shape, generator=torch.Generator().manual_seed(seed))
+
+
+def spell(tensor, dynamic=True):
+    return "tensor<" + "".join("?x" if dynamic else f"{size}x" for size in tensor.shape) + NAMES[tensor.dtype] + ">"
+
+
+def compile_for(target, executor, arguments, result, body, dynamic=True):
+    """A function of `%0`, `%1`, …, which are like `arguments`, that returns `%y`."""
+    parameters = ", ".join(f"%{number}: {spell(each, dynamic)}" for number, each in enumerate(arguments))
+    source = f"func.func @main({parameters}) -> {result} {{\n{body}\nreturn %y : {result}\n}}"
+    return _native.compile(source, "test", {"target": target, "executor": executor}, torch.Tensor)["main"]
+
+
+def launch(function, arguments):
+    with counting() as counts:
+        (result,) = function(list(arguments), 1)
+    assert counts.total["main_loop_bank_conflicts"] == 0
+    return result, counts
+
+
+class Copies:
+    """`train.quantized_matmul` on random copies. With `sizes` it has groups."""
+
+    def __init__(self, recipe, role, target, *example, dynamic=False):
+        self.recipe, self.role = recipe, role
+        lhs, rhs, sizes, shape = self.make(*(example or (1, 1, 1)))
+        arguments = [*lhs, *rhs, *sizes]
+        names = [f"%{number}" for number in range(len(arguments))]
+        result = spell(torch.empty(shape), dynamic)
+        body = f"""%y = train.quantized_matmul {role} ({", ".join(names[: len(lhs)])}),
+            ({", ".join(names[len(lhs) : len(lhs) + len(rhs)])}) {f"groups {names[-1]}" if sizes else ""}
+            recipe <{recipe}> : ({", ".join(spell(each, dynamic) for each in arguments)}) -> {result}"""
+        self.simulator, self.reference = (
+            compile_for(target, each, arguments, result, body, dynamic) for each in ("simulator", "reference")
+        )
+
+    def make_copy(self, batch, lines, terms, each, is_left):
+        block, scale, weight_lines = BLOCKS[self.recipe]
+        seed, is_weight = int(is_left), not is_left and self.role != "weight_gradient"
+        if self.recipe == "nvfp4":
+            parts = [integers(-128, 128, *batch, lines, terms // 2, seed=seed).to(torch.int8)]
+        else:
+            is_gradient = is_left and self.role != "forward" and self.recipe == "current"
+            parts = [
+                (normal(*batch, lines, terms, seed=seed) * 4).pow(3).clamp(-448, 448).to(E5M2 if is_gradient else E4M3)
+            ]
+        if scale:
+            blocks = *batch, math.ceil(lines / (weight_lines if is_weight else 1)), terms // block
+            parts.append(normal(*blocks, seed=seed + 2).exp().to(scale))
+        if scale in (None, E4M3):
+            parts.append(normal(*each, seed=seed + 4).exp())
+        return parts
+
+    def make(self, m, n, k, sizes=None):
+        """With `sizes`, they take the place of `m` or `k`."""
+        block = BLOCKS[self.recipe][0]
+        groups = [] if sizes is None else [len(sizes)]
+        cuts_terms = self.role == "weight_gradient"
+        terms = math.ceil(k / block) * block
+        if groups and cuts_terms:
+            terms = (sum(sizes) + len(sizes) * (block - 1)) // block * block
+        elif groups:
+            m = sum(sizes)
+        lhs = self.make_copy([], m, terms, groups, is_left=True)
+        rhs = self.make_copy([] if cuts_terms else groups, n, terms, groups, is_left=False)
+        return lhs, rhs, [torch.tensor(sizes, dtype=torch.int64)] if groups else [], [*(groups * cuts_terms), m, n]
+
+    def run(self, *arguments):
+        result, counts = launch(self.simulator, arguments)
+        assert_identical([result], self.reference(list(arguments), 1))
+        counts.result = result
+        return counts
+
+    def check(self, *sizes):
+        lhs, rhs, groups, _ = self.make(*sizes)
+        return self.run(*lhs, *rhs, *groups)
+
+
+def products(counts):
+    return [kernel for kernel in counts.kernels if "contract" in kernel.name]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "role", "target"),
+    [
+        ("current", "input_gradient", "sm_89"),
+        ("current", "input_gradient", "sm_80"),
+        ("block", "forward", "sm_89"),
+        ("block", "weight_gradient", "sm_90a"),
+        ("mxfp8", "weight_gradient", "sm_80"),
+        ("nvfp4", "forward", "sm_89"),
+    ],
+)
+def test_copies_of_any_size_are_read_in_place(recipe, role, target):
+    product = Copies(recipe, role, target, dynamic=True)
+    for sizes in [(1, 1, 1), (65, 131, 300), (3, 5, 4200), (0, 5, 7), (5, 0, 7), (5, 7, 0)]:
+        counts = product.check(*sizes)
+        # Another kernel may only multiply the two tensor scales.
+        others = [kernel for kernel in counts.kernels if kernel not in products(counts)]
+        assert sum(kernel.total["global_bytes_written"] for kernel in others) <= 4
+
+
+@pytest.mark.parametrize(
+    ("recipe", "target", "bytes_a_term"),
+    [("current", "sm_89", 1), ("current", "sm_80", 1), ("mxfp8", "sm_89", 1 + 1 / 16), ("nvfp4", "sm_80", 9 / 16)],
+)
+def test_global_traffic_is_that_of_the_narrow_format(recipe, target, bytes_a_term):
+    """One tile, whose threads each load a scale with 16 terms."""
+    counts = Copies(recipe, "forward", target, 64, 64, 1024).check(64, 64, 1024)
+    (kernel,) = products(counts)
+    assert counts.total["global_bytes_written"] <= 64 * 64 * 4 + 4
+    # The epilogue reads the tensor scales for each vector.
+    assert 0 <= kernel.total["global_bytes_read"] - 128 * 1024 * bytes_a_term <= 64 * 64 * 2
+    fp8_unit = (recipe, target) == ("current", "sm_89")
+    assert kernel.total["tensor_core_instructions"] == 64 * 64 * 1024 // (16 * 8 * (32 if fp8_unit else 16))
+
+
+@pytest.mark.parametrize(("recipe", "target"), [("current", "sm_80"), ("current", "sm_89"), ("mxfp8", "sm_90a")])
+def test_every_byte(recipe, target):
+    """Each line has one code and zeros. Those include NaN, infinities and subnormals."""
+    product = Copies(recipe, "input_gradient", target, 256, 256, 32)
+    lhs, rhs, _, _ = product.make(256, 256, 32)
+    for data, *scales in (lhs, rhs):
+        data.view(torch.uint8).zero_()[:, 21] = torch.arange(256)
+        if recipe == "mxfp8":
+            scales[0].view(torch.uint8)[:, 0] = torch.arange(256) * 37 % 256
+    product.run(*lhs, *rhs)
+
+
+def test_a_split_keeps_the_chains_and_their_scales():
+    assert "contract_sum" in kinds(Copies("block", "weight_gradient", "sm_89", 9, 20, 2300).check(9, 20, 2300))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "role", "target"),
+    [
+        ("current", "forward", "sm_89"),
+        ("current", "weight_gradient", "sm_89"),
+        ("block", "input_gradient", "sm_80"),
+        ("block", "weight_gradient", "sm_89"),
+        ("mxfp8", "weight_gradient", "sm_90a"),
+        ("nvfp4", "forward", "sm_80"),
+    ],
+)
+def test_groups_of_copies(recipe, role, target):
+    product = Copies(recipe, role, target, 1, 1, 1, [1], dynamic=True)
+    for sizes in [[45, 0, 130, 1], [1100, 3], [0, 0], []]:
+        (kernel,) = products(product.check(9, 20, 150, sizes))
+        assert kernel.total["launches"] == 1
+
+
+def grouped_linear(element, rows="?", inputs="?", outputs="?", **options):
+    x, w, y = f"{rows}x{inputs}x{element}", f"?x{outputs}x{inputs}x{element}", f"{rows}x{outputs}x{element}"
+    return Program(
+        f"%x: {x}, %w: {w}, %b: ?x{outputs}x{element}, %dy: {y}, %sizes: ?xi64",
+        f"%z: {y} = train.grouped_linear %x, %w groups %sizes, %b",
+        f"%y: {y} = train.add %z, %dy",
+        f"%ydx: {x}, %ydw: {w} = train.grouped_linear_backward %dy, %x, %w groups %sizes",
+        **options,
+    )
+
+
+def make_groups(dtype, inputs, outputs, sizes, rows=None):
+    rows = sum(sizes) if rows is None else rows
+    shapes = (rows, inputs), (len(sizes), outputs, inputs), (len(sizes), outputs), (rows, outputs)
+    return *(normal(*each, dtype=dtype, seed=seed) for seed, each in enumerate(shapes)), torch.tensor(sizes).long()
+
+
+@pytest.mark.parametrize(("element", "target"), [("bf16", "sm_80"), ("f32", "sm_89")])
+def test_groups_of_any_size(element, target):
+    program = grouped_linear(element, target=target)
+    for inputs, outputs, sizes in [
+        (37, 70, [45, 0, 67, 1]),
+        (3, 2, [5, 1030]),
+        (0, 4, [2, 1]),
+        (4, 0, [3]),
+        (1, 1, []),
+    ]:
+        assert program.run(*make_groups(DTYPES[element], inputs, outputs, sizes)).total["main_loop_bank_conflicts"] == 0
+
+
+@pytest.mark.parametrize("element", ["f16", "f64"])
+def test_each_product_is_one_launch_whatever_the_groups(element):
+    program = grouped_linear(element, inputs=8, outputs=16)
+    for sizes in [[7], integers(0, 4, 300).tolist()]:
+        counts = program.run(*make_groups(DTYPES[element], 8, 16, sizes))
+        assert kinds(counts) == ["grouped_contract"] * 3
+        assert counts.total["launches"] == 3
+
+
+def test_bad_sizes_are_reported_and_reach_no_memory():
+    """The simulator would report an access that is out of bounds instead."""
+    program = grouped_linear("bf16", inputs=8, outputs=16)
+    for sizes in [[3, 3], [9, 1], [9, -2], [2**63 - 1, 2**63 - 1, 9], [-(2**63), 7], []]:
+        with pytest.raises(Exception, match="group sizes are negative or do not add up"):
+            program.simulator(list(make_groups(torch.bfloat16, 8, 16, sizes, rows=7)), 1)
+
+
+def transposed(name, tensor, result):
+    return f"""%{result}_init = tensor.empty() : {spell(tensor.mT, False)}
+        %{result} = linalg.transpose ins(%{name} : {spell(tensor, False)})
+            outs(%{result}_init : {spell(tensor.mT, False)}) permutation = [1, 0]"""
+
+
+def contract(target, a, b, layout="nt", order="segment 1024", scales=(), sizes=None, sums=F32):
+    """An `ordered` op as no lowering writes it. A `t` in `layout` is a factor that lies transposed."""
+    stored = [
+        each.mT.contiguous() if way == "t" else each.contiguous() for way, each in zip(layout, (a, b), strict=True)
+    ]
+    arguments, op, shape = [*stored, *scales], "contract", [len(a), b.shape[1]]
+    lines = [transposed(number, stored[number], f"t{number}") for number in (0, 1) if layout[number] == "t"]
+    factors = ", ".join(f"%t{number}" if way == "t" else f"%{number}" for number, way in enumerate(layout))
+    if sizes:
+        op, shape = f"grouped_contract terms(%{len(arguments)} : tensor<{len(sizes)}xi64>)", [len(sizes), *shape]
+        arguments.append(torch.tensor(sizes))
+    result = spell(torch.empty(shape, dtype=sums), False)
+    lines.append(f"""%init = tensor.empty() : {result}
+        %y = ordered.{op} {order} ins({factors} : {spell(a, False)}, {spell(b, False)})
+        {f"scales(%2, %3 : {', '.join(spell(each, False) for each in scales)})" if scales else ""}
+        outs(%init : {result})""")
+    return launch(compile_for(target, "simulator", arguments, result, "\n".join(lines), False), arguments)[0]
+
+
+def exact_factors(m, n, k, lhs, rhs):
+    """No order rounds their sums."""
+    return integers(-2, 3, m, k).to(lhs), integers(-2, 3, k, n, seed=1).to(rhs)
+
+
+@pytest.mark.parametrize(
+    ("target", "layout", "lhs", "rhs", "sums"),
+    [
+        ("sm_89", "nn", E4M3, E5M2, F32),
+        ("sm_89", "tt", E5M2, E5M2, F32),
+        ("sm_80", "tn", E5M2, E4M3, F32),
+        ("sm_89", "nt", E4M3, E4M3, F64),
+    ],
+)
+def test_fp8_in_any_layout(target, layout, lhs, rhs, sums):
+    a, b = exact_factors(19, 35, 203, lhs, rhs)
+    result = contract(target, a, b, layout, "segment 64", sums=sums)
+    assert_identical([result], [(a.double() @ b.double()).to(sums)])
+
+
+@pytest.mark.parametrize(("order", "kept"), [("segment 1024", 0), ("segment 256", 128), ("segment 256 chained", 256)])
+def test_the_fp8_unit_loses_what_a_chain_does_not_promote(order, kept):
+    """Beside 2¹⁶, 13 bits leave nothing of a 1."""
+    a = torch.ones(1, 384)
+    a[0, 0] = 256
+    assert contract("sm_89", a.to(E4M3), a.T.to(E4M3), order=order).item() == 2**16 + kept
+
+
+@pytest.mark.parametrize(("dtype", "sums"), [(torch.bfloat16, F32), (F32, F32), (F32, F64)])
+def test_chains_of_other_types_have_scales_too(dtype, sums):
+    a, b = exact_factors(40, 70, 300, dtype, dtype)
+    scales = integers(1, 5, 40, 3, seed=2).float(), integers(1, 5, 3, 70, seed=3).float()
+    chain = torch.arange(300) // 128
+    result = contract("sm_80", a, b, "nn", "segment 256 chained", scales, sums=sums)
+    assert_identical([result], [((a * scales[0][:, chain]) @ (b * scales[1][chain])).to(sums)])
+
+
+@pytest.mark.parametrize(("dtype", "layout"), [(E4M3, "nt"), (torch.bfloat16, "nt")])
+def test_a_group_may_start_within_a_chunk(dtype, layout):
+    a, b = exact_factors(5, 18, 160, dtype, dtype)
+    sizes = [3, 0, 141, 16]
+    parts = [x @ y for x, y in zip(a.float().split(sizes, 1), b.float().split(sizes), strict=True)]
+    assert_identical([contract("sm_89", a, b, layout, sizes=sizes)], [torch.stack(parts) + 0.0])
