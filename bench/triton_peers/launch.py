@@ -11,7 +11,7 @@ from halfulp import _simulator
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
-_CAPABILITIES = {"sm_80": 80, "sm_89": 89}
+_CAPABILITIES = {"sm_80": 80, "sm_89": 89, "sm_90a": 90}
 _POINTER_TYPES = {
     torch.bfloat16: "*bf16",
     torch.float16: "*fp16",
@@ -19,6 +19,7 @@ _POINTER_TYPES = {
     torch.float8_e4m3fn: "*fp8e4nv",
     torch.float8_e5m2: "*fp8e5",
     torch.int32: "*i32",
+    torch.uint8: "*u8",
 }
 
 Pairs = tuple[tuple[str, Any], ...]

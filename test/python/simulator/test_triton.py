@@ -39,7 +39,6 @@ ALIGNED, ODD = [(144, 80, 208), (16, 272, 48)], [(67, 75, 101)]
         ("sm_80", F16, F16, F32, "TN", SMALL, ODD, ["ld.global.b16", "f16.f16.f32"]),
         ("sm_89", BF16, BF16, BF16, "NN", SMALL, ODD, ["ld.global.b16", "bf16.bf16.f32"]),
         ("sm_89", F16, F16, F32, "TT", SMALL, ALIGNED, ["cp.async.cg", "x4.trans"]),
-        ("sm_89", E4M3, E4M3, F32, "NT", SMALL, ALIGNED, ["m16n8k32.row.col.f32.e4m3.e4m3"]),
         ("sm_89", E5M2, E4M3, F32, "NN", SMALL, ALIGNED, ["m16n8k32.row.col.f32.e5m2.e4m3"]),
     ],
     ids=lambda value: str(value) if isinstance(value, torch.dtype) else None,

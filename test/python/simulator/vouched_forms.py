@@ -3,6 +3,7 @@
 import contextlib
 import re
 
+import torch
 from halfulp import _simulator
 
 # Those that move data between lanes, order threads, copy asynchronously, or pack two numbers.
@@ -11,6 +12,7 @@ _SUBTLE = re.compile(
 )
 _PIPELINE = {"cp.async.cg.shared.global", "cp.async.commit_group", "cp.async.wait_group", "bar.sync"}
 
+FP8 = {"e4m3": torch.float8_e4m3fn, "e5m2": torch.float8_e5m2}
 VOUCHED = {
     "bf16 product": _PIPELINE
     | {
@@ -24,6 +26,9 @@ VOUCHED = {
         "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32",
         "cvt.rn.f16x2.f32",
     },
+    **{f"{lhs} by {rhs}": {f"mma.sync.aligned.m16n8k32.row.col.f32.{lhs}.{rhs}.f32"} for lhs in FP8 for rhs in FP8},
+    **{f"to {name}": {f"cvt.rn.satfinite.{name}x2.f32"} for name in FP8},
+    **{f"from {name}": {f"cvt.rn.f16x2.{name}x2"} for name in FP8},
     "softmax": {"shfl.sync.bfly.b32"},
     "scan": {"shfl.sync.up.b32", "shfl.sync.down.b32"},
     "rank": {"bar.warp.sync"},

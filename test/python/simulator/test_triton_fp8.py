@@ -1,0 +1,52 @@
+"""Triton's PTX vouches for the simulator's FP8 products and conversions."""
+
+import pytest
+import torch
+from harness import F16, F32, assert_identical
+from triton_peers.matmul import Tiling, matmul
+from triton_peers.quantize import cast
+from vouched_forms import FP8, vouching
+
+TILING = Tiling(32, 32, 64, 1, 2)
+
+
+def every_number(dtype):
+    return torch.arange(256, dtype=torch.uint8).view(dtype)
+
+
+def draw(numbers, *shape, seed=0):
+    return numbers[torch.randint(len(numbers), shape, generator=torch.Generator().manual_seed(seed))]
+
+
+@pytest.mark.parametrize("rhs", FP8)
+@pytest.mark.parametrize("lhs", FP8)
+def test_matmul(lhs, rhs):
+    def multiply(a, b):
+        with vouching(f"{lhs} by {rhs}"):
+            return matmul(a.to(FP8[lhs]), b.to(FP8[rhs]).T, F32, TILING, "sm_89")
+
+    # These sums are exact in any order, even in 13 bits.
+    a, b = (draw(torch.arange(-4.0, 5), lines, 208, seed=lines) for lines in (80, 48))
+    assert torch.equal(multiply(a, b), a @ b.T)
+    # Each sum has one term, and each finite number meets each other one.
+    a, b = (every_number(FP8[name]).float().nan_to_num(0, 0, 0)[:, None] * torch.eye(80)[37] for name in (lhs, rhs))
+    assert torch.equal(multiply(a, b), a @ b.T)
+
+
+@pytest.mark.parametrize("name", FP8)
+def test_narrowing_rounds_to_even_and_saturates(name):
+    # Every bf16, which includes all ties, and its two neighbours.
+    x = ((torch.arange(-(2**15), 2**15)[:, None] << 16) + torch.tensor([-1, 0, 1])).int().view(F32).flatten()
+    largest = torch.finfo(FP8[name]).max
+    # For Ada, Triton converts through f16.
+    with vouching(f"to {name}"):
+        codes = cast(x, FP8[name], "sm_90a").view(torch.uint8)
+    expected = x.clamp(-largest, largest).to(FP8[name]).view(torch.uint8)
+    assert torch.equal(codes, expected.masked_fill(x.isnan(), 0x7F))
+
+
+@pytest.mark.parametrize("name", FP8)
+def test_widening_is_exact(name):
+    x = every_number(FP8[name])
+    with vouching(f"from {name}"):
+        assert_identical([cast(x, F16, "sm_89")], [x.to(F16)])
