@@ -108,8 +108,33 @@ static Handler choosePairwise(Opcode opcode) {
   return pairwise<T>([](T a, T b) { return std::max(a, b); });
 }
 
+template <typename T>
+static T minOrZero(T a, T b) {
+  return std::max(std::min(a, b), T{});
+}
+
+template <typename T>
+static T maxOrZero(T a, T b) {
+  return std::max({a, b, T{}});
+}
+
+static Handler chooseRelu(Opcode opcode, Type type) {
+  if (type == Type::S16x2)
+    return opcode == Opcode::Min ? pairwise<int16_t>([](auto a, auto b) {
+      return minOrZero(a, b);
+    })
+                                 : pairwise<int16_t>([](auto a, auto b) {
+                                     return maxOrZero(a, b);
+                                   });
+  if (opcode == Opcode::Min)
+    return lanewise([](int32_t a, int32_t b) { return minOrZero(a, b); });
+  return lanewise([](int32_t a, int32_t b) { return maxOrZero(a, b); });
+}
+
 Handler chooseInteger(const Instruction &instruction) {
   Type type = instruction.getType();
+  if (instruction.has(Flag::Relu))
+    return chooseRelu(instruction.opcode, type);
   if (type == Type::S16x2)
     return choosePairwise<int16_t>(instruction.opcode);
   if (type == Type::U16x2)

@@ -63,6 +63,8 @@ static constexpr Form kForms[] = {
     {Add, "add s16x2|u16x2", "=t t t", 90, 80},
     {Min, "min s16x2|u16x2", "=t t t", 90, 80},
     {Max, "max s16x2|u16x2", "=t t t", 90, 80},
+    {Min, "min relu s32|s16x2", "=t t t", 90, 80},
+    {Max, "max relu s32|s16x2", "=t t t", 90, 80},
 
     // Bits.
     {And, "and pred|" BITS, "=t t t"},

@@ -67,6 +67,10 @@ TEST(SimulatorInstructions, Integers) {
       {"max.u32 r, r0, 1", {0x80000000}, 0x80000000},
       {"add.u16x2 r, r0, r1", {0x0001FFFF, 0x00020003}, 0x00030002},
       {"min.s16x2 r, r0, r1", {0x0001FFFF, 0x80000003}, 0x8000FFFF},
+      {"max.relu.s32 r, r0, -2", {0x80000000}, 0},
+      {"min.relu.s32 r, r0, 7", {9}, 7},
+      {"min.relu.s16x2 r, r0, r1", {0x0005FFFF, 0x00040003}, 0x00040000},
+      {"max.relu.s16x2 r, r0, r1", {0x8000FFFF, 0xFFFE0003}, 0x00000003},
       {"add.cc.u32 r3, r0, 1; addc.u32 r, 4, 5", {0xFFFFFFFF}, 10},
       {"sub.cc.u64 d3, 0, 1; subc.cc.u64 d3, 0, 0; subc.u64 d, 9, 0", {}, 8},
       // The bits above a 16-bit result must not show.
