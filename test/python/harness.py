@@ -96,9 +96,11 @@ def both_ways(function, *inputs, seeds=None):
 
 
 def bits(tensor):
-    """All NaNs count as one (N1)."""
+    """All NaNs count as one (N1), but for FP8, whose NaN `train.quantize` fixes."""
     if not tensor.is_floating_point():
         return tensor
+    if tensor.element_size() == 1:
+        return tensor.view(torch.uint8)
     integer = {2: torch.int16, 4: torch.int32, 8: torch.int64}[tensor.element_size()]
     return tensor.detach().masked_fill(tensor.isnan(), torch.nan).view(integer)
 

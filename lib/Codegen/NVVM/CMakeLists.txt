@@ -32,6 +32,13 @@ halfulp_library(HalfulpNVVM
   Fold.cpp
   PaddedTile.cpp
   Passes.cpp
+  Quantize/Block.cpp
+  Quantize/Codes.cpp
+  Quantize/CopyWriter.cpp
+  Quantize/InputTile.cpp
+  Quantize/Maxima.cpp
+  Quantize/Quantize.cpp
+  Quantize/Tiling.cpp
   Reduce.cpp
   RowLayout.cpp
   RowTile.cpp
@@ -48,5 +55,6 @@ halfulp_library(HalfulpNVVM
   Traffic.cpp
   Transpose.cpp
   Tree.cpp
+  WarpGroups.cpp
   WarpTile.cpp
   LINK HalfulpCodegen HalfulpNumerics HalfulpOrderedDialect HalfulpSupport)

@@ -17,6 +17,7 @@ Launched emit(const Site &site, ordered::ScatterOp op);
 Launched emit(const Site &site, ordered::ContractOp op);
 Launched emit(const Site &site, ordered::GroupedContractOp op);
 Launched emit(const Site &site, ordered::DotOp op);
+Launched emit(const Site &site, ordered::QuantizeOp op);
 Launched emit(const Site &site, ordered::AttentionOp op);
 Launched emit(const Site &site, ordered::AttentionBackwardOp op);
 

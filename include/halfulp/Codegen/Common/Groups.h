@@ -46,7 +46,7 @@ public:
   /// this, even if the kernel has no other work.
   void check() const;
 
-private:
+protected:
   Integer read(Integer index, mlir::Value exists = {}) const;
   Integer clamp(Integer size, Integer first) const;
   Group complete(mlir::ValueRange start) const;
