@@ -24,6 +24,7 @@ Value Product::buildGrouped(TensorBuilder &builder, Value result,
   Type working = getWorkingType(result);
   if (bias)
     bias = builder.convert(bias, working);
+  groupSizes = builder.convert(groupSizes, builder.getI64Type());
   Value init = builder.empty(shape, working);
   bool cutsTerms = role == ContractionRole::WeightGradient;
   return builder.withShape(
