@@ -1,5 +1,7 @@
 #include "Groups.h"
 
+#include "halfulp/Support/GroupSizes.h"
+
 using namespace mlir;
 
 namespace halfulp::reference {
@@ -7,8 +9,7 @@ namespace halfulp::reference {
 FailureOr<std::vector<Span>> cutIntoGroups(Operation *op, const Tensor &sizes,
                                            int64_t total, int64_t multiple) {
   auto reject = [&] {
-    return op->emitOpError("cannot run: group sizes are negative or do not add "
-                           "up to the rows (N13); ");
+    return op->emitOpError("cannot run: ") << kBadGroupSizes << " (N13); ";
   };
   std::vector<Span> groups;
   int64_t end = 0;
