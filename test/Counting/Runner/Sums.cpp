@@ -44,8 +44,9 @@ static bool combinesTerms(Operation *op) {
     return reduce.getCombiner() == ordered::Combiner::Add;
   if (auto scatter = dyn_cast<ordered::ScatterOp>(op))
     return scatter.getCombiner() == ordered::Combiner::Add;
+  // Quantizing takes maxima, and a Hadamard transform has steps of its own.
   if (isa_and_present<ordered::OrderedDialect>(op->getDialect()))
-    return true;
+    return !isa<ordered::QuantizeOp>(op);
   // No formula for one element adds four terms in a row.
   return endsChain(op, 3) || (isAddition(op) && isRepeated(op));
 }

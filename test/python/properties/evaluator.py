@@ -18,7 +18,7 @@ from harness import F32, F64
 _CASES = "".join(path.read_text() for path in (Path(__file__).parents[2] / "Counting").glob("*.mlir"))
 # The ops that sum, or whose gradient rules do. test/Counting/every-op.test vouches that none is missing.
 COUNTED = set(re.findall(r"^func\.func @(\w+)", _CASES, re.MULTILINE))
-RECAST = {"linear", "matmul"}
+RECAST = {"grouped_linear", "linear", "matmul"}
 
 
 @dataclass

@@ -69,7 +69,8 @@ def test_the_first_seeds_reach_every_op_that_sums(tmp_path):
     for seed in first_seeds(ALL):
         Program(draw(seed, ALL), sparse=True, executor="reference", dump_dir=tmp_path)
         reached.update(re.findall(r"= train\.(\w+)", (tmp_path / "legal.mlir").read_text()))
-    assert COUNTED - reached == set()
+    # No bound survives a rounding to FP8, so test/python/recipes has an exact oracle for that product.
+    assert COUNTED - reached == {"quantized_matmul"}
 
 
 def share(expected, holds):

@@ -15,7 +15,7 @@ void castAtTheEdges(const Module &module) {
   Block &body = getFunction(module).front();
   auto builder = OpBuilder::atBlockBegin(&body);
   for (Value argument : body.getArguments()) {
-    if (!getFloatElementType(argument))
+    if (!isa_and_present<Float64Type>(getFloatElementType(argument)))
       continue;
     auto wide = CastOp::create(builder, argument.getLoc(), argument.getType(),
                                argument);

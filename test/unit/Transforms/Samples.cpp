@@ -1,6 +1,7 @@
 #include "Samples.h"
 
-#include "halfulp/Dialect/Train/Dialect.h"
+#include "halfulp/Dialect/Train/Layer.h"
+#include "halfulp/Dialect/Train/Quantize.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -60,8 +61,14 @@ Module isolate(Operation *sample, Type element, Type accumulator) {
                                       : value.getType();
   };
   Operation *op = builder.clone(*sample);
-  for (OpOperand &operand : op->getOpOperands())
-    operand.set(body->addArgument(retyped(operand.get()), location));
+  // The parts of a quantized copy have the types that its quantizer says.
+  auto product = dyn_cast<QuantizedMatmulOp>(sample);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value given = operand.get();
+    bool isFixed = product && given != product.getBias();
+    operand.set(body->addArgument(isFixed ? given.getType() : retyped(given),
+                                  location));
+  }
   for (Value result : op->getResults())
     result.setType(retyped(result));
   if (auto summing = dyn_cast<AccumulatingOpInterface>(op))
@@ -83,17 +90,24 @@ void updateSignature(const Module &module) {
       getContext(), body.getArgumentTypes(), body.back().getOperandTypes()));
 }
 
-/// Floating numbers lie between 0 and 1. A size or a mask is 1, and an index 0.
-static Tensor draw(Type type, std::mt19937 &random) {
-  Type element = getElementTypeOrSelf(type);
+static SmallVector<int64_t> getSizes(Type type) {
   SmallVector<int64_t> sizes;
   if (auto tensor = dyn_cast<RankedTensorType>(type))
     for (int64_t size : tensor.getShape())
       sizes.push_back(ShapedType::isDynamic(size) ? 4 : size);
+  return sizes;
+}
+
+/// Floating numbers lie between 0 and 1. A size or a mask is 1, and other
+/// integers are nearly equal and add up to `total`.
+static Tensor draw(Type type, int64_t total, std::mt19937 &random) {
+  Type element = getElementTypeOrSelf(type);
+  SmallVector<int64_t> sizes = getSizes(type);
   Tensor tensor{element, sizes, {}};
   unsigned width = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
   for (int64_t count = llvm::product_of(sizes); count > 0; --count) {
-    uint64_t bits = element.isIndex() || width == 1;
+    uint64_t bits = element.isIndex() || width == 1 ? 1 : total / count;
+    total -= total / count;
     if (isa<FloatType>(element))
       bits =
           FloatAttr::get(element, 0.1 + static_cast<double>(random()) * 0x1p-33)
@@ -106,7 +120,19 @@ static Tensor draw(Type type, std::mt19937 &random) {
   return tensor;
 }
 
+/// For each argument that holds a layer's group sizes, the rows that they cut.
+static DenseMap<unsigned, int64_t> findGroups(const Module &module) {
+  DenseMap<unsigned, int64_t> rows;
+  module.get().walk([&](LayerOpInterface layer) {
+    if (auto sizes = dyn_cast_if_present<BlockArgument>(layer.getGroups()))
+      rows[sizes.getArgNumber()] =
+          getSizes(layer.getInput().get().getType())[0];
+  });
+  return rows;
+}
+
 std::optional<Tensors> evaluate(const Module &module) {
+  DenseMap<unsigned, int64_t> groups = findGroups(module);
   PassManager manager(getContext());
   buildLegalizePrecisionPipeline(manager);
   if (failed(verify(*module)) || failed(manager.run(*module)))
@@ -114,8 +140,9 @@ std::optional<Tensors> evaluate(const Module &module) {
   // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are compared.
   std::mt19937 random(1);
   Tensors arguments;
-  for (Type type : getFunction(module).getArgumentTypes())
-    arguments.push_back(draw(type, random));
+  for (auto [number, type] :
+       llvm::enumerate(getFunction(module).getArgumentTypes()))
+    arguments.push_back(draw(type, groups.lookup(number), random));
   return expectedToOptional(
       reference::interpret(getFunction(module), arguments));
 }

@@ -1,3 +1,4 @@
+import torch
 from graphs import Op
 
 from .glue import repeating
@@ -32,4 +33,24 @@ def matmul(g):
     return _product(g, "matmul", operands, shape, lambda a, b: a @ b)
 
 
+def grouped_linear(g):
+    x, features, count = g.pick(2), g.size(33), g.size(6)
+    rows, columns = x.shape
+    ends = torch.cat([g.draw_integers([count - 1], rows + 1).sort().values, torch.tensor([rows])])
+    sizes = ends.diff(prepend=torch.tensor([0]))
+    bias = [g.operand([count, features])] if g.chance(0.6) else []
+
+    def multiply(x, weight):
+        return torch.cat([part @ matrix.T for part, matrix in zip(x.split(sizes.tolist()), weight, strict=True)])
+
+    def function(x, weight, sizes, *bias):
+        by_row = [each.map(lambda table: table.repeat_interleave(sizes, 0)) for each in bias]
+        return sum(by_row, x.product(weight, multiply))
+
+    operands = [x, g.operand([count, features, columns]), g.argument(sizes), *bias]
+    syntax = "$0, $1 groups $2" + ", $3" * len(bias)
+    return Op("grouped_linear", syntax, operands, function, ("low", "low"), gives_sum=True, gives_gradient_sums=True)
+
+
+# A grouped linear is apart, since its group sizes fix its rows.
 MAKERS = [linear, matmul]
