@@ -10,6 +10,7 @@ halfulp_library(HalfulpCPU
   EmitKernels.cpp
   GroupedContraction.cpp
   LaneSum.cpp
+  Lookahead.cpp
   Matrix.cpp
   Passes.cpp
   Quantize.cpp

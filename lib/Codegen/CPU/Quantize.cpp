@@ -48,20 +48,16 @@ public:
 
   void emit(const Task &task) {
     tile = {builder.getF32Type(), task.getScratch(tileOffset), getPitch()};
-    Range columns = Range::clip(task.item % across * tileColumns, tileColumns,
-                                sizes.back());
-    Integer band = task.item / across;
     if (groups) {
       builder.when(builder.equal(task.item, 0), [&] { groups->check(); });
       builder.when(builder.less(task.item, tiles),
-                   [&] { emitGroupTile(task, band, columns); });
+                   [&] { emitGroupTile(task); });
       return;
     }
-    Position batch;
-    if (sizes.size() > 2)
-      batch.push_back(band / down);
-    Range rows = Range::clip(band % down * tileRows, tileRows, sizes.end()[-2]);
-    emitTile(task, {op.getInput(), batch, rows, columns}, batch, rows.first);
+    // The threads take turns, so this is most likely the thread's next tile.
+    lookAt(getTile(task.item + task.threads));
+    Block block = getTile(task.item);
+    emitTile(task, block, block.batch, block.rows.first);
   }
 
   Integer items;
@@ -80,13 +76,46 @@ private:
     if (std::optional<Quantizer> columns = op.getColumns())
       tileRows = std::max(tileRows, kCacheLine * columns->getTermsPerByte());
     tileColumns = kTileElements / tileRows;
+    // Equal tiles share the work better, and each has time to fetch the next.
+    if (int64_t columns = sizes.back().getConstant().value_or(0))
+      tileColumns = llvm::alignTo(
+          llvm::divideCeil(columns, llvm::divideCeil(columns, tileColumns)),
+          std::max(columnMultiple, kCacheLine));
   }
 
   /// A row's last vector may reach past the tile. The slack also keeps a
   /// column's elements out of each other's sets in the cache.
   int64_t getPitch() const { return tileColumns + kCacheLine / sizeof(float); }
 
-  void emitGroupTile(const Task &task, Integer band, Range columns) {
+  Range getColumns(Integer item) const {
+    return Range::clip(item % across * tileColumns, tileColumns, sizes.back());
+  }
+
+  /// The tile of an item, where there are no groups.
+  Block getTile(Integer item) const {
+    Integer band = item / across;
+    Range rows = Range::clip(band % down * tileRows, tileRows, sizes.end()[-2]);
+    Position batch(sizes.size() - 2, band / down);
+    return {op->getOperand(0), batch, rows, getColumns(item)};
+  }
+
+  /// Reading a tile only waits for memory, and rounding it only computes. So an
+  /// input that is in memory is fetched during the rounding of the tile before.
+  void lookAt(const Block &block) {
+    Value buffer = scope.getBuffer(op.getInput());
+    if (!buffer)
+      return;
+    Type element = getElementTypeOrSelf(op.getInput());
+    Integer first = linearize(builder, block.locate(0, 0, 1), sizes).getBase();
+    lookahead.emplace(
+        builder,
+        Matrix{element, builder.advance(buffer, element, first), sizes.back()},
+        block.columns.size);
+  }
+
+  void emitGroupTile(const Task &task) {
+    Integer band = task.item / across;
+    Range columns = getColumns(task.item);
     codegen::GroupTile found = groups->findTile(band, tileRows);
     const codegen::Group &group = found.group;
     builder.when(builder.less(0, found.size), [&] {
@@ -105,8 +134,9 @@ private:
                 Integer firstTerm) {
     read(task, block);
     Integer matrix = block.batch.empty() ? 0 : block.batch.front().getBase();
+    const Lookahead *ahead = lookahead ? &*lookahead : nullptr;
     auto writeColumns = [&] {
-      columnCopy->start(task, each);
+      columnCopy->start(task, each, rowCopy ? nullptr : ahead);
       Range terms = {firstTerm, pad(block.rows.size, *columnCopy)};
       forEachStrip(*columnCopy, block.columns, [&](Integer first, Range lines) {
         columnCopy->write(tile.from(builder, 0, first), {matrix, lines, terms});
@@ -116,7 +146,7 @@ private:
     if (Value amax = op.getAmax())
       measure(block, amax, each);
     if (rowCopy) {
-      rowCopy->start(task, each);
+      rowCopy->start(task, each, ahead);
       Range terms = {block.columns.first, pad(block.columns.size, *rowCopy)};
       int64_t stripLines = rowCopy->getStripLines();
       Matrix strip = {tile.element, task.getScratch(stripOffset), stripLines};
@@ -206,6 +236,7 @@ private:
   Integer tileOffset, stagingOffset, stripOffset;
   std::optional<codegen::Groups> groups;
   std::optional<LineQuantizer> rowCopy, columnCopy;
+  std::optional<Lookahead> lookahead;
   Matrix tile;
 };
 } // namespace

@@ -46,7 +46,9 @@ LineQuantizer::LineQuantizer(KernelScope &scope, Scratch &scratch,
       word, tileTerms / copy.quantizer.getTermMultiple() * width);
 }
 
-void LineQuantizer::start(const Task &task, const Position &each) {
+void LineQuantizer::start(const Task &task, const Position &each,
+                          const Lookahead *ahead) {
+  lookahead = ahead;
   Type word = builder.getI32Type();
   words = {word, task.getScratch(wordsOffset), getStripLines()};
   turned = {word, task.getScratch(turnedOffset), tileWords};
@@ -117,6 +119,8 @@ Value LineQuantizer::scale(const Matrix &terms, Integer block) {
 
 void LineQuantizer::encode(const Matrix &strip, const Place &place,
                            Integer line, Integer term, Value multiplier) {
+  if (lookahead)
+    lookahead->advance(kDrawsPerBlock * width);
   std::array<Value, kDrawsPerBlock> draws;
   if (seed) {
     Coordinate block = Coordinate::consecutive(getLine(place, line), width)

@@ -3,7 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_CPU_QUANTIZELINES_H
 #define HALFULP_LIB_CODEGEN_CPU_QUANTIZELINES_H
 
-#include "Matrix.h"
+#include "Lookahead.h"
 #include "halfulp/Numerics/Quantize.h"
 
 namespace halfulp::cpu {
@@ -38,7 +38,8 @@ public:
   };
 
   /// Starts a tile. `each` is its position among the multipliers.
-  void start(const Task &task, const Position &each);
+  /// `ahead`, unless null, is kept advancing as fast as terms are rounded.
+  void start(const Task &task, const Position &each, const Lookahead *ahead);
   /// `strip` has a row for each term and a column for each line, and zeros
   /// beyond the last line.
   void write(const Matrix &strip, const Place &place);
@@ -82,6 +83,7 @@ private:
   Matrix words, turned, scales;
   /// The tile's multiplier and the seed in each lane. Either may be null.
   mlir::Value whole, seed;
+  const Lookahead *lookahead = nullptr;
 };
 
 } // namespace halfulp::cpu
