@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gemm
 
-PARTS = ("gemm", "convolution", "step", "gpu")
+PARTS = ("gemm", "convolution", "step", "recipes", "gpu")
 
 
 def processor_name() -> str:
@@ -45,6 +45,12 @@ def main() -> None:
             import step
 
             step.report(threads, args.quick)
+        if args.only in (None, "recipes"):
+            import grouped
+            import recipes
+
+            recipes.report(threads, args.quick)
+            grouped.report(args.quick)
         if args.only in (None, "gpu"):
             import gpu
 

@@ -41,8 +41,8 @@ def time_step(model: torch.nn.Module, forward: Forward) -> tuple[float, float, i
     return seconds, loss.item(), sum(storages.values())
 
 
-def report(threads: int, quick: bool) -> None:
-    torch.set_num_threads(threads)
+def make_model(quick: bool) -> tuple[torch.nn.Module, Forward, str]:
+    """The model, the forward pass that gives its loss, and its sizes in words."""
     torch.manual_seed(0)
     sizes = {"n_layer": 1, "n_embd": 48, "vocab_size": 99} if quick else {"n_layer": 6}
     rows, length = (2, 8) if quick else (4, 128)
@@ -57,6 +57,12 @@ def report(threads: int, quick: bool) -> None:
         return loss
 
     torch.compile(lambda: eager(), backend="eager")()  # Dynamo's start-up is nobody's compile time.
+    return model, eager, f"{config.n_layer} layers of width {config.n_embd}, {rows} x {length} tokens"
+
+
+def report(threads: int, quick: bool) -> None:
+    torch.set_num_threads(threads)
+    model, eager, sizes = make_model(quick)
     # A function each, so that each has a Dynamo cache of its own.
     forwards = {
         "Halfulp, bf16": in_bf16(torch.compile(lambda: eager(), backend="halfulp", options={"strict": True})),
@@ -77,7 +83,7 @@ def report(threads: int, quick: bool) -> None:
                 seconds[name].append(time_step(model, forward)[0])
 
     medians = {name: statistics.median(times) for name, times in seconds.items()}
-    print(f"Training step: {config.n_layer} layers of width {config.n_embd}, {rows} x {length} tokens\n")
+    print(f"Training step: {sizes}\n")
     print_table(
         ["", "median step, s", "steps timed", "times Halfulp's", "cold first step, s", "saved, MiB", "loss"],
         [
