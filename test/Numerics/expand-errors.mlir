@@ -24,10 +24,18 @@ func.func @rounding_mode(%x: f32) -> bf16 {
 
 // -----
 
-func.func @unknown_type(%x: f8E4M3FN) -> f32 {
-  // expected-error @+1 {{has no expansion for 'f8E4M3FN'}}
-  %y = arith.extf %x : f8E4M3FN to f32
+func.func @unknown_type(%x: f8E4M3FNUZ) -> f32 {
+  // expected-error @+1 {{has no expansion for 'f8E4M3FNUZ'}}
+  %y = arith.extf %x : f8E4M3FNUZ to f32
   return %y : f32
+}
+
+// -----
+
+func.func @fp8_only_widens(%x: f32) -> f8E4M3FN {
+  // expected-error @+1 {{has no expansion for 'f8E4M3FN'}}
+  %y = arith.truncf %x : f32 to f8E4M3FN
+  return %y : f8E4M3FN
 }
 
 // -----

@@ -10,7 +10,6 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
@@ -26,7 +25,6 @@ void buildKernelPipeline(OpPassManager &passes, bool fuse, bool forGpu) {
   // roundings.
   passes.addPass(createInlinerPass({}, [](OpPassManager &) {}));
   passes.addPass(createSymbolDCEPass());
-  passes.addPass(createConvertElementwiseToLinalgPass());
   passes.addNestedPass<func::FuncOp>(createPrepareLinalgPass());
   passes.addNestedPass<func::FuncOp>(createChooseLayoutsPass());
   passes.addNestedPass<func::FuncOp>(

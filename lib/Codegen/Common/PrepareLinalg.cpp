@@ -6,7 +6,9 @@
 #include "halfulp/Codegen/Common/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 using namespace mlir;
 
@@ -14,6 +16,14 @@ namespace halfulp::codegen {
 
 #define GEN_PASS_DEF_PREPARELINALGPASS
 #include "halfulp/Codegen/Common/Passes.h.inc"
+
+/// Upstream's pass for this folds, which calls the host's libm and widens an
+/// E8M0 NaN to infinity.
+static void convertElementwise(func::FuncOp function) {
+  RewritePatternSet patterns(function.getContext());
+  linalg::populateElementwiseToLinalgConversionPatterns(patterns);
+  walkAndApplyPatterns(function, std::move(patterns));
+}
 
 /// Leaves no tensor in use for its sizes alone, but for the arguments.
 static LogicalResult resolveShapes(RewriterBase &rewriter,
@@ -85,6 +95,7 @@ struct PrepareLinalg : impl::PrepareLinalgPassBase<PrepareLinalg> {
     func::FuncOp function = getOperation();
     if (failed(checkSignature(function)))
       return signalPassFailure();
+    convertElementwise(function);
     for (Operation &op : llvm::make_early_inc_range(function.front()))
       rewriteTensorUpdate(&op);
     if (failed(checkBody(function)) || failed(makeGenerics(function)))

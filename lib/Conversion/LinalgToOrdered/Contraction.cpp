@@ -33,8 +33,8 @@ static OpOperand *matchFactor(linalg::LinalgOp op, Value factor) {
     factor = widened.getIn();
   auto argument = dyn_cast<BlockArgument>(factor);
   if (!argument || argument.getOwner() != op.getBlock() ||
-      !isa<BFloat16Type, Float16Type, Float32Type, Float64Type>(
-          factor.getType()))
+      !isa<BFloat16Type, Float16Type, Float32Type, Float64Type,
+           Float8E4M3FNType, Float8E5M2Type>(factor.getType()))
     return nullptr;
   OpOperand *input = op.getMatchingOpOperand(argument);
   return op.isDpsInput(input) && !op.isScalar(input) ? input : nullptr;
@@ -115,6 +115,15 @@ static std::optional<Contraction> matchContraction(Reduction &reduction) {
   return match;
 }
 
+/// FP8 factors are multiplied as bf16, which holds them. A matrix unit for FP8
+/// keeps fewer bits than plain linalg asks for (N2).
+static Value getFactor(TensorBuilder &builder, OpOperand *input) {
+  Value tensor = input->get();
+  return getElementTypeOrSelf(tensor).isFloat(8)
+             ? builder.convert(tensor, builder.getBF16Type())
+             : tensor;
+}
+
 /// `tensor`, whose dimensions are the loops `own`, with the `leading` loops
 /// first, then one dimension for each of `first` and `second`, then `trailing`.
 static Value arrange(TensorBuilder &builder, Value tensor,
@@ -141,18 +150,19 @@ std::optional<Combined> buildContraction(TensorBuilder &builder,
   auto unflatten = [&](Value result, const Dimensions &loops) {
     return Combined{builder.reshape(result, getExtents(extents, loops)), loops};
   };
+  Value left = getFactor(builder, lhs), right = getFactor(builder, rhs);
   if (axes.empty()) {
-    Value a = arrange(builder, lhs->get(), lhsLoops, batch, rows, terms);
-    Value b = arrange(builder, rhs->get(), rhsLoops, batch, terms, columns);
+    Value a = arrange(builder, left, lhsLoops, batch, rows, terms);
+    Value b = arrange(builder, right, rhsLoops, batch, terms, columns);
     int64_t segment = getSegmentLength(chip, ContractionRole::Forward);
     return unflatten(builder.contract(a, b, working, segment),
                      join(batch, rows, columns));
   }
 
-  Value x = arrange(builder, lhs->get(), lhsLoops, {}, rows, join(batch, terms),
-                    windows);
-  Value w = arrange(builder, rhs->get(), rhsLoops, {}, join(batch, columns),
-                    terms, taps);
+  Value x =
+      arrange(builder, left, lhsLoops, {}, rows, join(batch, terms), windows);
+  Value w =
+      arrange(builder, right, rhsLoops, {}, join(batch, columns), terms, taps);
   Shape output = {builder.shapeOf(x).front(), builder.shapeOf(w).front()};
   output.append(getExtents(extents, windows));
   Convolution convolution{builder,

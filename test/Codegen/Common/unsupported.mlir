@@ -76,3 +76,19 @@ func.func @never_returns() -> f32 {
   // expected-error@+1 {{'llvm.unreachable' op cannot be compiled here}}
   llvm.unreachable
 }
+
+// -----
+
+func.func @fp8_arithmetic(%x: f8E5M2) -> f8E5M2 {
+  // expected-error@+1 {{'arith.addf' op computes in an 8-bit float}}
+  %y = arith.addf %x, %x : f8E5M2
+  return %y : f8E5M2
+}
+
+// -----
+
+func.func @rounding_to_fp8(%x: f32) -> f8E4M3FN {
+  // expected-error@+1 {{make them with train.quantize}}
+  %y = arith.truncf %x : f32 to f8E4M3FN
+  return %y : f8E4M3FN
+}

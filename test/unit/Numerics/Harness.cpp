@@ -35,15 +35,16 @@ constexpr const char *kProgram = R"(
     llvm.return
   })";
 
-static std::unique_ptr<llvm::Module>
-lower(StringRef source, Kernel::Build build, llvm::LLVMContext &llvmContext) {
+static std::unique_ptr<llvm::Module> lower(StringRef source,
+                                           Kernel::Build build, bool nativeF16,
+                                           llvm::LLVMContext &llvmContext) {
   MLIRContext context(MLIRContext::Threading::DISABLED);
   context
       .loadDialect<arith::ArithDialect, LLVM::LLVMDialect, math::MathDialect>();
   registerBuiltinDialectTranslation(context);
   registerLLVMDialectTranslation(context);
   PassManager passes(&context);
-  passes.addPass(createExpandArithmeticPass());
+  passes.addPass(createExpandArithmeticPass({nativeF16}));
   passes.addPass(createConvertMathToLLVMPass());
   passes.addPass(createArithToLLVMConversionPass());
 
@@ -60,12 +61,13 @@ lower(StringRef source, Kernel::Build build, llvm::LLVMContext &llvmContext) {
   return translateModuleToLLVMIR(*module, llvmContext);
 }
 
-Kernel::Kernel(Build build, StringRef input, StringRef output, int lanes)
+Kernel::Kernel(Build build, StringRef input, StringRef output, int lanes,
+               bool nativeF16)
     : Kernel("builtin.unrealized_conversion_cast %a, %b : !in, !in to !out",
-             build, input, output, lanes) {}
+             build, input, output, lanes, nativeF16) {}
 
 Kernel::Kernel(StringRef op, Build build, StringRef input, StringRef output,
-               int lanes)
+               int lanes, bool nativeF16)
     : step(std::max(lanes, 1)) {
   auto getType = [&](StringRef element) {
     return lanes ? llvm::formatv("vector<{0}x{1}>", lanes, element).str()
@@ -74,7 +76,7 @@ Kernel::Kernel(StringRef op, Build build, StringRef input, StringRef output,
   auto context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> module =
       lower(llvm::formatv(kProgram, getType(input), getType(output), op).str(),
-            build, *context);
+            build, nativeF16, *context);
 
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();

@@ -34,7 +34,7 @@ public:
   using Build = llvm::function_ref<mlir::Value(mlir::OpBuilder &, mlir::Value,
                                                mlir::Value)>;
   Kernel(Build build, llvm::StringRef input, llvm::StringRef output,
-         int lanes = 8);
+         int lanes = 8, bool nativeF16 = false);
   ~Kernel();
 
   template <typename Output, typename Input>
@@ -53,7 +53,7 @@ public:
 
 private:
   Kernel(llvm::StringRef op, Build build, llvm::StringRef input,
-         llvm::StringRef output, int lanes);
+         llvm::StringRef output, int lanes, bool nativeF16 = false);
 
   size_t step;
   std::unique_ptr<llvm::orc::LLJIT> engine;
