@@ -60,9 +60,9 @@ static Value lowerQuantizedMatmul(TensorBuilder &builder,
   if (scalesChains(left) || scalesChains(right))
     product.chainScales = {lhs.getChainScales(),
                            builder.transposeMatrices(rhs.getChainScales())};
-  product.chained =
-      !product.chainScales.empty() ||
-      (isFp8 && hasFp8Unit(train::TargetAttr::lookup(op).getChip()));
+  bool takesFp8Unit = isFp8 && getWorkingType(op).isF32() &&
+                      hasFp8Unit(train::TargetAttr::lookup(op).getChip());
+  product.chained = takesFp8Unit || !product.chainScales.empty();
 
   Value scale = multiplyTensorScales(builder, lhs, rhs);
   if (op.getGroupSizes()) {

@@ -15,3 +15,14 @@ func.func @read_both_ways(%a: tensor<2x3xf32>, %b: tensor<3x5xf32>) -> (tensor<2
   %t = train.transpose %y [1, 0] : tensor<2x5xf32> to tensor<5x2xf32>
   return %y, %t : tensor<2x5xf32>, tensor<5x2xf32>
 }
+
+// CHECK-LABEL: @scales_follow_their_factors
+// CHECK: ordered.contract segment 256 chained ins({{.*}} : tensor<5x256xf8E5M2>, tensor<256x3xf8E4M3FN>)
+// CHECK-SAME: scales({{.*}} : tensor<5x2xf32>, tensor<2x3xf32>)
+func.func @scales_follow_their_factors(%a: tensor<3x256xf8E4M3FN>, %b: tensor<256x5xf8E5M2>, %s: tensor<3x2xf32>,
+                                       %t: tensor<2x5xf32>, %init: tensor<3x5xf32>) -> tensor<5x3xf32> {
+  %y = ordered.contract segment 256 chained ins(%a, %b : tensor<3x256xf8E4M3FN>, tensor<256x5xf8E5M2>)
+      scales(%s, %t : tensor<3x2xf32>, tensor<2x5xf32>) outs(%init : tensor<3x5xf32>)
+  %turned = train.transpose %y [1, 0] : tensor<3x5xf32> to tensor<5x3xf32>
+  return %turned : tensor<5x3xf32>
+}
