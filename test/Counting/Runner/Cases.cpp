@@ -2,6 +2,7 @@
 
 #include "Sums.h"
 #include "halfulp/Compiler/Compiler.h"
+#include "halfulp/Dialect/Train/Layer.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -169,6 +170,10 @@ static LogicalResult checkCountsAreNeeded(ModuleOp module) {
   for (const Sum &sum : *sums) {
     auto function = sum.value.getOwner()->getParentOfType<func::FuncOp>();
     OperationName tested = getOpUnderTest(function);
+    // A layer adds integers only to find its groups.
+    if (sum.origin.hasInterface<train::LayerOpInterface>() &&
+        getElementTypeOrSelf(sum.value).isInteger())
+      continue;
     // An op that does not sum has a case for the sums of its gradient.
     if (sum.origin == tested || !declaresSum(tested))
       stall(sum, *getLimit(function));
