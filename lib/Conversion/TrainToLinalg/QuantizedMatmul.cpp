@@ -21,18 +21,16 @@ static Value lowerDequantize(TensorBuilder &builder, train::DequantizeOp op) {
   return copy.dequantize(builder.shapeOf(op).back(), groups);
 }
 
-/// `a · b` for each matrix or group, or null if neither copy has a tensor
-/// scale.
-static Value multiplyTensorScales(TensorBuilder &builder, const CopyReader &lhs,
-                                  const CopyReader &rhs) {
-  Value a = lhs.getTensorScale(), b = rhs.getTensorScale();
-  if (!a && !b)
-    return {};
-  return builder.generate(
-      builder.shapeOf(a ? a : b), builder.getF32Type(), [&](Point &at) {
-        Scalar left = a ? lhs.getSumScale(at(a)) : at.constant(1);
-        return b ? left * rhs.getSumScale(at(b)) : left;
-      });
+/// `a · b` in f32, for the matrix or group that leads the point.
+static Scalar multiplyTensorScales(Point &at, const CopyReader &lhs,
+                                   const CopyReader &rhs) {
+  std::optional<Scalar> product;
+  for (const CopyReader *copy : {&lhs, &rhs})
+    if (Value stored = copy->getTensorScale()) {
+      Scalar scale = copy->getSumScale(at.exactLeading(stored));
+      product = product ? *product * scale : scale;
+    }
+  return *product;
 }
 
 static Value lowerQuantizedMatmul(TensorBuilder &builder,
@@ -64,20 +62,24 @@ static Value lowerQuantizedMatmul(TensorBuilder &builder,
                       hasFp8Unit(train::TargetAttr::lookup(op).getChip());
   product.chained = takesFp8Unit || !product.chainScales.empty();
 
-  Value scale = multiplyTensorScales(builder, lhs, rhs);
-  if (op.getGroupSizes()) {
-    product.groupScale = scale;
+  bool scalesSums = left.hasTensorScale() || right.hasTensorScale();
+  Type working = getWorkingType(op);
+  if (Value sizes = op.getGroupSizes()) {
+    if (scalesSums)
+      product.groupScale =
+          builder.generate(builder.shapeOf(sizes), working, [&](Point &at) {
+            return multiplyTensorScales(at, lhs, rhs);
+          });
     product.termMultiple = left.getTermMultiple();
-    return product.buildGrouped(builder, op, op.getGroupSizes(), op.getBias());
+    return product.buildGrouped(builder, op, sizes, op.getBias());
   }
   Value sums = product.build(builder, op);
-  if (!scale)
+  if (!scalesSums)
     return sums;
-  return builder.generate(builder.shapeOf(op), getWorkingType(op),
-                          [&](Point &at) {
-                            Scalar sum = at(sums);
-                            return sum * at.leading(scale);
-                          });
+  return builder.generate(builder.shapeOf(op), working, [&](Point &at) {
+    Scalar sum = at(sums);
+    return sum * multiplyTensorScales(at, lhs, rhs).to(working);
+  });
 }
 
 void addQuantizedMatmulLowerings(Lowerings &lowerings) {

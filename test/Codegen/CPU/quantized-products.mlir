@@ -5,10 +5,10 @@
 
 // A factor is decoded while it is packed, so a product is one kernel.
 // FUSED-LABEL: func.func @mxfp8
+// FUSED-NOT:   call
 // FUSED:       call @contract
 // FUSED-NEXT:  return
 // FUSED-LABEL: func.func @nvfp4
-// FUSED:       call @elementwise{{.*}} -> tensor<f32>
 // FUSED-NOT:   call
 // FUSED:       call @contract
 // FUSED-NEXT:  return
@@ -27,7 +27,7 @@ func.func @mxfp8(%x: tensor<?x?xf8E4M3FN>, %a: tensor<?x?xf8E8M0FNU>, %w: tensor
   return %y : tensor<?x?xf32>
 }
 
-// CHECK-LABEL: func.func private @contract_2_work
+// CHECK-LABEL: func.func private @contract_1_work
 // CHECK:       %[[BYTES:.*]] = llvm.load {{.*}} -> vector<8xi8>
 // CHECK-NEXT:  vector.interleave %[[BYTES]], %[[BYTES]]
 func.func @nvfp4(%x: tensor<?x?xi8>, %a: tensor<?x?xf8E4M3FN>, %w: tensor<?x?xi8>, %b: tensor<?x?xf8E4M3FN>, %amax: tensor<f32>) -> tensor<?x?xf32> {
@@ -37,7 +37,7 @@ func.func @nvfp4(%x: tensor<?x?xi8>, %a: tensor<?x?xf8E4M3FN>, %w: tensor<?x?xi8
 }
 
 // The casts before a grouped layer, and its bias and rounding, join its kernel.
-// CHECK-LABEL: func.func private @grouped_contract_3_work
+// CHECK-LABEL: func.func private @grouped_contract_2_work
 func.func @grouped(%x: tensor<?x96xf32>, %w: tensor<?x48x96xf32>, %sizes: tensor<?xi64>, %b: tensor<?x48xf32>) -> tensor<?x48xbf16> {
   %y = train.autocast to bf16 -> tensor<?x48xbf16> {
     %0 = train.grouped_linear %x, %w groups %sizes, %b : (tensor<?x96xf32>, tensor<?x48x96xf32>, tensor<?xi64>, tensor<?x48xf32>) -> tensor<?x48xbf16>

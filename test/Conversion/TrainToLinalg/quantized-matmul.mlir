@@ -4,9 +4,8 @@
 !w = tensor<5x256xf8E4M3FN>
 
 // CHECK-LABEL: @tensor_scales_follow_the_sum
-// CHECK: %[[SCALE:.*]] = linalg.generic {{.*}} ins(%arg1, %arg3 :
 // CHECK: %[[SUM:.*]] = ordered.contract segment 256 ins(%arg0, %{{.*}} : tensor<4x256xf8E4M3FN>, tensor<256x5xf8E4M3FN>) outs
-// CHECK: linalg.generic {{.*}} ins(%[[SUM]], %[[SCALE]] :
+// CHECK: linalg.generic {{.*}} ins(%[[SUM]], %arg1, %arg3 :
 func.func @tensor_scales_follow_the_sum(%x: !x, %a: tensor<f32>, %w: !w, %b: tensor<f32>) -> tensor<4x5xf32> {
   %y = train.quantized_matmul forward(%x, %a), (%w, %b) recipe <current> : (!x, tensor<f32>, !w, tensor<f32>) -> tensor<4x5xf32>
   return %y : tensor<4x5xf32>
