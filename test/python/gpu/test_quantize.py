@@ -85,13 +85,16 @@ def test_any_size(target, element, rows, columns):
             run(program, spread(*shape, dtype=DTYPES[element], odd=odd))
 
 
-@pytest.mark.parametrize(("target", "form"), [("sm_89", "e4m3"), ("sm_89", "e5m2"), ("sm_80", "e4m3")])
+@pytest.mark.parametrize(
+    ("target", "form"), [("sm_89", "e4m3"), ("sm_89", "e5m2"), ("sm_80", "e4m3"), ("sm_80", "e5m2"), ("sm_80", "e2m1")]
+)
 def test_every_bf16_is_rounded_as_described(target, form):
     """A delayed scale lets values pass the format's range."""
-    program = quantizing("256x256xbf16", f"{form}, scale = delayed", None, target=target)
+    nearest = f"{form}, scale = delayed"
+    program = quantizing("256x256xbf16", nearest, f"{nearest}, stochastic", target=target)
     x = torch.arange(-(2**15), 2**15).short().view(torch.bfloat16).view(256, 256)
-    for scale in (1.0, 1 + 2**-23, 1 - 2**-24, 2.0**120):
-        program.run(x, torch.tensor(scale))
+    for scale in (1.0, 1 + 2**-23, 1 - 2**-24, 2.0**120, 0.0):
+        program.run(x, torch.tensor(scale), torch.tensor(5))
 
 
 @pytest.mark.parametrize(
