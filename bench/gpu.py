@@ -1,4 +1,4 @@
-"""Counts what Halfulp's and Triton's kernels do on the simulated A100. It measures no time."""
+"""Counts what Halfulp's and Triton's kernels do on the simulator. It measures no time."""
 
 import argparse
 import os
@@ -9,10 +9,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import torch
-from gpu_work import FAMILIES, TARGET, Results, Work
+import gpu_fp8
+import gpu_work
+from gpu_work import TARGET, Results, Work
 from halfulp import _simulator
 from table import print_table
 
+FAMILIES = gpu_work.FAMILIES | {"fp8": gpu_fp8.fp8}
 # Rounding to bf16 alone gives about 0.002.
 MAX_RELATIVE_ERROR = 0.005
 MAX_BYTES_OVER_TRITON = 1.1
@@ -56,8 +59,8 @@ class Figures:
         ]
 
 
-def assemble(kernel: _simulator.KernelCounts) -> Figures:
-    command = ["ptxas", "-v", f"-arch={TARGET}", "-e", kernel.name, "-o", os.devnull, "-"]
+def assemble(kernel: _simulator.KernelCounts, target: str) -> Figures:
+    command = ["ptxas", "-v", f"-arch={target}", "-e", kernel.name, "-o", os.devnull, "-"]
     log = subprocess.run(command, input=kernel.ptx, capture_output=True, text=True, check=True).stderr
     (registers,), (spilled,) = re.findall(r"Used (\d+) registers", log), re.findall(r"(\d+) bytes spill stores", log)
     return Figures(kernel.total, int(registers), int(spilled))
@@ -76,7 +79,7 @@ def measure(work: Work, who: str, run: Callable[[], Results]) -> list[tuple[str,
         error = ((result.float().view_as(expected) - expected).norm() / expected.norm()).item()
         if not error < MAX_RELATIVE_ERROR:
             raise SystemExit(f"{who} is off by {error:.2%} on {work.name}")
-    return [(kernel.name, assemble(kernel)) for kernel in counts.kernels]
+    return [(kernel.name, assemble(kernel, work.target)) for kernel in counts.kernels]
 
 
 def shortcomings(ours: Figures, theirs: Figures | None) -> Iterable[str]:
@@ -92,7 +95,7 @@ def shortcomings(ours: Figures, theirs: Figures | None) -> Iterable[str]:
 
 def report(quick: bool, families: Iterable[str] = FAMILIES, by_kernel: bool = False, alone: bool = False) -> None:
     torch.manual_seed(0)
-    print(f"Counts on the simulator, for {TARGET}. No time is measured.\n", flush=True)
+    print(f"Counts on the simulator, for {TARGET} unless a row names its target. No time is measured.\n", flush=True)
     rows, misses = [], []
     for work in (work for family in families for work in FAMILIES[family](quick)):
         totals = {}

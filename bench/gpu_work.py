@@ -26,6 +26,7 @@ class Work:
     halfulp: Callable[[], Results]
     triton: Callable[[], Results] | None
     expected: Results
+    target: str = TARGET
 
 
 def normal(*sizes: int) -> torch.Tensor:

@@ -29,10 +29,12 @@ def matmul_kernel(
     a_term,
     b_term,
     b_column,
+    chain_scale,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     TERMS: tl.constexpr,
     RAGGED: tl.constexpr,
+    CHAINED: tl.constexpr,
 ):
     # Eight rows of tiles at a time, so that blocks that run together share their factors in the L2 cache.
     band_tiles = 8 * tl.cdiv(n, COLUMNS)
@@ -52,21 +54,27 @@ def matmul_kernel(
             rhs = tl.load(b, inside[:, None] & (columns[None, :] < n), 0.0)
         else:
             lhs, rhs = tl.load(a), tl.load(b)
-        sums = tl.dot(lhs, rhs, sums)
+        sums = tl.fma(tl.dot(lhs, rhs), chain_scale, sums) if CHAINED else tl.dot(lhs, rhs, sums)
         a += TERMS * a_term
         b += TERMS * b_term
     mask = (rows[:, None] < m) & (columns[None, :] < n) if RAGGED else None
     tl.store(d + rows[:, None] * n + columns[None, :], sums, mask)
 
 
-def matmul(a: torch.Tensor, b: torch.Tensor, dtype: torch.dtype, tiling: Tiling, target: str) -> torch.Tensor:
-    """`a @ b`, rounded to `dtype`. Each factor is contiguous, or the transpose of a contiguous tensor."""
+def matmul(
+    a: torch.Tensor, b: torch.Tensor, dtype: torch.dtype, tiling: Tiling, target: str, chain_scale: float | None = None
+) -> torch.Tensor:
+    """`a @ b`, rounded to `dtype`. Each factor is contiguous, or the transpose of a contiguous tensor.
+
+    With `chain_scale`, each step's sum is multiplied by that and added in true f32.
+    """
     (m, k), n = a.shape, b.shape[1]
     d = unwritten(m, n, dtype=dtype)
     stored = [factor if factor.is_contiguous() else factor.T for factor in (a, b)]
     grid = [triton.cdiv(m, tiling.rows) * triton.cdiv(n, tiling.columns)]
     ragged = bool(m % tiling.rows or n % tiling.columns or k % tiling.terms)
     tile = {"ROWS": tiling.rows, "COLUMNS": tiling.columns, "TERMS": tiling.terms, "RAGGED": ragged}
-    sizes = m, n, k, *a.stride(), *b.stride()
+    tile["CHAINED"] = chain_scale is not None
+    sizes = m, n, k, *a.stride(), *b.stride(), chain_scale or 1.0
     launch(matmul_kernel, target, grid, *stored, d, *sizes, warps=tiling.warps, stages=tiling.stages, **tile)
     return d

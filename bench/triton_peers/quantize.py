@@ -22,25 +22,31 @@ def cast(x: torch.Tensor, dtype: torch.dtype, target: str) -> torch.Tensor:
 
 
 @triton.jit
-def _store_copy(tile, data, scales, first_line, first_term, terms, SIDE: tl.constexpr, BLOCK: tl.constexpr):
-    blocks = tile.to(tl.float32).reshape(SIDE, SIDE // BLOCK, BLOCK)
-    least = tl.max(tl.abs(blocks), 2) * (1.0 / 448)
+def _quantize_blocks(blocks, AXIS: tl.constexpr):
+    least = tl.max(tl.abs(blocks), AXIS, keep_dims=True).to(tl.float32) * (1.0 / 448)
     exponents = (least.to(tl.int32, bitcast=True) + 0x7FFFFF) >> 23
     multipliers = ((254 - exponents) << 23).to(tl.float32, bitcast=True)
-    codes = (blocks * multipliers[:, :, None]).reshape(SIDE, SIDE).to(data.dtype.element_ty)
-    starts = (first_line + tl.arange(0, SIDE))[:, None] * terms + first_term
-    tl.store(data + starts + tl.arange(0, SIDE)[None, :], codes)
-    tl.store(scales + starts // BLOCK + tl.arange(0, SIDE // BLOCK)[None, :], exponents.to(tl.uint8))
+    return (blocks.to(tl.float32) * multipliers).to(tl.float8e4nv), exponents.to(tl.uint8)
 
 
 @triton.jit
 def mxfp8_kernel(
-    x, row_data, row_scales, column_data, column_scales, rows, columns, SIDE: tl.constexpr, BLOCK: tl.constexpr
+    x, row_data, row_scales, column_data, column_scales, height, width, SIDE: tl.constexpr, BLOCK: tl.constexpr
 ):
-    top, left = tl.program_id(1) * SIDE, tl.program_id(0) * SIDE
-    tile = tl.load(x + (top + tl.arange(0, SIDE))[:, None] * columns + left + tl.arange(0, SIDE)[None, :])
-    _store_copy(tile, row_data, row_scales, top, left, columns, SIDE, BLOCK)
-    _store_copy(tile.T, column_data, column_scales, left, top, rows, SIDE, BLOCK)
+    BLOCKS: tl.constexpr = SIDE // BLOCK
+    down, across = tl.program_id(1), tl.program_id(0)
+    rows, columns = (down * SIDE + tl.arange(0, SIDE))[:, None], (across * SIDE + tl.arange(0, SIDE))[None, :]
+    tile = tl.load(x + rows * width + columns)
+
+    data, scales = _quantize_blocks(tile.reshape(SIDE, BLOCKS, BLOCK), 2)
+    tl.store(row_data + rows * width + columns, data.reshape(SIDE, SIDE))
+    blocks = (across * BLOCKS + tl.arange(0, BLOCKS))[None, :]
+    tl.store(row_scales + rows * (width // BLOCK) + blocks, scales.reshape(SIDE, BLOCKS))
+
+    data, scales = _quantize_blocks(tile.reshape(BLOCKS, BLOCK, SIDE), 1)
+    tl.store(column_data + columns * height + rows, data.reshape(SIDE, SIDE))
+    blocks = (down * BLOCKS + tl.arange(0, BLOCKS))[:, None]
+    tl.store(column_scales + columns * (height // BLOCK) + blocks, scales.reshape(BLOCKS, SIDE))
 
 
 def mxfp8(x: torch.Tensor, target: str) -> list[torch.Tensor]:
@@ -50,5 +56,5 @@ def mxfp8(x: torch.Tensor, target: str) -> list[torch.Tensor]:
         parts.append(unwritten(lines, terms, dtype=torch.float8_e4m3fn))
         parts.append(torch.full((lines, terms // _BLOCK), 0xFF, dtype=torch.uint8))
     grid = [size // _SIDE for size in x.T.shape]
-    launch(mxfp8_kernel, target, grid, x, *parts, *x.shape, warps=8, SIDE=_SIDE, BLOCK=_BLOCK)
-    return parts
+    launch(mxfp8_kernel, target, grid, x, *parts, *x.shape, SIDE=_SIDE, BLOCK=_BLOCK)
+    return [part.view(torch.float8_e8m0fnu) if part.dtype == torch.uint8 else part for part in parts]

@@ -2,9 +2,9 @@
 
 import pytest
 import torch
-from harness import F16, F32, assert_identical
+from harness import BF16, F16, F32, assert_identical, normal
 from triton_peers.matmul import Tiling, matmul
-from triton_peers.quantize import cast
+from triton_peers.quantize import cast, mxfp8
 from vouched_forms import FP8, vouching
 
 TILING = Tiling(32, 32, 64, 1, 2)
@@ -43,6 +43,16 @@ def test_narrowing_rounds_to_even_and_saturates(name):
         codes = cast(x, FP8[name], "sm_90a").view(torch.uint8)
     expected = x.clamp(-largest, largest).to(FP8[name]).view(torch.uint8)
     assert torch.equal(codes, expected.masked_fill(x.isnan(), 0x7F))
+
+
+def test_bytes_are_permuted_into_a_column_copy():
+    x = normal(128, 256, dtype=BF16)
+    with vouching("mxfp8"):
+        *_, data, scales = mxfp8(x, "sm_89")
+    scaled = x.T.float() / scales.float().repeat_interleave(32, 1)
+    largest = scaled.abs().unflatten(1, (-1, 32)).amax(2)
+    assert ((largest > 224) & (largest <= 448)).all()
+    assert_identical([data], [scaled.to(data.dtype)])
 
 
 @pytest.mark.parametrize("name", FP8)

@@ -6,9 +6,9 @@ import re
 import torch
 from halfulp import _simulator
 
-# Those that move data between lanes, order threads, copy asynchronously, or pack two numbers.
+# Those that move data between lanes or bytes, order threads, copy asynchronously, or pack two numbers.
 _SUBTLE = re.compile(
-    r"\b(?:(?:mma|wgmma|(?:ld|st|mov)matrix|cp|shfl|vote|match|redux|bar|barrier|mbarrier)\.[\w.:]+|cvt\.[\w.]*x2[\w.]*)"
+    r"\b(?:(?:mma|wgmma|(?:ld|st|mov)matrix|cp|shfl|vote|match|redux|bar|barrier|mbarrier|prmt)\.[\w.:]+|cvt\.[\w.]*x2[\w.]*)"
 )
 _PIPELINE = {"cp.async.cg.shared.global", "cp.async.commit_group", "cp.async.wait_group", "bar.sync"}
 
@@ -29,6 +29,7 @@ VOUCHED = {
     **{f"{lhs} by {rhs}": {f"mma.sync.aligned.m16n8k32.row.col.f32.{lhs}.{rhs}.f32"} for lhs in FP8 for rhs in FP8},
     **{f"to {name}": {f"cvt.rn.satfinite.{name}x2.f32"} for name in FP8},
     **{f"from {name}": {f"cvt.rn.f16x2.{name}x2"} for name in FP8},
+    "mxfp8": {"prmt.b32"},
     "softmax": {"shfl.sync.bfly.b32"},
     "scan": {"shfl.sync.up.b32", "shfl.sync.down.b32"},
     "rank": {"bar.warp.sync"},
