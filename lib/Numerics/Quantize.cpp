@@ -207,12 +207,12 @@ Value QuantizeSteps::getDraw(Value seed, uint32_t stream, Value position) {
 }
 
 std::array<Value, kDrawsPerBlock>
-QuantizeSteps::getDraws(Value seed, uint32_t stream, Value block) {
+QuantizeSteps::getDraws(Value seed, Value stream, Value block) {
   Emitter emitter(builder, location, block.getType());
   std::array<Value, kDrawsPerBlock> draws;
-  for (auto [index, word] :
-       llvm::enumerate(randomBlock(emitter.wrap<uint64_t>(seed), stream,
-                                   emitter.wrap<uint64_t>(block)))) {
+  for (auto [index, word] : llvm::enumerate(randomBlock(
+           emitter.wrap<uint64_t>(seed), emitter.wrap<uint32_t>(stream),
+           emitter.wrap<uint64_t>(block)))) {
     draws[2 * index] = (word & kLargestDraw).getValue();
     draws[2 * index + 1] = (word >> kDrawBits).getValue();
   }

@@ -28,13 +28,19 @@ std::array<Word, 4> philox(std::array<Word, 4> counter,
 
 /// The words of the four elements from `4 * block` on, of the op that owns
 /// `stream`.
-template <typename DoubleWord>
-auto randomBlock(DoubleWord seed, uint32_t stream, DoubleWord block) {
+template <typename DoubleWord, typename Stream>
+auto randomBlock(DoubleWord seed, Stream stream, DoubleWord block) {
   using Word = decltype(convert<uint32_t>(block));
   Word low = convert<uint32_t>(block);
-  return philox<Word>({low, convert<uint32_t>(block >> 32),
-                       constantLike(low, stream), constantLike(low, 0U)},
-                      {convert<uint32_t>(seed), convert<uint32_t>(seed >> 32)});
+  auto toWord = [&](auto number) -> Word {
+    if constexpr (Plain<decltype(number)>)
+      return constantLike(low, static_cast<uint32_t>(number));
+    else
+      return number;
+  };
+  return philox<Word>(
+      {low, convert<uint32_t>(block >> 32), toWord(stream), toWord(0)},
+      {convert<uint32_t>(seed), convert<uint32_t>(seed >> 32)});
 }
 
 /// The 32 random bits of element `index`.

@@ -48,8 +48,9 @@ public:
   /// `position` are i64.
   mlir::Value getDraw(mlir::Value seed, uint32_t stream, mlir::Value position);
   /// Those of the terms from `kDrawsPerBlock * block` on, for the price of one.
+  /// `stream` is an i32.
   std::array<mlir::Value, kDrawsPerBlock>
-  getDraws(mlir::Value seed, uint32_t stream, mlir::Value block);
+  getDraws(mlir::Value seed, mlir::Value stream, mlir::Value block);
 
   /// Replaces `kHadamardTerms` consecutive terms by their Hadamard transform.
   void transform(llvm::MutableArrayRef<mlir::Value> terms);

@@ -215,9 +215,9 @@ private:
         findLargest(builder, tile, roundUp(block.rows.size, kHadamardTerms),
                     block.columns.size, width);
     Value largest = foldLanes(builder, ordered::Combiner::Max, {lanes});
-    Value address =
-        builder.advance(getDestination(scope, amax), largest.getType(),
-                        each.empty() ? 0 : each.front().getBase());
+    Value address = builder.advance(
+        scope.getBuffer(getDestination(scope, amax)), largest.getType(),
+        each.empty() ? 0 : each.front().getBase());
     LLVM::AtomicRMWOp::create(builder, LLVM::AtomicBinOp::max, address, largest,
                               LLVM::AtomicOrdering::monotonic);
   }
@@ -249,7 +249,7 @@ Value emit(Launcher &launcher, const Machine &machine, ordered::QuantizeOp op) {
     if (amax)
       host.loop(0, product(scope.getSizes(amax)), 1, [&](Integer index) {
         host.store(host.constant(host.getF32Type(), 0),
-                   getDestination(scope, amax), index);
+                   scope.getBuffer(getDestination(scope, amax)), index);
       });
   return launch<Quantize>(launcher, machine, op);
 }

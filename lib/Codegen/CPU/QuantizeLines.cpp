@@ -9,11 +9,6 @@ namespace halfulp::cpu {
 
 using numerics::kDrawsPerBlock;
 
-Value getDestination(KernelScope &scope, Value result) {
-  unsigned number = cast<OpResult>(result).getResultNumber();
-  return scope.getBuffer(scope.getKernel().getOutputs()[number].destination);
-}
-
 Value findLargest(KernelBuilder &builder, const Matrix &terms, Integer rows,
                   Integer columns, int64_t width) {
   numerics::QuantizeSteps steps(builder, builder.getLoc());
@@ -56,8 +51,10 @@ void LineQuantizer::start(const Task &task, const Position &each,
   Elements elements(scope, 1);
   if (copy.multiplier)
     whole = builder.splat(elements.read(copy.multiplier, each), width);
-  if (copy.quantizer.stochastic)
+  if (copy.quantizer.stochastic) {
     seed = builder.splat(elements.read(op.getSeed(), Position()), width);
+    stream = builder.splat(codegen::getStream(scope, copy), width);
+  }
 }
 
 void LineQuantizer::write(const Matrix &strip, const Place &place) {
@@ -126,7 +123,7 @@ void LineQuantizer::encode(const Matrix &strip, const Place &place,
     Coordinate block = Coordinate::consecutive(getLine(place, line), width)
                            .affine(builder, getLineTerms() / kDrawsPerBlock,
                                    (place.terms.first + term) / kDrawsPerBlock);
-    draws = steps.getDraws(seed, copy.stream, block.materialize(builder));
+    draws = steps.getDraws(seed, stream, block.materialize(builder));
   }
   int64_t perWord = getTermsPerWord();
   Matrix from = strip.from(builder, term, line);
@@ -151,10 +148,10 @@ void LineQuantizer::encode(const Matrix &strip, const Place &place,
 void LineQuantizer::storeWords(const Place &place, Integer line,
                                function_ref<Value(Integer)> get) {
   int64_t perWord = getTermsPerWord();
-  Value data =
-      builder.advance(getDestination(scope, copy.data), builder.getI32Type(),
-                      getLine(place, line) * (getLineTerms() / perWord) +
-                          place.terms.first / perWord);
+  Value data = builder.advance(
+      scope.getBuffer(getDestination(scope, copy.data)), builder.getI32Type(),
+      getLine(place, line) * (getLineTerms() / perWord) +
+          place.terms.first / perWord);
   builder.vectorLoop(place.terms.size / perWord, width,
                      [&](Integer word, Value mask) {
                        builder.store(get(word), data, word, mask);
@@ -174,7 +171,8 @@ void LineQuantizer::storeScales(const Place &place, Integer line,
         if (quantizer.foldsScales())
           stored =
               arith::TruncIOp::create(builder, builder.getI8Type(), stored);
-        builder.store(stored, getDestination(scope, copy.blockScales),
+        builder.store(stored,
+                      scope.getBuffer(getDestination(scope, copy.blockScales)),
                       first + block);
       });
 }

@@ -4,12 +4,10 @@
 #define HALFULP_LIB_CODEGEN_CPU_QUANTIZELINES_H
 
 #include "Lookahead.h"
+#include "halfulp/Codegen/Common/Quantize.h"
 #include "halfulp/Numerics/Quantize.h"
 
 namespace halfulp::cpu {
-
-/// The memory of a result of the kernel's `ordered.quantize`.
-mlir::Value getDestination(KernelScope &scope, mlir::Value result);
 
 /// The largest magnitude in each lane, over the vectors that cover the first
 /// `rows` and `columns` of `terms`. `rows` is a multiple of `kHadamardTerms`.
@@ -81,8 +79,8 @@ private:
   Integer wordsOffset, turnedOffset, scalesOffset;
   /// `words` and `scales` have a column for each line, and `turned` a row.
   Matrix words, turned, scales;
-  /// The tile's multiplier and the seed in each lane. Either may be null.
-  mlir::Value whole, seed;
+  /// The tile's multiplier, the seed and the stream in each lane, or null.
+  mlir::Value whole, seed, stream;
   const Lookahead *lookahead = nullptr;
 };
 

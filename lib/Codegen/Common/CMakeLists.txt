@@ -28,6 +28,7 @@ halfulp_library(HalfulpCodegen
   PlanBuffers.cpp
   PrepareLinalg.cpp
   Prepared.cpp
+  Quantize.cpp
   Reads.cpp
   SeparableView.cpp
   Services.cpp

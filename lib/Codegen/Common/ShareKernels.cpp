@@ -3,6 +3,7 @@
 
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
+#include "halfulp/Codegen/Common/Quantize.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -13,7 +14,7 @@ namespace halfulp::codegen {
 #include "halfulp/Codegen/Common/Passes.h.inc"
 
 namespace {
-/// A kernel whose integer constants are blanked, and what they were.
+/// A kernel whose integer constants and stream are blanked, and what they were.
 struct Candidate {
   explicit Candidate(func::FuncOp kernel) : kernel(kernel) {
     kernel.walk([&](arith::ConstantOp constant) {
@@ -24,11 +25,20 @@ struct Candidate {
       values.push_back(constant.getValue());
       constant.setValueAttr(IntegerAttr::get(type, 0));
     });
+    for (auto op : kernel.getOps<ordered::QuantizeOp>()) {
+      quantize = op;
+      stream =
+          Builder(op).getI32IntegerAttr(static_cast<int32_t>(op.getStream()));
+      op.setStream(0);
+    }
   }
 
   func::FuncOp kernel;
   SmallVector<arith::ConstantOp> constants;
   SmallVector<TypedAttr> values;
+  /// Both are null unless that is the anchor.
+  ordered::QuantizeOp quantize;
+  IntegerAttr stream;
 };
 
 /// Compares kernels by all but their names and locations.
@@ -48,6 +58,7 @@ struct KernelInfo : DenseMapInfo<Operation *> {
         return lhs == rhs;
     auto left = cast<func::FuncOp>(lhs), right = cast<func::FuncOp>(rhs);
     return left.getFunctionType() == right.getFunctionType() &&
+           left.getArgAttrsAttr() == right.getArgAttrsAttr() &&
            left.getResAttrsAttr() == right.getResAttrsAttr() &&
            OperationEquivalence::isRegionEquivalentTo(
                &left.getBody(), &right.getBody(),
@@ -58,29 +69,44 @@ struct KernelInfo : DenseMapInfo<Operation *> {
 
 using Calls = llvm::StringMap<SmallVector<func::CallOp, 1>>;
 
+/// Unless `get` gives the same number for all of `same`, makes that the first
+/// one's first argument, and has each caller pass its own. Otherwise null.
+static Value passIfDiffering(MutableArrayRef<Candidate> same, Calls &calls,
+                             function_ref<TypedAttr(const Candidate &)> get) {
+  if (llvm::all_equal(llvm::map_range(same, get)))
+    return {};
+  func::FuncOp kept = same.front().kernel;
+  (void)kept.insertArgument(0, get(same.front()).getType(), {}, kept.getLoc());
+  for (Candidate &candidate : same)
+    for (func::CallOp call : calls[candidate.kernel.getName()]) {
+      OpBuilder builder(call);
+      Value value =
+          arith::ConstantOp::create(builder, call.getLoc(), get(candidate));
+      call->insertOperands(0, value);
+    }
+  return kept.getArgument(0);
+}
+
 /// Makes the first of `same` serve the callers of all.
 static void share(MutableArrayRef<Candidate> same, Calls &calls) {
   Candidate &kept = same.front();
   for (auto [index, constant] : llvm::enumerate(kept.constants)) {
-    auto agrees = [&](const Candidate &other) {
-      return other.values[index] == kept.values[index];
-    };
-    if (llvm::all_of(same, agrees)) {
+    if (Value argument =
+            passIfDiffering(same, calls, [&](const Candidate &own) {
+              return own.values[index];
+            })) {
+      constant.replaceAllUsesWith(argument);
+      constant.erase();
+    } else {
       constant.setValueAttr(kept.values[index]);
-      continue;
     }
-    (void)kept.kernel.insertArgument(0, constant.getType(), {},
-                                     constant.getLoc());
-    constant.replaceAllUsesWith(kept.kernel.getArgument(0));
-    constant.erase();
-    for (Candidate &candidate : same)
-      for (func::CallOp call : calls[candidate.kernel.getName()]) {
-        OpBuilder builder(call);
-        Value value = arith::ConstantOp::create(builder, call.getLoc(),
-                                                candidate.values[index]);
-        call->insertOperands(0, value);
-      }
   }
+  if (passIfDiffering(same, calls,
+                      [](const Candidate &own) { return own.stream; }))
+    kept.kernel.setArgAttr(0, kStreamAttribute,
+                           UnitAttr::get(kept.kernel.getContext()));
+  else if (kept.quantize)
+    kept.quantize.setStreamAttr(kept.stream);
   for (Candidate &candidate : same.drop_front()) {
     for (func::CallOp call : calls[candidate.kernel.getName()])
       call.setCallee(kept.kernel.getName());

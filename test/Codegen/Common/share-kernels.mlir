@@ -47,3 +47,25 @@ func.func @powers(%x: !V) -> (!V, !V) {
   %1 = train.pow %x, %three : (!V, f64) -> !V
   return %0, %1 : !V, !V
 }
+
+// -----
+
+// So that each layer's stochastic rounding is not compiled anew, its stream
+// becomes an argument too.
+// CHECK-LABEL: @roundings
+// CHECK:       %[[FIRST:.*]] = arith.constant 4 : i32
+// CHECK-NEXT:  call @quantize_0(%[[FIRST]],
+// CHECK:       %[[SECOND:.*]] = arith.constant 6 : i32
+// CHECK-NEXT:  call @quantize_0(%[[SECOND]],
+// CHECK:       func.func private @quantize_0(%arg0: i32 {halfulp.stream},
+// CHECK-NOT:   stream =
+!M = tensor<8x32xf32>
+!data = tensor<8x32xf8E4M3FN>
+!scales = tensor<8x1xf8E8M0FNU>
+func.func @roundings(%x: !M, %seed: tensor<i64>) -> (!data, !data) {
+  %0:2 = train.quantize %x rows <e4m3, scale = e8m0, block = 1x32, stochastic> seed %seed {stream = 4 : i32}
+      : (!M, tensor<i64>) -> (!data, !scales)
+  %1:2 = train.quantize %x rows <e4m3, scale = e8m0, block = 1x32, stochastic> seed %seed {stream = 6 : i32}
+      : (!M, tensor<i64>) -> (!data, !scales)
+  return %0#0, %1#0 : !data, !data
+}

@@ -216,8 +216,12 @@ TEST(Draws, AreTheHalvesOfPhiloxWords) {
   for (int64_t term : {0, 3, 6}) {
     Kernel ofBlock(
         [&](OpBuilder &builder, Value seed, Value block) {
+          auto words =
+              cast<VectorType>(seed.getType()).clone(builder.getI32Type());
+          Value stream = arith::ConstantOp::create(
+              builder, seed.getLoc(), DenseElementsAttr::get(words, kStream));
           return QuantizeSteps(builder, seed.getLoc())
-              .getDraws(seed, kStream, block)[term];
+              .getDraws(seed, stream, block)[term];
         },
         "i64", "i32");
     Kernel ofTerm(

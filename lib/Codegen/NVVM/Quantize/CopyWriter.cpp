@@ -9,11 +9,6 @@ using namespace mlir;
 
 namespace halfulp::nvvm::quantize {
 
-Value getDestination(KernelScope &scope, Value result) {
-  unsigned number = cast<OpResult>(result).getResultNumber();
-  return scope.getKernel().getOutputs()[number].destination;
-}
-
 void forEachStrip(Device &device, const Tiling &tiling, Axis axis,
                   ArrayRef<Values *> state, function_ref<void(Integer)> body) {
   device.loop(0, tiling.sides[getOther(axis)],
@@ -159,10 +154,11 @@ Values CopyWriter::draw(Value seed, Integer line, int64_t run) const {
                          copy.quantizer.getTermsPerByte() +
                      firstTerm + getTerm(run);
   Integer first = position / numerics::kDrawsPerBlock;
+  Value stream = codegen::getStream(device.scope, copy);
   Values draws;
   for (int64_t block : llvm::seq(kRunTerms / numerics::kDrawsPerBlock))
     llvm::append_range(
-        draws, steps.getDraws(seed, copy.stream, builder.get(first + block)));
+        draws, steps.getDraws(seed, stream, builder.get(first + block)));
   return draws;
 }
 

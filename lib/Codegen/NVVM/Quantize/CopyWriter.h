@@ -4,6 +4,7 @@
 #define HALFULP_LIB_CODEGEN_NVVM_QUANTIZE_COPYWRITER_H
 
 #include "InputTile.h"
+#include "halfulp/Codegen/Common/Quantize.h"
 
 namespace halfulp::nvvm::quantize {
 
@@ -51,9 +52,6 @@ private:
   /// The threads that share a line of a block.
   int64_t lanesPerBlock;
 };
-
-/// The argument that receives a result of the kernel's anchor.
-mlir::Value getDestination(KernelScope &scope, mlir::Value result);
 
 /// Runs `body` on the first line of each of this warp's strips, for a copy
 /// whose terms run along `axis`. The loop carries `state`.
