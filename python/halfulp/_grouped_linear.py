@@ -69,7 +69,7 @@ def _empty_weight_gradient(dy: Tensor, x: Tensor, group_sizes: Tensor) -> Tensor
     return x.new_empty(group_sizes.shape[0], dy.shape[1], x.shape[1])
 
 
-def _save(ctx: Any, inputs: tuple[Tensor, Tensor, Tensor, Tensor | None], output: Tensor) -> None:
+def _save(ctx: Any, inputs: tuple[Tensor, ...], output: Tensor) -> None:
     ctx.save_for_backward(*inputs[:3])
 
 
@@ -85,13 +85,18 @@ def _backward(ctx: Any, dy: Tensor) -> tuple[Tensor | None, ...]:
         )
 
 
+def _backward_of_weight_gradient(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+    dy, x, group_sizes = ctx.saved_tensors
+    with torch.autocast(dy.device.type, enabled=False):
+        return _forward(x, gradient, group_sizes, None), _forward(dy, gradient.mT, group_sizes, None), None
+
+
 def _under_autocast(device_type: str, *operands: Tensor | None) -> Any:
     """Casts as autocast does for a linear. `register_autocast` would fix the dtype once and for all."""
     dtype = torch.get_autocast_dtype(device_type)
 
     def cast(each: Tensor | None) -> Tensor | None:
-        is_eligible = each is not None and each.is_floating_point() and each.dtype != torch.float64
-        return each.to(dtype) if each is not None and is_eligible else each
+        return each.to(dtype) if each is not None and each.is_floating_point() and each.dtype != torch.float64 else each
 
     with torch.autocast(device_type, enabled=False):
         return _forward(*map(cast, operands))
@@ -100,6 +105,7 @@ def _under_autocast(device_type: str, *operands: Tensor | None) -> Any:
 _forward.register_fake(_empty_result)
 _weight_gradient.register_fake(_empty_weight_gradient)
 _forward.register_autograd(_backward, setup_context=_save)
+_weight_gradient.register_autograd(_backward_of_weight_gradient, setup_context=_save)
 for _device_type in ("cpu", "cuda"):
     torch.library.impl(
         "halfulp::grouped_linear", f"Autocast{_device_type.upper()}", functools.partial(_under_autocast, _device_type)

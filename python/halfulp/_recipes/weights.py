@@ -18,6 +18,8 @@ class Weight:
     shape: tuple[int, ...] | None
     # Shared by a parameter and the views of it.
     names: list[str]
+    # Where a parameter's memory was last seen.
+    address: int = 0
 
 
 # Each parameter or storage has a weight for each offset into it.
@@ -59,11 +61,11 @@ def _of_parameter(parameter: nn.Parameter) -> Weight:
     if parameter not in _weights:
         _weights[parameter] = {0: Weight(True, None, [])}
     weight: Weight = _weights[parameter][0]
-    if not nn.parameter.is_lazy(parameter):
-        weight.shape = tuple(parameter.shape)
-        if type(parameter) is nn.Parameter and parameter.layout == torch.strided:
-            parts = _parameters_in.setdefault(parameter.untyped_storage(), weakref.WeakValueDictionary())
-            parts[parameter.storage_offset()] = weight
+    # Others, such as a lazy module's, may have no sizes or no memory to ask for, and no graph of Halfulp's takes them.
+    if type(parameter) is nn.Parameter and parameter.layout == torch.strided:
+        weight.shape, weight.address = tuple(parameter.shape), parameter.data_ptr()
+        parts = _parameters_in.setdefault(parameter.untyped_storage(), weakref.WeakValueDictionary())
+        parts[parameter.storage_offset()] = weight
     return weight
 
 
@@ -93,10 +95,11 @@ def identify(tensor: torch.Tensor) -> Weight:
         shape = tuple(base.shape) if base.is_leaf and base.requires_grad else None
         weight: Weight | None = _parameters_in.get(storage, {}).get(offset)
         return weight or _weights.setdefault(storage, {}).setdefault(offset, Weight(False, shape, []))
-    if base not in _weights:
-        _of_parameter(base)
-        _record_new_names()
-    parts: dict[int, Weight] = _weights[base]
+    parts: dict[int, Weight] = _weights.get(base, {})
+    if not parts or parts[0].address != base.data_ptr():
+        if not _of_parameter(base).names:
+            _record_new_names()
+        parts = _weights[base]
     offset = int(tensor.storage_offset() - base.storage_offset())
     if offset not in parts:
         parts[offset] = Weight(True, parts[0].shape, parts[0].names)
