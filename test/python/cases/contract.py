@@ -1,5 +1,6 @@
 """Matrix products and attention."""
 
+import halfulp
 import torch
 import torch.nn.functional as F
 
@@ -9,6 +10,7 @@ FAMILIES = {
     "product": {
         "linear": lambda cube, weight, bias: F.linear(cube, weight, bias),
         "linear of a vector": lambda row, weight: F.linear(row, weight),
+        "grouped linear": lambda x, experts, sizes, biases: halfulp.grouped_linear(x, experts, sizes, biases),
         "mm": lambda x, matrix: x.mm(matrix),
         "addmm": lambda bias, x, matrix: torch.addmm(bias, x, matrix),
         "bmm": lambda cube, matrices: cube.bmm(matrices),

@@ -19,7 +19,7 @@ def operand(name, n, m, dtype, seed):
         **{"matrices": (2, m, 6), "deep": (3, 1, m, 6), "few_heads": (2, 2, n, 8), "hyper": (2, 3, m, n)},
         **{"signal": (n, 4, m), "image": (n, 4, 5, m), "volume": (n, 2, 3, 4, m)},
         **{"taps": (4, 2, 4), "filters": (6, 4, 3, 3), "stencils": (4, 1, 3, 3), "cubes": (2, 3, 2, 1, 2)},
-        "four": (n, 4),
+        **{"four": (n, 4), "experts": (3, 6, m), "biases": (3, 6)},
     }
     if name in shapes:
         values = (normal(*shapes[name], seed=seed) * 32).round().clamp(-127, 127) / 32
@@ -31,6 +31,8 @@ def operand(name, n, m, dtype, seed):
         return (torch.randint(1, 128, (n, m), generator=generator) / 128).to(dtype)
     if name == "distinct":
         return torch.randperm(m, generator=generator)[:4]
+    if name == "sizes":
+        return torch.tensor([n // 3, 0, n - n // 3])
     if name == "starts":
         return torch.tensor([0, 0, m // 3, m // 3, m - 1])
     # The bounds and the shape of each kind of integers.

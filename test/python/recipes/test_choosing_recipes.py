@@ -76,7 +76,9 @@ def test_a_linear_that_is_skipped_gets_one_located_warning(case, enabled, dtype,
 
     inputs = X.to(dtype), Dense().to(dtype).weight
     run = interpreted(function, recipe="mxfp8")
-    with pytest.warns(UserWarning, match=f"test_choosing_recipes.py:{case.__code__.co_firstlineno}: .*{reason}") as seen:
+    with pytest.warns(
+        UserWarning, match=f"test_choosing_recipes.py:{case.__code__.co_firstlineno}: .*{reason}"
+    ) as seen:
         results = [run(*inputs) for _ in range(2)]
     assert len(seen) == 1
     assert_identical(results[1], interpreted(function)(*inputs))
@@ -138,7 +140,12 @@ def replaced(model):
 
 @pytest.mark.parametrize(
     ("change", "detach"),
-    [(copy.deepcopy, False), (lambda model: model.double().float(), False), (replaced, False), (lambda same: same, True)],
+    [
+        (copy.deepcopy, False),
+        (lambda model: model.double().float(), False),
+        (replaced, False),
+        (lambda same: same, True),
+    ],
     ids=["copied", "converted", "replaced", "detached"],
 )
 def test_names_outlast_a_change_of_the_models_tensors(change, detach):

@@ -226,7 +226,10 @@ def test_a_recipe_that_is_given_by_name_survives_recompilation():
     run = interpreted(linear, recipe="delayed")
     assert [first_result(run, 2), first_result(run, 3)] == [448, 896]
     torch.compiler.reset()
-    assert [first_result(run, 4), first_result(interpreted(lambda *given: linear(*given), recipe="delayed"), 4)] == [896, 448]
+    assert [first_result(run, 4), first_result(interpreted(lambda *given: linear(*given), recipe="delayed"), 4)] == [
+        896,
+        448,
+    ]
 
 
 def test_a_recipe_keeps_no_weight_alive():

@@ -4,7 +4,18 @@ import halfulp
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import BF16, F16, F64, assert_identical, autocast, both_ways, leaves, never_recompiling, normal, through_halfulp
+from harness import (
+    BF16,
+    F16,
+    F64,
+    assert_identical,
+    autocast,
+    both_ways,
+    leaves,
+    never_recompiling,
+    normal,
+    through_halfulp,
+)
 
 X, WEIGHT, BIAS, SIZES = normal(7, 5), normal(3, 4, 5, seed=1), normal(3, 4, seed=2), torch.tensor([2, 0, 5])
 
@@ -55,9 +66,15 @@ def test_new_sizes_compile_nothing_and_bad_ones_are_an_error_at_the_users_line()
             weight, bias = normal(len(sizes), 4, 5, dtype=F64), normal(len(sizes), 4, dtype=F64)
             inputs = normal(sum(sizes), 5, dtype=F64), weight, torch.tensor(sizes), bias
             torch.testing.assert_close(both_ways(run, *inputs), both_ways(one_by_one, *inputs))
-        for sizes, reason in [([8, -1, 0], "negative"), ([2, 2, 2], "do not add up"), ([2**63 - 1] * 2 + [9], "add up")]:
+        for sizes, reason in [
+            ([8, -1, 0], "negative"),
+            ([2, 2, 2], "do not add up"),
+            ([2**63 - 1] * 2 + [9], "add up"),
+        ]:
             inputs = X.double(), WEIGHT.double(), torch.tensor(sizes), BIAS.double()
-            with pytest.raises(RuntimeError, match=rf"test_grouped_linear\.py:{grouped.__code__.co_firstlineno + 1}: .*{reason}"):
+            with pytest.raises(
+                RuntimeError, match=rf"test_grouped_linear\.py:{grouped.__code__.co_firstlineno + 1}: .*{reason}"
+            ):
                 both_ways(run, *inputs)
             with pytest.raises(RuntimeError, match=reason):
                 grouped(*inputs)

@@ -66,7 +66,9 @@ def test_a_run_resumes_bit_for_bit(is_named):
         step(run, x)
     snapshot = recipe.state_dict()
     saved = through_a_file(snapshot)
-    assert (list(saved["named"]), len(saved["unnamed"])) == ((["body.weight", "head.weight"], 0) if is_named else ([], 2))
+    assert (list(saved["named"]), len(saved["unnamed"])) == (
+        (["body.weight", "head.weight"], 0) if is_named else ([], 2)
+    )
     expected, final = finish(run), recipe.state_dict()
 
     # A new recipe, the old one with its own model, and the old one with a new model.
