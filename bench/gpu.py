@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-import torch
 import gpu_fp8
 import gpu_work
+import torch
 from gpu_work import TARGET, Results, Work
 from halfulp import _simulator
 from table import print_table

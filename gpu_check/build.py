@@ -4,18 +4,19 @@ import argparse
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import torch
 from halfulp import _native
 from halfulp._autograd import CompiledGraph
-from halfulp.backend import compile_graph
 
 from .bundle import TARGETS, Bundle, Size
-from .cases import CASES, Case
+from .case import Case
+from .cases import CASES
 from .inputs import Input
 from .main import add_selection
 from .step import Step, Wiring, make_inputs
@@ -29,22 +30,21 @@ class _Called(Exception):
 
 def _trace(case: Case, inputs: Sequence[Input]) -> tuple[str, Wiring]:
     """The IR that `torch.compile` makes of a case. Nothing runs, so the inputs' memory is never touched."""
+    if case.text:
+        return case.text(*inputs), Wiring([(number, None) for number in range(len(inputs))], [], [])
 
-    def backend(graph: torch.fx.GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
-        compiled = compile_graph(graph, examples, options={"strict": True, "policy": "cuda", "executor": "reference"})
+    def call(graph: CompiledGraph, *given: Any, **_: Any) -> None:
+        raise _Called(graph, given)
 
-        def call(*given: Any) -> None:
-            raise _Called(compiled, given)
-
-        return call
-
+    options: dict[str, Any] = {"strict": True, "policy": "cuda", "executor": "reference", "recipe": case.recipe}
     tensors = [torch.empty(each.shape, dtype=each.dtype, requires_grad=each.dtype.is_floating_point) for each in inputs]
     torch.compiler.reset()
+    function = case.traced or case.function
     try:
-        torch.compile(case.function, backend=backend, fullgraph=True, dynamic=case.dynamic)(*tensors)
+        with mock.patch.object(CompiledGraph, "__call__", call):
+            torch.compile(function, backend="halfulp", fullgraph=True, dynamic=case.dynamic, options=options)(*tensors)
     except _Called as called:
         graph, given = called.args
-    assert isinstance(graph, CompiledGraph)
     torch.manual_seed(0)
     numbers = {id(tensor): number for number, tensor in enumerate(tensors)}
     values = [argument(given) for argument in graph.module.arguments]
@@ -55,6 +55,9 @@ def _trace(case: Case, inputs: Sequence[Input]) -> tuple[str, Wiring]:
         ],
         [(is_result, index) for is_result, index, _ in graph.saved],
         [numbers[id(values[argument])] for argument in graph.module.gradients],
+        graph.added,
+        graph.backward_scales,
+        shows_all=case.recipe is not None,
     )
     return graph.module.text, wiring
 

@@ -1,30 +1,16 @@
-"""What is checked: each family of kernels, and a whole step. A case runs forward, and backward to all its inputs."""
+"""What is checked: each family of kernels, and a whole step."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .case import Case
 from .inputs import Input
+from .quantized import QUANTIZED
 
 BF16, F16, F32, I64 = torch.bfloat16, torch.float16, torch.float32, torch.int64
-
-Peer = Literal["cuBLAS", "cuDNN", "PyTorch's attention", "Inductor"]
-
-
-@dataclass(frozen=True)
-class Case:
-    function: Callable[..., Tensor]
-    # Compared with the reference interpreter's bits, so small enough for it and for the simulator.
-    compared: Sequence[Input]
-    timed: Sequence[Input] = ()
-    peer: Peer = "Inductor"
-    dynamic: bool = False
-    # Whether the inputs are given misaligned and strided, in turn.
-    scattered: bool = False
 
 
 def _product(x: Tensor, weight: Tensor) -> Tensor:
@@ -175,5 +161,6 @@ CASES = {
     "embedding-bag": Case(F.embedding_bag, _bags(90, 7, 300, 72), _bags(8192, 32, 50257, 256)),
     "gather": Case(lambda x, index: x.gather(1, index), _picks(50, 70, 110), _picks(8192, 1024, 1024)),
     "misaligned": Case(lambda x, y: x * y, [Input((70, 96))] * 2, scattered=True),
+    **QUANTIZED,
     "gpt2": Case(_gpt2, _gpt2_inputs(2, 96, 211, 128, 2), _gpt2_inputs(8, 1024, 50257, 768, 12)),
 }

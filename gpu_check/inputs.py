@@ -26,7 +26,21 @@ class Input:
         return (((bits >> 7) - 2**23).float() * (self.bound / 2**23)).to(self.dtype)
 
 
+class GroupSizes(Input):
+    """They add up to `bound`."""
+
+    @staticmethod
+    def cut(rows: int, groups: int) -> list[int]:
+        """Uneven groups, of which every fifth is empty."""
+        shares = [3 * group % 5 for group in range(1, groups + 1)]
+        sizes = [rows * share // sum(shares) for share in shares]
+        return [rows - sum(sizes[1:]), *sizes[1:]]
+
+    def make(self, seed: int, device: torch.device) -> torch.Tensor:
+        return torch.tensor(self.cut(int(self.bound), self.shape[0]), dtype=self.dtype, device=device)
+
+
 def get_bits(tensor: torch.Tensor) -> torch.Tensor:
     """The elements as integers, on the host."""
-    integer = {2: torch.int16, 4: torch.int32, 8: torch.int64}[tensor.element_size()]
+    integer = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}[tensor.element_size()]
     return tensor.detach().cpu().flatten().view(integer)

@@ -13,10 +13,13 @@ _DTYPES = {
     3: torch.int16,
     4: torch.int32,
     5: torch.int64,
+    6: torch.float8_e4m3fn,
+    7: torch.float8_e5m2,
     8: torch.bfloat16,
     9: torch.float16,
     10: torch.float32,
     11: torch.float64,
+    12: torch.float8_e8m0fnu,
 }
 
 

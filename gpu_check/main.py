@@ -13,15 +13,19 @@ from .cases import CASES
 from .inputs import get_bits
 from .library import Library, Runtime
 from .step import Step, make_inputs
-from .timing import time_beside_peer
+from .timing import check_agreement, time_beside_peer
+
+# The cases that are also given a bad integer, and what the error must say.
+_REFUSALS = {"embedding": "out of range", "grouped": "group sizes", "grouped-current": "group sizes"}
+# Between sums of 13 bits and exact ones, once both are rounded to bf16.
+_OTHER_UNIT = 0.005
 
 
 class Checker:
     def __init__(self, bundle: Bundle, runtime: Runtime, device: torch.device, target: str) -> None:
         self.bundle, self.runtime, self.device, self.target = bundle, runtime, device, target
         # A GPU after Hopper runs sm_89's code, but on a matrix unit of its own. The B200's is the H100's.
-        is_newer = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 9
-        self.reference = "sm_90a" if is_newer else target
+        self.is_newer = device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 9
 
     def load(self, name: str, size: Size) -> Step:
         case = CASES[name]
@@ -30,7 +34,10 @@ class Checker:
         return Step(library, self.bundle.read_wiring(name, size), inputs)
 
     def compare(self, name: str) -> str:
-        results, expected = self._run(self.load(name, "compared")), self.bundle.read_bits(name, self.reference)
+        results = self._run(self.load(name, "compared"))
+        if self.is_newer and self.target == "sm_89" and CASES[name].has_fp8_factors:
+            return self._compare_roughly(name, results)
+        expected = self.bundle.read_bits(name, "sm_90a" if self.is_newer else self.target)
         for index, (result, bits) in enumerate(zip(results, expected, strict=True)):
             differs = (get_bits(result) != bits).nonzero().flatten()
             if len(differs):
@@ -44,22 +51,35 @@ class Checker:
     def refuse(self, name: str) -> str:
         """On a GPU, this alone has a kernel store to host memory (N13)."""
         step = self.load(name, "compared")
-        step.inputs[0][-1] = int(CASES[name].compared[0].bound)
+        for tensor, each in zip(step.inputs, CASES[name].compared, strict=True):
+            if not tensor.is_floating_point():
+                tensor[-1] = int(each.bound)
         try:
             self._run(step)
         except RuntimeError as error:
-            if "out of range" not in str(error):
+            if _REFUSALS[name] not in str(error):
                 raise
-            return "the index is reported"
+            return "the fault is reported"
         finally:
             # Kernels that were running may have reported it again, and the next case must not get that.
             with contextlib.suppress(RuntimeError):
                 self._wait()
-        raise RuntimeError("an index out of range went unreported")
+        raise RuntimeError("the fault went unreported")
+
+    def can_time(self, name: str) -> bool:
+        needs_fp8_unit = CASES[name].peer == "torch._scaled_mm"
+        return bool(CASES[name].timed) and not (needs_fp8_unit and torch.cuda.get_device_capability() < (8, 9))
 
     def time(self, name: str) -> str:
         ours, theirs = time_beside_peer(CASES[name], self.load(name, "timed"))
         return f"{ours:.3f} ms, {CASES[name].peer} {theirs:.3f} ms: {theirs / ours:.2f} times its speed"
+
+    def _compare_roughly(self, name: str, results: list[torch.Tensor]) -> str:
+        """No model says how a later GPU runs Ada's instruction for FP8."""
+        ours = [result.cpu().flatten() for result in results]
+        bits = self.bundle.read_bits(name, self.target)
+        check_agreement(ours, [each.view(like.dtype) for each, like in zip(bits, ours, strict=True)], _OTHER_UNIT)
+        return f"within {_OTHER_UNIT:.1%} of the reference, whose bits only an Ada GPU gives"
 
     def _run(self, step: Step) -> list[torch.Tensor]:
         results = step()
@@ -99,8 +119,8 @@ def _run_each(title: str, check: Callable[[str], str], names: Sequence[str]) -> 
 
 def _check_values(title: str, checker: Checker, names: Sequence[str]) -> list[bool]:
     passed = _run_each(title, checker.compare, names)
-    if "embedding" in names:
-        passed += _run_each(f"{title}, with an index out of range", checker.refuse, ["embedding"])
+    if refusing := [name for name in names if name in _REFUSALS]:
+        passed += _run_each(f"{title}, with an integer out of range", checker.refuse, refusing)
     return passed
 
 
@@ -135,7 +155,7 @@ def main() -> int:
             checker = make_checker(device, target)
             passed += _check_values(f"{target} on {gpu}", checker, names)
             title = f"forward and backward on {gpu}, beside PyTorch {torch.__version__}"
-            passed += _run_each(title, checker.time, [name for name in names if CASES[name].timed])
+            passed += _run_each(title, checker.time, list(filter(checker.can_time, names)))
     else:
         for target in args.target or TARGETS:
             title = f"{target} on the simulator, since PyTorch finds no GPU"

@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 
 import torch
 
-from .cases import Case
+from .case import Case
+from .inputs import get_bits
 from .step import Step
 
 Run = Callable[[], list[torch.Tensor]]
 
 _ROUNDS, _REPLAYS, _WARM_UP = 15, 5, 3
-# Between two 16-bit steps that round at different places. It shows that both do the same work, and no more.
-_MAX_DISTANCE = 0.05
 
 
 def make_peer(case: Case, step: Step) -> Run:
@@ -20,6 +19,8 @@ def make_peer(case: Case, step: Step) -> Run:
     function = torch.compile(case.function, fullgraph=True, dynamic=False) if case.peer == "Inductor" else case.function
 
     def run() -> list[torch.Tensor]:
+        if not step.wiring.gradients:
+            return list(function(*step.inputs))
         leaves = [each.detach().requires_grad_(each.is_floating_point()) for each in step.inputs]
         result = function(*leaves)
         wanted = [leaves[index] for index in step.wiring.gradients]
@@ -28,11 +29,16 @@ def make_peer(case: Case, step: Step) -> Run:
     return run
 
 
-def check_agreement(ours: Sequence[torch.Tensor], theirs: Sequence[torch.Tensor]) -> None:
+def _widen(tensor: torch.Tensor) -> torch.Tensor:
+    """Inductor has no E8M0, and gives its bytes."""
+    return (tensor.view(torch.uint8) if tensor.dtype == torch.float8_e8m0fnu else tensor).float()
+
+
+def check_agreement(ours: Sequence[torch.Tensor], theirs: Sequence[torch.Tensor], max_distance: float) -> None:
     for index, (first, second) in enumerate(zip(ours, theirs, strict=True)):
-        distance = ((first.float() - second.float()).norm() / second.float().norm()).item()
-        if not distance < _MAX_DISTANCE:
-            raise RuntimeError(f"tensor {index} is at a relative distance of {distance:.3g} from the peer's")
+        distance = ((_widen(first) - _widen(second)).norm() / _widen(second).norm()).item()
+        if not distance < max_distance:
+            raise RuntimeError(f"tensor {index} is at a relative distance of {distance:.3g} from the expected one")
 
 
 def _capture(run: Run) -> tuple[torch.cuda.CUDAGraph, list[torch.Tensor]]:
@@ -62,8 +68,8 @@ def time_beside_peer(case: Case, step: Step) -> tuple[float, float]:
     """Halfulp's and the peer's milliseconds: the medians of alternating rounds."""
     direct = step()
     (ours, replayed), (theirs, expected) = _capture(step), _capture(make_peer(case, step))
-    if not all(map(torch.equal, direct, replayed)):
+    if not all(map(torch.equal, map(get_bits, direct), map(get_bits, replayed))):
         raise RuntimeError("the step gives other values in a CUDA graph")
-    check_agreement(replayed, expected)
+    check_agreement(replayed[: len(expected)], expected, case.max_distance)
     first, second = zip(*((_time(ours), _time(theirs)) for _ in range(_ROUNDS)), strict=True)
     return statistics.median(first), statistics.median(second)

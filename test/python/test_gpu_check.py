@@ -18,12 +18,13 @@ from gpu_check.main import Checker, _run_each
 from gpu_check.timing import check_agreement, make_peer
 
 NAMES = ["linear-ragged", "misaligned", "embedding"]
+QUANTIZED = ["fp8-product", "delayed", "grouped"]
 
 
 @pytest.fixture(scope="module")
 def bundle(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gpu-check")
-    build(folder / "built", Path(shutil.which("halfulp-compile")).parent.parent / "lib", NAMES, ["sm_89"])
+    build(folder / "built", Path(shutil.which("halfulp-compile")).parent.parent / "lib", NAMES + QUANTIZED, ["sm_89"])
     return Bundle((folder / "built").rename(folder / "moved here"))
 
 
@@ -40,7 +41,7 @@ def test_it_runs_alone_and_finds_one_wrong_bit(bundle):
     _, right, wrong, _, _, refused, count = done.stdout.splitlines()
     assert right.endswith("have the reference's bits")
     assert "FAILED: tensor 1 differs in 1 of 6720 elements; element 5 is" in wrong
-    assert refused.endswith("the index is reported")
+    assert refused.endswith("the fault is reported")
     assert count == "3 passed, 1 failed"
 
 
@@ -55,9 +56,32 @@ def test_it_stops_once_a_crash_has_ended_the_context(monkeypatch, capsys):
     assert capsys.readouterr().out.count("FAILED: an illegal memory access") == 1
 
 
-def test_the_peer_does_the_same_work(bundle):
-    step = Checker(bundle, Runtime(bundle.folder), torch.device("cpu"), "sm_89").load("linear-ragged", "compared")
-    ours, theirs = step(), make_peer(CASES["linear-ragged"], step)()
-    check_agreement(ours, theirs)
-    with pytest.raises(RuntimeError, match="tensor 2 is at a relative distance"):
-        check_agreement([*ours[:2], ours[2] * 1.1], theirs)
+def make_checker(bundle):
+    return Checker(bundle, Runtime(bundle.folder), torch.device("cpu"), "sm_89")
+
+
+@pytest.mark.parametrize("name", ["linear-ragged", *QUANTIZED])
+def test_the_peer_does_the_same_work(bundle, name):
+    case, step = CASES[name], make_checker(bundle).load(name, "compared")
+    ours, theirs = step(), make_peer(case, step)()
+    *others, last = ours[: len(theirs)]
+    check_agreement([*others, last], theirs, case.max_distance)
+    with pytest.raises(RuntimeError, match=f"tensor {len(others)} is at a relative distance"):
+        check_agreement([*others, last * 1.2], theirs, case.max_distance)
+
+
+def test_only_ada_is_held_to_the_bits_of_its_fp8_unit(bundle):
+    checker = make_checker(bundle)
+    assert checker.compare("delayed").endswith("have the reference's bits")
+    assert checker.refuse("grouped") == "the fault is reported"
+    (expected,) = bundle.read_bits("fp8-product", "sm_89")
+    expected[5] ^= 1
+    bundle.write_bits("fp8-product", "sm_89", [expected])
+    with pytest.raises(RuntimeError, match="differs in 1 of"):
+        checker.compare("fp8-product")
+
+    checker.is_newer = True
+    assert checker.compare("fp8-product").startswith("within 0.5%")
+    bundle.write_bits("fp8-product", "sm_89", [expected + 2])
+    with pytest.raises(RuntimeError, match="relative distance"):
+        checker.compare("fp8-product")
