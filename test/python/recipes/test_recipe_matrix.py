@@ -1,6 +1,7 @@
 """Recipe, `backward_override`, `save_original_input`, and linear or grouped: every combination, bit for bit."""
 
 import itertools
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,8 @@ from harness import scattered
 from layers import OVERRIDES, Layers, assert_same, draw, get_edges
 from oracle import RECIPES, Recipe
 from quantizers import Quantizer, quantize
+
+EXHAUSTIVE = "HALFULP_EXHAUSTIVE" in os.environ
 
 each_kind = pytest.mark.parametrize("is_grouped", [False, True], ids=["linear", "grouped"])
 each_recipe = pytest.mark.parametrize("name", RECIPES)
@@ -49,7 +52,18 @@ def check_gpu(target, recipe, is_grouped, cases, **options):
 @each_kind
 @each_recipe
 def test_sm_89_has_the_interpreters_bits(name, is_grouped):
-    check_gpu("sm_89", RECIPES[name], is_grouped, get_long(is_grouped, 150) | get_edges(is_grouped))
+    given = draw(150, 140, 24, [17, 0, 133] if is_grouped else None)
+    check_gpu("sm_89", RECIPES[name], is_grouped, {"static sizes": given}, like=given)
+
+
+# GPU code for dynamic sizes takes longest to compile.
+@pytest.mark.parametrize(
+    ("name", "is_grouped"),
+    list(itertools.product(RECIPES, (False, True)) if EXHAUSTIVE else zip(RECIPES, itertools.cycle((False, True)))),
+)
+def test_sm_89_has_them_at_the_edges(name, is_grouped):
+    cases = get_long(is_grouped, 150) | get_edges(is_grouped)
+    check_gpu("sm_89", RECIPES[name], is_grouped, cases, modes=None if EXHAUSTIVE else [(None, False)])
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,9 @@ def test_finite_operands_of_any_size_stay_finite(name, size):
 @each_recipe
 @pytest.mark.parametrize("target", ["cpu", "sm_89"])
 def test_a_group_is_a_linear_of_its_own(name, target):
-    given = poison(draw(9500, 3, 2, [0, 131, 8300, 0, 1068, 1, 0]), "x", np.inf)
+    # The longest has two segments, or for one recipe two blocks of a reduction.
+    sizes = [0, 131, 8300 if name == "current" else 1100, 0, 1, 0]
+    given = poison(draw(sum(sizes), 3, 2, sizes), "x", np.inf)
     for mode in get_modes(RECIPES[name])[::2]:
         whole = interpret(name, True, target).run(given, mode)
         for number, size in enumerate(given.sizes):
