@@ -42,6 +42,14 @@ static void storeTransposed(Value factor) {
     turn->setAttr(kStoredAttribute, UnitAttr::get(turn->getContext()));
 }
 
+/// A block needs one group's scale, which is not worth a launch to compute.
+static void keepScaleInPlace(ordered::GroupedContractOp op) {
+  Value scale = op.getGroupScale();
+  if (scale && scale.hasOneUse() && scale.getDefiningOp<linalg::GenericOp>())
+    scale.getDefiningOp()->setAttr(kInPlaceAttribute,
+                                   UnitAttr::get(op.getContext()));
+}
+
 namespace {
 /// Places the factors of one function, each in front of its first reader.
 class Aligner {
@@ -59,6 +67,8 @@ public:
       if (auto product = dyn_cast<ordered::MatrixProductOpInterface>(op))
         for (OpOperand &factor : product.getFactors())
           align(factor);
+      if (auto grouped = dyn_cast<ordered::GroupedContractOp>(op))
+        keepScaleInPlace(grouped);
       if (auto dot = dyn_cast<ordered::DotOp>(op))
         llvm::for_each(ValueRange{dot.getLhs(), dot.getRhs()}, storeTransposed);
     }

@@ -10,6 +10,7 @@ halfulp_library(HalfulpCodegen
   FactorPlan.cpp
   Factors.cpp
   Faults.cpp
+  Fp4Factor.cpp
   FuseKernels.cpp
   FusionPlan.cpp
   Generics.cpp

@@ -14,6 +14,7 @@ halfulp_library(HalfulpNVVM
   Contract/Assignment.cpp
   Contract/ChainScales.cpp
   Contract/Contraction.cpp
+  Contract/DecodeFp4.cpp
   Contract/DecodingLoader.cpp
   Contract/Grouped.cpp
   Contract/MainLoop.cpp

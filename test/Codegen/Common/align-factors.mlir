@@ -80,3 +80,47 @@ func.func @joined_heads(%q: !Q, %w: tensor<8x32xbf16>) -> tensor<2x5x8xbf16> {
   %y = train.linear %x, %w : (tensor<2x5x32xbf16>, tensor<8x32xbf16>) -> tensor<2x5x8xbf16>
   return %y : tensor<2x5x8xbf16>
 }
+
+// -----
+
+// FP8 has its lines along the terms, so a factor that lies otherwise is turned.
+// CHECK-LABEL: func.func @fp8_along_terms
+// CHECK: call @elementwise_{{.*}} -> tensor<32x48xf8E5M2>
+// CHECK: call @contract_
+// CHECK: halfulp.lines = 1
+// CHECK: halfulp.lines = 0
+func.func @fp8_along_terms(%a: tensor<4x48xf8E4M3FN>, %b: tensor<48x32xf8E5M2>) -> tensor<4x32xf32> {
+  %init = tensor.empty() : tensor<4x32xf32>
+  %y = ordered.contract segment 128 ins(%a, %b : tensor<4x48xf8E4M3FN>, tensor<48x32xf8E5M2>)
+      outs(%init : tensor<4x32xf32>)
+  return %y : tensor<4x32xf32>
+}
+
+// -----
+
+// A group may start at any term, so no line runs along the terms.
+// CHECK-LABEL: func.func @groups_of_terms
+// CHECK: call @elementwise_{{.*}} -> tensor<48x8xbf16>
+// CHECK: call @grouped_contract_
+// CHECK: halfulp.lines = 0
+// CHECK: halfulp.lines = 1
+func.func @groups_of_terms(%a: tensor<8x48xbf16>, %b: tensor<48x32xbf16>, %sizes: tensor<3xi64>)
+    -> tensor<3x8x32xf32> {
+  %init = tensor.empty() : tensor<3x8x32xf32>
+  %y = ordered.grouped_contract terms(%sizes : tensor<3xi64>) segment 128
+      ins(%a, %b : tensor<8x48xbf16>, tensor<48x32xbf16>) outs(%init : tensor<3x8x32xf32>)
+  return %y : tensor<3x8x32xf32>
+}
+
+// -----
+
+// Padded groups start at whole chunks.
+// CHECK-LABEL: func.func @padded_groups_of_terms
+// CHECK: call @grouped_contract_
+func.func @padded_groups_of_terms(%a: tensor<8x48xbf16>, %b: tensor<48x32xbf16>, %sizes: tensor<3xi64>)
+    -> tensor<3x8x32xf32> {
+  %init = tensor.empty() : tensor<3x8x32xf32>
+  %y = ordered.grouped_contract terms(%sizes : tensor<3xi64>) segment 128
+      ins(%a, %b : tensor<8x48xbf16>, tensor<48x32xbf16>) outs(%init : tensor<3x8x32xf32>) {multiple = 8}
+  return %y : tensor<3x8x32xf32>
+}

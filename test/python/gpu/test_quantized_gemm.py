@@ -87,16 +87,11 @@ class Copies:
     def run(self, *arguments):
         result, counts = launch(self.simulator, arguments)
         assert_identical([result], self.reference(list(arguments), 1))
-        counts.result = result
         return counts
 
     def check(self, *sizes):
         lhs, rhs, groups, _ = self.make(*sizes)
         return self.run(*lhs, *rhs, *groups)
-
-
-def products(counts):
-    return [kernel for kernel in counts.kernels if "contract" in kernel.name]
 
 
 @pytest.mark.parametrize(
@@ -113,10 +108,7 @@ def products(counts):
 def test_copies_of_any_size_are_read_in_place(recipe, role, target):
     product = Copies(recipe, role, target, dynamic=True)
     for sizes in [(1, 1, 1), (65, 131, 300), (3, 5, 4200), (0, 5, 7), (5, 0, 7), (5, 7, 0)]:
-        counts = product.check(*sizes)
-        # Another kernel may only multiply the two tensor scales.
-        others = [kernel for kernel in counts.kernels if kernel not in products(counts)]
-        assert sum(kernel.total["global_bytes_written"] for kernel in others) <= 4
+        assert all(kind.startswith("contract") for kind in kinds(product.check(*sizes)))
 
 
 @pytest.mark.parametrize(
@@ -126,23 +118,25 @@ def test_copies_of_any_size_are_read_in_place(recipe, role, target):
 def test_global_traffic_is_that_of_the_narrow_format(recipe, target, bytes_a_term):
     """One tile, whose threads each load a scale with 16 terms."""
     counts = Copies(recipe, "forward", target, 64, 64, 1024).check(64, 64, 1024)
-    (kernel,) = products(counts)
-    assert counts.total["global_bytes_written"] <= 64 * 64 * 4 + 4
+    (kernel,) = counts.kernels
+    assert kernel.total["global_bytes_written"] == 64 * 64 * 4
     # The epilogue reads the tensor scales for each vector.
     assert 0 <= kernel.total["global_bytes_read"] - 128 * 1024 * bytes_a_term <= 64 * 64 * 2
     fp8_unit = (recipe, target) == ("current", "sm_89")
     assert kernel.total["tensor_core_instructions"] == 64 * 64 * 1024 // (16 * 8 * (32 if fp8_unit else 16))
 
 
-@pytest.mark.parametrize(("recipe", "target"), [("current", "sm_80"), ("current", "sm_89"), ("mxfp8", "sm_90a")])
+@pytest.mark.parametrize(
+    ("recipe", "target"), [("current", "sm_80"), ("current", "sm_89"), ("mxfp8", "sm_90a"), ("nvfp4", "sm_80")]
+)
 def test_every_byte(recipe, target):
     """Each line has one code and zeros. Those include NaN, infinities and subnormals."""
     product = Copies(recipe, "input_gradient", target, 256, 256, 32)
     lhs, rhs, _, _ = product.make(256, 256, 32)
     for data, *scales in (lhs, rhs):
-        data.view(torch.uint8).zero_()[:, 21] = torch.arange(256)
-        if recipe == "mxfp8":
-            scales[0].view(torch.uint8)[:, 0] = torch.arange(256) * 37 % 256
+        data.view(torch.uint8).zero_()[:, 5] = torch.arange(256)
+        if BLOCKS[recipe][1]:
+            scales[0].view(torch.uint8)[:, 0] = torch.arange(len(scales[0])) * 37 % 256
     product.run(*lhs, *rhs)
 
 
@@ -164,8 +158,17 @@ def test_a_split_keeps_the_chains_and_their_scales():
 def test_groups_of_copies(recipe, role, target):
     product = Copies(recipe, role, target, 1, 1, 1, [1], dynamic=True)
     for sizes in [[45, 0, 130, 1], [1100, 3], [0, 0], []]:
-        (kernel,) = products(product.check(9, 20, 150, sizes))
-        assert kernel.total["launches"] == 1
+        assert product.check(9, 20, 150, sizes).total["launches"] == 1
+
+
+@pytest.mark.parametrize(("recipe", "target"), [("block", "sm_89"), ("block", "sm_80"), ("nvfp4", "sm_90a")])
+def test_large_tiles(recipe, target):
+    """Many groups give each multiprocessor a block."""
+    sizes = 1, 130, 256, [0] * 40 + [131] + [0] * 9
+    product = Copies(recipe, "forward", target, *sizes)
+    counts = product.check(*sizes)
+    terms = 32 if target == "sm_89" else 16
+    assert counts.total["tensor_core_instructions"] == 256 * 256 * 256 // (16 * 8 * terms)
 
 
 def grouped_linear(element, rows="?", inputs="?", outputs="?", **options):
@@ -277,9 +280,54 @@ def test_chains_of_other_types_have_scales_too(dtype, sums):
     assert_identical([result], [((a * scales[0][:, chain]) @ (b * scales[1][chain])).to(sums)])
 
 
-@pytest.mark.parametrize(("dtype", "layout"), [(E4M3, "nt"), (torch.bfloat16, "nt")])
-def test_a_group_may_start_within_a_chunk(dtype, layout):
+@pytest.mark.parametrize("dtype", [E4M3, torch.bfloat16])
+def test_a_group_may_start_within_a_chunk(dtype):
     a, b = exact_factors(5, 18, 160, dtype, dtype)
     sizes = [3, 0, 141, 16]
     parts = [x @ y for x, y in zip(a.float().split(sizes, 1), b.float().split(sizes), strict=True)]
-    assert_identical([contract("sm_89", a, b, layout, sizes=sizes)], [torch.stack(parts) + 0.0])
+    assert_identical([contract("sm_89", a, b, sizes=sizes)], [torch.stack(parts) + 0.0])
+
+
+@pytest.mark.parametrize(("low_first", "dtype"), [(True, torch.bfloat16), (False, torch.bfloat16), (True, F32)])
+def test_a_decoder_is_taken_at_its_word(low_first, dtype):
+    """It is E2M1's only with the low nibble first. The other factor is copied, through more stages."""
+    data, b = integers(-128, 128, 24, 152).to(torch.int8), integers(-2, 3, 304, 40).to(dtype)
+    body = f"""
+      %pairs = tensor.empty() : tensor<24x152x2xi8>
+      %twice = linalg.broadcast ins(%0 : tensor<24x152xi8>) outs(%pairs : tensor<24x152x2xi8>) dimensions = [2]
+      %bytes = tensor.collapse_shape %twice [[0], [1, 2]] : tensor<24x152x2xi8> into tensor<24x304xi8>
+      %terms = tensor.empty() : tensor<24x304xbf16>
+      %a = linalg.generic {{indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>],
+                           iterator_types = ["parallel", "parallel"]}}
+          ins(%bytes : tensor<24x304xi8>) outs(%terms : tensor<24x304xbf16>) {{
+      ^bb0(%byte: i8, %unused: bf16):
+        %c1 = arith.constant 1 : i8
+        %c4 = arith.constant 4 : i8
+        %magnitude_bits = arith.constant 0x0E : i8
+        %sign_bit = arith.constant 0x80 : i8
+        %unit = arith.constant 16384.0 : f32
+        %j = linalg.index 1 : index
+        %term = arith.index_cast %j : index to i8
+        %parity = arith.andi %term, %c1 : i8
+        %is_high = arith.cmpi {"eq" if low_first else "ne"}, %parity, %c1 : i8
+        %high = arith.shrui %byte, %c4 : i8
+        %nibble = arith.select %is_high, %high, %byte : i8
+        %by1 = arith.shli %nibble, %c1 : i8
+        %by4 = arith.shli %nibble, %c4 : i8
+        %magnitude = arith.andi %by1, %magnitude_bits : i8
+        %sign = arith.andi %by4, %sign_bit : i8
+        %bits = arith.ori %magnitude, %sign : i8
+        %code = arith.bitcast %bits : i8 to f8E5M2
+        %small = arith.extf %code : f8E5M2 to f32
+        %number = arith.mulf %small, %unit : f32
+        %factor = arith.truncf %number : f32 to bf16
+        linalg.yield %factor : bf16
+      }} -> tensor<24x304xbf16>
+      %init = tensor.empty() : tensor<24x40xf32>
+      %y = ordered.contract segment 1024 ins(%a, %1 : tensor<24x304xbf16>, {spell(b, False)})
+          outs(%init : tensor<24x40xf32>)"""
+    result, counts = launch(compile_for("sm_80", "simulator", [data, b], "tensor<24x40xf32>", body, False), [data, b])
+    nibbles = torch.stack([data, data >> 4][:: 1 if low_first else -1], -1).flatten(1).long() & 15
+    numbers = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+    assert_identical([result], [torch.cat([numbers, -numbers])[nibbles] @ b.float()])
+    assert kinds(counts) == ["contract"]

@@ -4,7 +4,7 @@
 
 #include "DecodingLoader.h"
 
-#include "halfulp/Codegen/Common/Factors.h"
+#include "DecodeFp4.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -19,8 +19,15 @@ DecodingLoader::DecodingLoader(Device &device, const SharedTile &shared,
                                Integer end)
     : device(device), builder(device.builder),
       tile(isRhs ? shared.transpose() : shared), matrix(matrix), isRhs(isRhs),
-      end(end), hasWholeRuns(firstTerm.isMultipleOf(kDecodedRun) &&
-                             end.isMultipleOf(kDecodedRun)) {
+      end(end) {
+  auto isCutAt = [&](int64_t multiple) {
+    return firstTerm.isMultipleOf(multiple) && end.isMultipleOf(multiple);
+  };
+  hasWholeRuns = isCutAt(kDecodedRun);
+  hasWholeTiles = isCutAt(tile.getColumns());
+  if (hasWholeRuns)
+    fp4 = codegen::matchFp4(matrix.tensor, isRhs);
+
   // In a small tile, several threads store the same run.
   int64_t runs = tile.getColumns() / kDecodedRun;
   lineStep = std::min(device.threads / runs, tile.getRows());
@@ -43,8 +50,8 @@ DecodingLoader::DecodingLoader(Device &device, const SharedTile &shared,
   loadIfWanted(firstTerm);
 }
 
-DecodingLoader::Evaluation DecodingLoader::evaluate(Integer line,
-                                                    Integer term) const {
+/// This thread's run in the tile at `term`.
+Value DecodingLoader::read(Integer line, Integer term) const {
   Coordinate terms = Coordinate::consecutive(term + ownTerm, kDecodedRun);
   // Lanes past the end read the last term again.
   if (!hasWholeRuns)
@@ -52,12 +59,20 @@ DecodingLoader::Evaluation DecodingLoader::evaluate(Integer line,
         builder, arith::MinSIOp::create(
                      builder, terms.materialize(builder),
                      builder.splat(builder.get(end - 1), kDecodedRun)));
+  if (fp4)
+    return decodeFp4(device, *fp4, matrix.locate(line, terms));
+  Position position =
+      isRhs ? matrix.locate(terms, line) : matrix.locate(line, terms);
+  return builder.convert(
+      Elements(device.scope, kDecodedRun).read(matrix.tensor, position),
+      tile.getElementType());
+}
+
+DecodingLoader::Evaluation DecodingLoader::evaluate(Integer line,
+                                                    Integer term) const {
   Block *block = builder.getInsertionBlock();
   Operation *before = builder.get(0).getDefiningOp();
-  Value lanes = Elements(device.scope, kDecodedRun)
-                    .read(matrix.tensor, isRhs ? matrix.locate(terms, line)
-                                               : matrix.locate(line, terms));
-  Evaluation evaluation = {builder.convert(lanes, tile.getElementType()), {}};
+  Evaluation evaluation = {read(line, term), {}};
   for (Operation &op : llvm::make_range(before->getIterator(), block->end()))
     if (!isMemoryEffectFree(&op))
       evaluation.reads.push_back(&op);
@@ -81,10 +96,11 @@ void DecodingLoader::loadIfWanted(Integer term) {
 /// Stores a run that starts at `term`.
 void DecodingLoader::store(Value lanes, const SharedTile &place,
                            Integer term) const {
-  Value isWanted = hasWholeRuns ? builder.less(term, end)
-                                : builder.firstLanes(end - term, kDecodedRun);
-  lanes = builder.select(isWanted, lanes,
-                         builder.constant(tile.getElementType(), 0));
+  if (!hasWholeTiles)
+    lanes = builder.select(hasWholeRuns
+                               ? builder.less(term, end)
+                               : builder.firstLanes(end - term, kDecodedRun),
+                           lanes, builder.constant(tile.getElementType(), 0));
   Values bits = device.unpack(builder.toBits(lanes));
   int64_t chunk = tile.getChunkLength();
   for (int64_t first = 0; first < kDecodedRun; first += chunk)

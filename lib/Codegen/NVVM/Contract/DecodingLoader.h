@@ -4,6 +4,7 @@
 #define HALFULP_LIB_CODEGEN_NVVM_CONTRACT_DECODINGLOADER_H
 
 #include "../SharedTile.h"
+#include "halfulp/Codegen/Common/Factors.h"
 
 namespace halfulp::nvvm::contract {
 
@@ -13,8 +14,9 @@ namespace halfulp::nvvm::contract {
 class DecodingLoader {
 public:
   /// The terms of `matrix` are its rows if `isRhs`, and the lines of `tile` run
-  /// along them. Starts to load the tile at `firstLine` and `firstTerm`. Terms
-  /// from `end` on are zeros. Lines past the matrix's edge hold any value.
+  /// along them. Starts to load the tile at `firstLine` and `firstTerm`. In a
+  /// tile that starts before `end`, terms from there on are zeros. Lines past
+  /// the matrix's edge hold any value.
   DecodingLoader(Device &device, const SharedTile &tile, const Matrix &matrix,
                  bool isRhs, Integer firstLine, Integer firstTerm, Integer end);
 
@@ -31,6 +33,7 @@ private:
     mlir::Value lanes;
     llvm::SmallVector<mlir::Operation *> reads;
   };
+  mlir::Value read(Integer line, Integer term) const;
   Evaluation evaluate(Integer line, Integer term) const;
   Values load(Integer term) const;
   void loadIfWanted(Integer term);
@@ -45,6 +48,9 @@ private:
   Integer end;
   /// Whether each run is aligned, and lies on one side of `end`.
   bool hasWholeRuns;
+  /// Whether no tile reaches from before `end` to beyond it.
+  bool hasWholeTiles;
+  std::optional<codegen::Fp4Factor> fp4;
   /// Where this thread's first run lies in the tile, and the lines to its next.
   Integer ownLine, ownTerm;
   int64_t lineStep;

@@ -3,7 +3,7 @@
 
 #include "Grouped.h"
 
-#include "halfulp/Codegen/Common/Groups.h"
+#include "../WarpGroups.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -24,7 +24,7 @@ void fitGridToGroups(KernelScope &scope, ordered::GroupedContractOp op,
 
 /// Narrows `work`, whose row counts the tiles of all groups, and gives its
 /// group.
-static Integer enterRows(codegen::Groups &groups, int64_t tileRows,
+static Integer enterRows(const WarpGroups &groups, int64_t tileRows,
                          Assignment &work) {
   codegen::GroupTile tile = groups.findTile(work.row / tileRows, tileRows);
   work.row = tile.first;
@@ -33,7 +33,7 @@ static Integer enterRows(codegen::Groups &groups, int64_t tileRows,
   return tile.group.index;
 }
 
-static Integer enterTerms(codegen::Groups &groups, Assignment &work) {
+static Integer enterTerms(const WarpGroups &groups, Assignment &work) {
   codegen::Group group = groups.get(work.result.batch.front().getBase());
   work.begin = group.first;
   work.lhs.columns = work.rhs.rows = work.end = group.first + group.size;
@@ -45,7 +45,7 @@ void computeInGroup(
     ArrayRef<Integer> block,
     function_ref<void(const Assignment &, Epilogue::Complete)> compute) {
   KernelBuilder &builder = device.builder;
-  codegen::Groups groups(device.scope, op);
+  WarpGroups groups(device, op);
   Integer number = device.thread;
   for (Integer coordinate : block)
     number = number | coordinate;

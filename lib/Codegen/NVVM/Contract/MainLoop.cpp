@@ -201,7 +201,7 @@ WarpTile MainLoop::run(std::optional<int64_t> segment) {
   device.keepLoopsRolled();
   if (tiling.hasCopies())
     awaitCopies(device, 0);
-  if (lhs.decoder || rhs.decoder)
+  if (tiling.decodes())
     widenFp8InPairs(device, tiling.chip);
   return total;
 }

@@ -79,8 +79,7 @@ Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
   // wait for its epilogue. It is for short ones, and results of which it wastes
   // little. With fewer rows, as for 64 channels, it has four warps as others
   // do.
-  bool isLean =
-      usesTensorCores && sets == 1 && !lhs.isDecoded && !rhs.isDecoded;
+  bool isLean = usesTensorCores && sets == 1 && !decodes();
   std::optional<int64_t> known = sizes.back().getConstant();
   bool wastesLittle =
       known ? (-*known & (2 * limit - 1)) <= *known / 16 : rows < limit;
@@ -98,8 +97,12 @@ Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
                             ? site.getMaxSharedBytes()
                             : getUsualGpu(site.chip).halfSharedKiB * 1024;
   Integer allTerms = site.host.scope.getSizes(op.getLhs()).back();
+  // Beside the most sums, the addresses of a long step would not fit. Nor would
+  // what it decodes.
+  int64_t sumRegisters = rows * columns / getThreads() * (decodes() ? sets : 1);
   chooseSteps(sharedBytes, allTerms.getConstant().value_or(kUnknownSize),
-              static_cast<int64_t>(op.getSegment()));
+              static_cast<int64_t>(op.getSegment()),
+              /*mayBeLong=*/sumRegisters < kMaxSumRegisters);
 }
 
 void Tiling::chooseWarps(int64_t maxSums) {
@@ -111,19 +114,18 @@ void Tiling::chooseWarps(int64_t maxSums) {
     (rows / warpsDown > columns / warpsAcross ? warpsDown : warpsAcross) *= 2;
 }
 
-void Tiling::chooseSteps(int64_t sharedBytes, int64_t allTerms,
-                         int64_t segment) {
+void Tiling::chooseSteps(int64_t sharedBytes, int64_t allTerms, int64_t segment,
+                         bool mayBeLong) {
   int64_t bytesPerTerm =
       rows * getByteWidth(lhs.element) + columns * getByteWidth(rhs.element);
   // What is decoded waits in registers, and so needs no stages to wait in.
   bool isCopied = hasCopies();
   // The tensor cores need two units, to load the second while they multiply the
   // first. With four a step takes whole cache lines and has half as many
-  // barriers, but beside the most sums its addresses would not fit.
+  // barriers.
   terms = usesTensorCores ? 2 * getUnitTerms(lhs.element) : kTileUnit;
-  if (usesTensorCores && allTerms > terms &&
+  if (usesTensorCores && mayBeLong && allTerms > terms &&
       (allTerms <= segment || segment % (2 * terms) == 0) &&
-      rows * columns < kMaxSumRegisters * getThreads() &&
       (isCopied ? kMinStages : 2) * 2 * terms * bytesPerTerm <= sharedBytes)
     terms *= 2;
   int64_t steps = llvm::divideCeil(allTerms, terms);

@@ -31,6 +31,7 @@ struct Tiling {
   bool operator==(const Tiling &) const = default;
 
   int64_t getThreads() const { return warpsDown * warpsAcross * kWarpSize; }
+  bool decodes() const { return lhs.isDecoded || rhs.isDecoded; }
   bool hasCopies() const { return !lhs.isDecoded || !rhs.isDecoded; }
   /// The batch's sizes, and then the tiles down and across. With groups of rows
   /// it is a bound, and some of the tiles down are spare.
@@ -52,7 +53,8 @@ struct Tiling {
 
 private:
   void chooseWarps(int64_t maxSums);
-  void chooseSteps(int64_t sharedBytes, int64_t allTerms, int64_t segment);
+  void chooseSteps(int64_t sharedBytes, int64_t allTerms, int64_t segment,
+                   bool mayBeLong);
 };
 
 /// The multiprocessors of the best-known GPU of `chip`.
