@@ -41,12 +41,14 @@ static bool roundsAnchor(Operation *narrowing,
     Operation *op = tensor.getDefiningOp();
     return isOrdered(op) || isNarrowing(op) || returned.contains(tensor);
   };
-  return llvm::any_of(
-      traceReads(narrowing->getOperand(0), isLeaf).keys(), [&](Value tensor) {
-        Operation *op = tensor.getDefiningOp();
-        return op && isOrdered(op) && !isa<ordered::ReduceOp>(op) &&
-               !writesItself(op) && !returned.contains(tensor);
-      });
+  for (auto [tensor, read] : traceReads(narrowing->getOperand(0), isLeaf)) {
+    Operation *op = tensor.getDefiningOp();
+    bool isStatistic = isa_and_present<ordered::ReduceOp>(op) && read.repeated;
+    if (op && isOrdered(op) && !isStatistic && !writesItself(op) &&
+        !returned.contains(tensor))
+      return true;
+  }
+  return false;
 }
 
 FusionPlan::FusionPlan(Block &body, bool fuse) {

@@ -66,6 +66,19 @@ func.func @after_a_product(%x: !x, %w: !x, %b: tensor<32xbf16>) -> tensor<32x32x
 
 // -----
 
+// So is a sum.
+// CHECK-LABEL: @after_a_sum
+// CHECK: call @reduce_0({{.*}}) -> tensor<8x32xbf16>
+// CHECK: call @quantize_1
+!x = tensor<8x32xbf16>
+func.func @after_a_sum(%x: tensor<8x3x32xbf16>) -> tensor<8x32xf8E4M3FN> {
+  %y = train.sum %x over [1] : (tensor<8x3x32xbf16>) -> !x
+  %q:2 = train.quantize %y rows <e4m3, scale = e8m0, block = 1x32> : (!x) -> (tensor<8x32xf8E4M3FN>, tensor<8x1xf8E8M0FNU>)
+  return %q#0 : tensor<8x32xf8E4M3FN>
+}
+
+// -----
+
 // CHECK-LABEL: @loss_gradient
 // CHECK: call @elementwise_0({{.*}}) -> tensor<f32>
 // CHECK: call @quantize_1

@@ -219,7 +219,7 @@ protected:
   }
 
   const Case &test = GetParam();
-  std::mt19937_64 random;
+  std::mt19937_64 random{1}; // NOLINT: a test must repeat
   std::unique_ptr<runtime::Program> program, reference;
   std::deque<Fenced> memory, results;
   std::deque<std::vector<int64_t>> shapes;
@@ -274,7 +274,7 @@ static std::vector<Case> getCases() {
   if (!std::getenv("HALFULP_EXHAUSTIVE"))
     return cases;
   std::vector<Case> all;
-  std::mt19937 random;
+  std::mt19937 random(1); // NOLINT: a test must repeat
   for (Case test : cases)
     for (int vectorBits : {0, 128, 256, 512})
       for (Form form : {Matrix, Transposed, Batch, Groups}) {
