@@ -13,7 +13,7 @@ namespace halfulp::conversion {
 static Value lowerDequantize(TensorBuilder &builder, train::DequantizeOp op) {
   CopyReader copy(builder, op.getQuantizer(), op.getCopy());
   Value groups;
-  if (op.getGroupSizes()) {
+  if (op.getGroupSizes() && copy.getTensorScale()) {
     Extent lines = copy.getShape().front();
     groups = Runs(builder, checkGroupSizes(builder, op.getGroupSizes(), lines))
                  .findOwners(lines);

@@ -31,3 +31,11 @@ func.func @segments_are_chains(%a: tensor<4x?xbf16>, %b: tensor<?x5xbf16>, %c: t
   %0 = ordered.contract segment 256 ins(%a, %b : tensor<4x?xbf16>, tensor<?x5xbf16>) outs(%c : tensor<4x5xf32>)
   return %0 : tensor<4x5xf32>
 }
+
+// CHECK-LABEL: @groups_are_checked_first
+// CHECK: cf.assert {{.*}} "group sizes are negative or do not add up to the rows"
+// CHECK: math.fma
+func.func @groups_are_checked_first(%a: tensor<?x3xbf16>, %b: tensor<2x3x5xbf16>, %sizes: tensor<2xi64>, %c: tensor<?x5xf32>) -> tensor<?x5xf32> {
+  %0 = ordered.grouped_contract rows(%sizes : tensor<2xi64>) segment 256 ins(%a, %b : tensor<?x3xbf16>, tensor<2x3x5xbf16>) outs(%c : tensor<?x5xf32>)
+  return %0 : tensor<?x5xf32>
+}

@@ -40,10 +40,11 @@ Quantizer parseQuantizer(const std::string &text) {
       .getValue();
 }
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat.
 class ProductKernel : public testing::TestWithParam<Case> {
 protected:
   template <typename T>
-  void add(HalfulpElementType type, Sizes shape, std::function<T()> draw) {
+  void add(HalfulpElementType type, Sizes shape, llvm::function_ref<T()> draw) {
     int64_t count = llvm::product_of(shape);
     auto *data =
         reinterpret_cast<T *>(memory.emplace_back(count * sizeof(T)).data);
@@ -316,6 +317,7 @@ static std::vector<Case> getCases() {
   if (!std::getenv("HALFULP_EXHAUSTIVE"))
     return cases;
   std::vector<Case> all;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a test must repeat.
   std::mt19937 random;
   for (const Case &test : cases)
     for (int round : llvm::seq(20)) {

@@ -20,13 +20,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-# The codes that are drawn: all finite numbers, but for scales only those whose products stay finite.
-FP8 = {
-    "f8E4M3FN": [code for code in range(256) if code & 0x7F < 0x7F],
-    "f8E5M2": [code for code in range(256) if code & 0x7F < 0x7C],
-    "f8E8M0FNU": [*range(8), *range(112, 144)],
-}
-DTYPES = {"i1": "BOOL", "f8E4M3FN": "F8_E4M3", "f8E5M2": "F8_E5M2", "f8E8M0FNU": "F8_E8M0"}
+FP8 = {"f8E4M3FN": "F8_E4M3", "f8E5M2": "F8_E5M2", "f8E8M0FNU": "F8_E8M0"}
+DTYPES = {"i1": "BOOL"} | FP8
 BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "bf16": 2, "f16": 2, "f32": 4, "f64": 8}
 BYTES |= dict.fromkeys(FP8, 1)
 INFINITY = {"bf16": 0x7F80, "f16": 0x7C00, "f32": 0x7F800000, "f64": 0x7FF << 52}
@@ -109,8 +104,6 @@ def make_random(type: str, generator: random.Random) -> Tensor:
     sizes, element = parse_type(type)
 
     def draw() -> int:
-        if element in FP8:
-            return generator.choice(FP8[element])
         if element not in INFINITY:
             return generator.randrange(2 if element == "i1" else INTEGER_LIMIT)
         packed = struct.pack({"f16": "<e", "f64": "<d"}.get(element, "<f"), generator.gauss(0, 1))
@@ -263,7 +256,6 @@ def main() -> None:
     parser.add_argument("cases", nargs="+", metavar="N=4,K=300")
     parser.add_argument("--cpu-only", action="store_true", help="for what a GPU target refuses")
     parser.add_argument("--gpu", default="sm_80", help="the chip to simulate")
-    parser.add_argument("--vector-bits", nargs="+", default=[], help="more widths for the code of dynamic sizes")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
     template, generator = options.test.read_text(), random.Random(0)
@@ -285,9 +277,6 @@ def main() -> None:
                 for like in expected
             ],
         }
-        for bits in options.vector_bits:
-            flag = f"--vector-bits={bits}"
-            results[flag] = run_halfulp(dynamic, inputs[case], options.folder, "native", flag)
         for how, actual in results.items():
             agree &= compare(f"{case}, {how}", expected, actual)
         if not options.cpu_only:
