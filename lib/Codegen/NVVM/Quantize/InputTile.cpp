@@ -39,10 +39,11 @@ Value InputTile::advance(Value address, Integer line, Integer place) const {
                                     place);
 }
 
-void InputTile::store(Value lanes, Integer line, Integer place,
-                      Integer more) const {
-  device.builder.store(lanes, advance(advance(memory, line, place), more, 0),
-                       0);
+void InputTile::store(ValueRange vectors, Integer line, Integer place,
+                      ArrayRef<Step> steps) const {
+  Value address = advance(memory, line, place);
+  for (auto [lanes, step] : llvm::zip_equal(vectors, steps))
+    device.builder.store(lanes, advance(address, step.lines, step.places), 0);
 }
 
 Values InputTile::loadAlong(Value address) const {

@@ -14,10 +14,13 @@ class InputTile {
 public:
   InputTile(Device &device, const Tiling &tiling);
 
-  /// Stores this thread's `lanes` at `place` in line `line + more`. Those two
-  /// have no bit in common, and `line` is the same in each call.
-  void store(mlir::Value lanes, Integer line, Integer place,
-             Integer more) const;
+  struct Step {
+    int64_t lines, places;
+  };
+  /// Stores each of `vectors` at its step from `place` in `line`, with which a
+  /// step has no bit in common.
+  void store(mlir::ValueRange vectors, Integer line, Integer place,
+             llvm::ArrayRef<Step> steps) const;
 
   /// This thread's runs in the strip from `first` on, of a copy whose terms run
   /// along `axis`. A run is f32 terms, or pairs of 16-bit ones.
