@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from halfulp import _native
 from harness import BF16, F16, F32, assert_identical, normal
 from triton_peers.matmul import Tiling, matmul
 from triton_peers.quantize import cast, mxfp8
@@ -31,6 +32,23 @@ def test_matmul(lhs, rhs):
     # Each sum has one term, and each finite number meets each other one.
     a, b = (every_number(FP8[name]).float().nan_to_num(0, 0, 0)[:, None] * torch.eye(80)[37] for name in (lhs, rhs))
     assert torch.equal(multiply(a, b), a @ b.T)
+
+
+def test_terms_reach_the_fp8_unit_in_the_references_order():
+    """Sums of 13 bits depend on which terms share a block."""
+    a, b = (normal(32, 128, seed=seed).mul(64).to(FP8["e4m3"]) for seed in range(2))
+    copy = "tensor<32x128xf8E4M3FN>"
+    text = f"""
+      func.func @main(%a: {copy}, %b: {copy}, %one: tensor<f32>) -> tensor<32x32xf32> {{
+        %d = train.quantized_matmul forward (%a, %one), (%b, %one) recipe <current>
+            : ({copy}, tensor<f32>, {copy}, tensor<f32>) -> tensor<32x32xf32>
+        return %d : tensor<32x32xf32>
+      }}"""
+    reference = _native.compile(text, "test", {"target": "sm_89", "executor": "reference"}, torch.Tensor)["main"]
+    d = matmul(a, b.T, F32, TILING, "sm_89")
+    assert_identical([d], reference([a, b, torch.tensor(1.0)], 1))
+    order = normal(128).argsort()
+    assert (matmul(a[:, order], b[:, order].T, F32, TILING, "sm_89") != d).float().mean() > 0.5
 
 
 @pytest.mark.parametrize("name", FP8)

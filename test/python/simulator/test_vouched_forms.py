@@ -3,12 +3,21 @@
 import subprocess
 from pathlib import Path
 
+import pytest
 from vouched_forms import VOUCHED, subtle_forms
 
-MODEL = Path(__file__).parents[3] / "examples" / "transformer.mlir"
+ROOT = Path(__file__).parents[3]
 
 
-def test_a_training_step_uses_only_forms_that_are_vouched_for(tmp_path):
-    subprocess.run(["halfulp-compile", MODEL, "--target=sm_80", "--emit=ptx", "-o", tmp_path / "step.ptx"], check=True)
-    used = subtle_forms((tmp_path / "step.ptx").read_text())
-    assert len(used) >= 10 and used - set().union(*VOUCHED.values()) == set()
+@pytest.mark.parametrize(
+    ("source", "target", "least"),
+    [
+        ("examples/transformer.mlir", "sm_80", 10),
+        ("test/Codegen/NVVM/quantize.mlir", "sm_89", 5),
+        ("test/Codegen/NVVM/quantized-contract.mlir", "sm_89", 5),
+    ],
+)
+def test_kernels_use_only_forms_that_are_vouched_for(source, target, least):
+    command = ["halfulp-compile", ROOT / source, f"--target={target}", "--emit=ptx", "-o", "-"]
+    used = subtle_forms(subprocess.check_output(command, text=True))
+    assert len(used) >= least and used - set().union(*VOUCHED.values()) == set()
