@@ -41,6 +41,8 @@ class Quantizer:
     `block` is what one scale covers, as (lines, terms that the product sums over), or None for the whole tensor.
     """
 
+    __module__ = "halfulp"  # Pickles name it by this.
+
     format: str
     scale: str
     block: tuple[int, int] | None = None
@@ -105,6 +107,8 @@ class Recipe:
     A delayed scale is `largest · 2**-margin / max(the last history_length amaxes)`; the defaults are 0 and 1024.
     The recipe holds those histories and scales. Nothing else about it changes.
     """
+
+    __module__ = "halfulp"
 
     name: str
     forward: Pair

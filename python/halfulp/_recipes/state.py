@@ -66,15 +66,16 @@ class State:
                 use.is_loaded = False
         for index in sorted(set(range(len(wanted))).difference(found.values())):
             weight, site = wanted[index]
-            use = self._choose(weight, site, found)
+            use = self._choose(weight, site, found, is_training)
             found[use] = index
             # Without a backward to wait for, a second use looks like the first one reached another way.
             if is_training:
                 self._known.setdefault(weight, {})[site] = use
         return sorted(found, key=found.__getitem__)
 
-    def _choose(self, weight: Weight, site: Site, taken: Collection[Use]) -> Use:
-        free = [use for use in self.uses if use not in taken and not use.open_calls]
+    def _choose(self, weight: Weight, site: Site, taken: Collection[Use], is_training: bool) -> Use:
+        # A use that still waits for its backward is part of the same step, so this is another one.
+        free = [use for use in self.uses if use not in taken and not (is_training and use.open_calls)]
         # Another function that reaches the weight, such as one for evaluation, goes on with its scales.
         own = [use for use in free if use.weight() is weight]
         names: Sequence[str | None] = weight.names or (None,)

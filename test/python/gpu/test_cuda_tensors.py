@@ -209,6 +209,21 @@ def test_cpu_inputs_are_moved_and_get_their_gradients(machine):
     assert {((), F32), ((3,), F32)} <= set(machine.allocations)
 
 
+def test_delayed_scales_live_on_the_gpu(machine):
+    def function(x, weight, sizes):
+        return halfulp.grouped_linear(x, weight, sizes)
+
+    def two_steps(run):
+        inputs = normal(6, 16) * 1000, normal(2, 8, 16), torch.tensor([2, 4], dtype=torch.uint8)
+        return [each for _ in range(2) for each in both_ways(run, *inputs)]
+
+    with torch.autocast("cuda", BF16):
+        actual = two_steps(on_gpu(function, ["cuda:0", "cuda:0", "cpu"], recipe=halfulp.Recipe("delayed")))
+    with autocast():
+        assert_identical(actual, two_steps(on_reference(function, recipe=halfulp.Recipe("delayed"))))
+    assert machine.allocations.count(((2, 1024), F32)) == 3
+
+
 def test_a_failed_check_is_raised_by_the_next_call_or_on_request(machine):
     lookup, table = on_gpu(functional.embedding), normal(4, 8)
     good, bad = torch.tensor([3, 0]), torch.tensor([4, 0])

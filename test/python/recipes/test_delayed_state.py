@@ -174,6 +174,14 @@ def test_state_follows_a_weight_into_other_functions_and_other_memory():
     assert [amaxes(use, "x") for use in uses(recipe)] == [[1, 2, 3]]
 
 
+def test_evaluating_in_the_middle_of_a_step_has_the_trained_scales():
+    recipe, weight, x = Recipe("delayed"), nn.Parameter(torch.ones(1, 1)), torch.tensor([[896.0]])
+    trained = interpreted(linear, recipe=recipe)(x, weight)
+    with torch.no_grad(), autocast():
+        evaluated = interpreted(lambda x: x @ weight, recipe=recipe)(x)
+    assert (trained.item(), evaluated.item(), len(uses(recipe))) == (448, 896, 1)
+
+
 def test_slices_of_a_parameter_are_weights_of_their_own():
     recipe, experts = Recipe("delayed"), nn.Parameter(torch.stack([full(2, 8), full(3, 8)]))
     run = interpreted(linear, recipe=recipe)
