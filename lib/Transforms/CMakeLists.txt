@@ -20,6 +20,7 @@ halfulp_library(HalfulpTransforms
   Precision/VerifyPrecision.cpp
   Recipes/ApplyRecipes.cpp
   Recipes/Copies.cpp
+  Recipes/ForwardLayers.cpp
   Recipes/LayerViews.cpp
   Recipes/Ports.cpp
   Recipes/Provenance.cpp

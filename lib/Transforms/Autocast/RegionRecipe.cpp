@@ -1,5 +1,6 @@
 #include "Autocast/RegionRecipe.h"
 
+#include "Recipes/Provenance.h"
 #include "halfulp/Dialect/Train/Precision.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -34,7 +35,8 @@ LogicalResult train::giveRecipe(LayerOpInterface layer, RecipeAttr recipe) {
   if (layer.getRecipeAttr())
     return success();
   if (!isViewOfArgument(layer.getWeight().get())) {
-    if (!layer.hasTransposedWeight())
+    if (!layer.hasTransposedWeight() ||
+        isa<BlockArgument>(skipViewsAndCasts(layer.getWeight().get())))
       emitWarning(layer.getLoc(), "this layer's weight is computed, so the "
                                   "region's recipe does not quantize it; give "
                                   "the op a recipe of its own");

@@ -49,6 +49,9 @@ FailureOr<Scope> Scope::read(AutocastOp region) {
   if (scope.recipe && !scope.dtype)
     return region.emitOpError(
         "has a recipe, but turns autocast off; give it a type");
+  for (AutocastOp outer = region; outer && scope.dtype && !scope.recipe;
+       outer = outer->getParentOfType<AutocastOp>())
+    scope.recipe = outer.getRecipeAttr();
   if (!region.getEdits())
     return scope;
   for (NamedAttribute edit : region.getEditsAttr()) {

@@ -115,11 +115,11 @@ struct VerifyPrecisionPass
       require(checkAccumulator(op));
       require(checkArithmetic(op));
       require(checkFlags(op));
-      require(checkRecipe(op));
       if (auto function = dyn_cast<func::FuncOp>(op))
         for (BlockArgument argument : function.getArguments())
           require(checkSaved(function, argument));
     });
+    require(reportWrongCopies(getOperation()));
     require(reportNarrowSums(getOperation()));
     markAllAnalysesPreserved();
   }

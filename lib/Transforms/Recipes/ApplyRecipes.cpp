@@ -68,13 +68,8 @@ static void quantizeBackward(LayerViews &views, Copies &copies,
   layer.setSaveOriginalInput(false);
 }
 
-/// What the backward op is to read in place of `operand`, if `result` reads it.
-static Value dequantize(LayerViews &views, Copies &copies, OpOperand &operand,
-                        Value result) {
-  bool isDone =
-      findDequantize(operand.get()) && !copies.hasRows(views, operand);
-  if (result.use_empty() || isDone)
-    return operand.get();
+/// The row copy of `operand`, dequantized to its type and shape.
+static Value dequantize(LayerViews &views, Copies &copies, OpOperand &operand) {
   QuantizeOp copy = copies.getRows(views, operand);
   Shape shape = views.shapes.shapeOf(copy.getInput());
   Value matrices = DequantizeOp::create(
@@ -84,11 +79,31 @@ static Value dequantize(LayerViews &views, Copies &copies, OpOperand &operand,
   return views.restore(matrices, operand);
 }
 
+/// The factors of a backward op that are read, and not dequantized copies yet.
+static SmallVector<OpOperand *, 2> findOriginals(const Copies &copies,
+                                                 LayerOpInterface layer) {
+  auto [x, w] = layer.getRecipeAttr().getValue()[ContractionRole::Forward];
+  SmallVector<OpOperand *, 2> originals;
+  for (auto [factor, quantizer, reader] :
+       {std::tuple(&layer.getInput(), x, layer->getResult(1)),
+        std::tuple(&layer.getWeight(), w, layer->getResult(0))}) {
+    DequantizeOp decoded = findDequantize(factor->get());
+    if (!reader.use_empty() &&
+        (!decoded || decoded.getQuantizer() != quantizer ||
+         copies.isQuantized(factor->get())))
+      originals.push_back(factor);
+  }
+  return originals;
+}
+
 static LogicalResult applyRecipe(Copies &copies, LayerOpInterface layer) {
   Version used = getBackwardRule(layer.getRecipeAttr().getValue(),
                                  layer.getSaveOriginalInput())
                      .used;
-  if (layer.isBackward() && used == Version::Original)
+  SmallVector<OpOperand *, 2> originals;
+  if (layer.isBackward() && used == Version::RowCopy)
+    originals = findOriginals(copies, layer);
+  if (layer.isBackward() && used != Version::ColumnCopy && originals.empty())
     return success();
   // Each result is rounded as the layer's would be, and once (N3, N8).
   widenResults(layer, getAccumulator(layer, TargetAttr::lookup(layer)));
@@ -100,10 +115,12 @@ static LogicalResult applyRecipe(Copies &copies, LayerOpInterface layer) {
   } else if (used == Version::ColumnCopy) {
     quantizeBackward(views, copies, layer);
   } else {
-    Value x = dequantize(views, copies, layer.getInput(), layer->getResult(1));
-    Value w = dequantize(views, copies, layer.getWeight(), layer->getResult(0));
-    layer.getInput().set(x);
-    layer.getWeight().set(w);
+    // A factor's view depends on the other's sizes, so both are made first.
+    auto dequantized = llvm::map_to_vector(originals, [&](OpOperand *factor) {
+      return dequantize(views, copies, *factor);
+    });
+    for (auto [factor, value] : llvm::zip_equal(originals, dequantized))
+      factor->set(value);
   }
   return success();
 }

@@ -1,15 +1,10 @@
 #include "Recipes/Copies.h"
 
+#include "Recipes/Provenance.h"
+
 using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
-
-/// An operand is quantized from the type in which it arrives.
-static Value skipAutocast(Value value) {
-  while (auto conversion = value.getDefiningOp<AutocastOperandOp>())
-    value = conversion.getInput();
-  return value;
-}
 
 static LayerOpInterface getLayer(OpOperand &operand) {
   return cast<LayerOpInterface>(operand.getOwner());
@@ -113,8 +108,10 @@ QuantizeOp Copies::make(LayerViews &views, const Source &source,
       columnsAttr, draws ? source.stream : 0);
 }
 
-bool Copies::hasRows(LayerViews &views, OpOperand &operand) {
-  return find(getSource(views, operand), getRowQuantizer(operand), {});
+bool Copies::isQuantized(Value value) const {
+  return llvm::any_of(sources.keys(), [&](const auto &key) {
+    return std::get<0>(key) == skipAutocast(value);
+  });
 }
 
 QuantizeOp Copies::getRows(LayerViews &views, OpOperand &operand) {

@@ -18,12 +18,14 @@ public:
   /// backward op shares forward's copy of the input, but makes that of the
   /// weight again, since the weight exists anyway.
   QuantizeOp getRows(LayerViews &views, mlir::OpOperand &operand);
-  /// Whether `getRows` has made that copy.
-  bool hasRows(LayerViews &views, mlir::OpOperand &operand);
+
   /// The column copy of the same.
   QuantizeOp getColumns(LayerViews &views, mlir::OpOperand &operand);
   /// The copies of a backward op's `dy` that its used results need.
   QuantizeOp quantizeGradient(LayerViews &views, LayerOpInterface layer);
+
+  /// Whether a layer so far has asked for a copy of `value`.
+  bool isQuantized(mlir::Value value) const;
 
   /// Adds the scales, the amaxes and the seed to the signatures.
   llvm::LogicalResult finish();

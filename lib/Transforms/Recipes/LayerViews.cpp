@@ -3,6 +3,7 @@
 #include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Dialect/Train/Reduce.h"
 #include "halfulp/Dialect/Train/Shape.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -138,6 +139,14 @@ Value LayerViews::restore(Value matrices, OpOperand &operand) {
     Shape shape = inBatch(original);
     matrices = resize<ReshapeOp>(matrices, shape);
     for (int64_t dimension : repeats) {
+      // An empty batch has no first, and no result reads one.
+      if (shape[dimension].getConstant() <= 0) {
+        shape[dimension] = shapes.add(shape[dimension], 1);
+        matrices = PadOp::create(
+            *this, getTensorType(shape, getElementTypeOrSelf(matrices)),
+            matrices, arith::ConstantOp::create(*this, getF32FloatAttr(0)),
+            dimension, ArrayRef<int64_t>{0, 1}, ValueRange());
+      }
       shape[dimension] = 1;
       matrices = SliceOp::create(
           *this, getTensorType(shape, getElementTypeOrSelf(matrices)), matrices,

@@ -7,11 +7,29 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
+Value Ports::findWritten(StringAttr name) {
+  if (auto function = dyn_cast<func::FuncOp>(block.getParentOp()))
+    for (unsigned index : llvm::seq(function.getFunctionType().getNumInputs()))
+      if (function.getArgAttr(index, kNameAttribute) == name)
+        return block.getArgument(index);
+  return {};
+}
+
 Value Ports::getArgument(StringAttr name, Type type, Location location) {
-  Value &argument = arguments[name];
-  if (!argument)
-    argument = block.addArgument(type, location);
-  return argument;
+  Value known = arguments.lookup(name);
+  if (!known)
+    known = findWritten(name);
+  if (!known)
+    return arguments[name] = block.addArgument(type, location);
+  if (failed(verifyCompatibleShape(known.getType(), type)) ||
+      getElementTypeOrSelf(known) != getElementTypeOrSelf(type)) {
+    if (!std::exchange(hasClash, true))
+      emitError(location) << "this layer needs the argument " << name << " as "
+                          << type << ", but it is " << known.getType()
+                          << "; rename the state or the argument";
+    return block.addArgument(type, location);
+  }
+  return known;
 }
 
 void Ports::returnAmax(StringAttr name, Value amax) {
@@ -24,8 +42,8 @@ void Ports::returnAmax(StringAttr name, Value amax) {
 }
 
 LogicalResult Ports::finish() {
-  if (arguments.empty() && results.empty())
-    return success();
+  if (hasClash || (arguments.empty() && results.empty()))
+    return failure(hasClash);
   Operation *exit = block.getTerminator();
   exit->insertOperands(exit->getNumOperands(),
                        llvm::to_vector(results.values()));

@@ -25,7 +25,10 @@ public:
   llvm::LogicalResult finish();
 
 private:
+  mlir::Value findWritten(mlir::StringAttr name);
+
   mlir::Block &block;
+  bool hasClash = false;
   llvm::MapVector<mlir::Attribute, mlir::Value> arguments, results;
 };
 

@@ -1,6 +1,8 @@
 #include "Recipes/Provenance.h"
 
 #include "halfulp/Dialect/Train/Precision.h"
+#include "halfulp/Dialect/Train/Shape.h"
+#include "halfulp/Support/ByteWidth.h"
 #include "halfulp/Support/Names.h"
 
 using namespace mlir;
@@ -42,11 +44,57 @@ Value train::followSaved(Value value) {
   return saved.getIndex() < values.size() ? values[saved.getIndex()] : value;
 }
 
-Value train::skipViewsAndCasts(Value value) {
-  for (Operation *op = value.getDefiningOp();
-       op &&
-       (op->hasTrait<ViewsOperand>() || isa<CastOp, AutocastOperandOp>(op));
-       op = value.getDefiningOp())
-    value = op->getOperand(0);
+bool train::comesFromSaved(Value value) {
+  SetVector<Value> reached;
+  reached.insert(value);
+  bool readsSaved = false;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    if (Operation *op = reached[next].getDefiningOp()) {
+      if (op->getNumRegions())
+        return false;
+      reached.insert_range(op->getOperands());
+    } else if (isSaved(reached[next])) {
+      readsSaved = true;
+    } else {
+      return false;
+    }
+  }
+  return readsSaved;
+}
+
+Value train::skipAutocast(Value value) {
+  while (auto conversion = value.getDefiningOp<AutocastOperandOp>())
+    value = conversion.getInput();
   return value;
+}
+
+/// What `value` is a view or a cast of, or null. A pad only keeps a slice of an
+/// empty batch within bounds.
+static Value getViewed(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op ||
+      (!op->hasTrait<ViewsOperand>() && !isa<AutocastOperandOp, CastOp>(op)))
+    return {};
+  auto pad = op->getOperand(0).getDefiningOp<PadOp>();
+  return pad && isa<SliceOp>(op) ? pad.getInput() : op->getOperand(0);
+}
+
+Value train::skipViewsAndCasts(Value value) {
+  while (Value viewed = getViewed(value))
+    value = viewed;
+  return value;
+}
+
+Origin::Origin(Value value) : narrowest(getElementTypeOrSelf(value)) {
+  // Saved arguments that name each other must not be followed for ever.
+  bool hasLeftBackward = false;
+  while (value) {
+    tensor = value;
+    if (Type type = getElementTypeOrSelf(tensor);
+        getByteWidth(type) < getByteWidth(narrowest))
+      narrowest = type;
+    value = getViewed(tensor);
+    if (!value && !std::exchange(hasLeftBackward, true))
+      value = followSaved(tensor);
+  }
 }

@@ -14,6 +14,12 @@ bool isSaved(mlir::Value value);
 /// given back, and so is one whose forward function is not known.
 mlir::Value followSaved(mlir::Value value);
 
+/// Whether a backward function computes `value` from what was saved alone.
+bool comesFromSaved(mlir::Value value);
+
+/// `value` before the casts of autocast, which no quantizer sees.
+mlir::Value skipAutocast(mlir::Value value);
+
 /// `value` before any views and casts.
 mlir::Value skipViewsAndCasts(mlir::Value value);
 
@@ -21,6 +27,15 @@ mlir::Value skipViewsAndCasts(mlir::Value value);
 inline DequantizeOp findDequantize(mlir::Value value) {
   return skipViewsAndCasts(value).getDefiningOp<DequantizeOp>();
 }
+
+/// What a value is a view or a cast of, in its own function or the forward one.
+struct Origin {
+  explicit Origin(mlir::Value value);
+
+  mlir::Value tensor;
+  /// The narrowest element type on the way from `tensor`.
+  mlir::Type narrowest;
+};
 
 } // namespace halfulp::train
 

@@ -1,8 +1,7 @@
 #include "Recipes/VerifyCopies.h"
 
-#include "Recipes/Provenance.h"
+#include "Recipes/ForwardLayers.h"
 #include "Recipes/Table.h"
-#include "halfulp/Dialect/Train/Layer.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -12,40 +11,10 @@ static InFlightDiagnostic report(Operation *op) {
   return emitError(op->getLoc()) << "'" << op->getName() << "' ";
 }
 
-/// Whether `value` is the numbers of a copy that a forward product multiplied.
-static bool isDequantizedFactor(Value value) {
-  DequantizeOp decoded = findDequantize(followSaved(skipViewsAndCasts(value)));
-  return decoded &&
-         llvm::any_of(followSaved(decoded.getCopy()[0]).getUsers(),
-                      [](Operation *user) {
-                        auto product = dyn_cast<QuantizedMatmulOp>(user);
-                        return product && product.getRole() == Role::Forward;
-                      });
-}
-
-/// Whether a backward function computes `value` from what was saved alone.
-static bool comesFromSaved(Value value) {
-  SetVector<Value> reached;
-  reached.insert(value);
-  bool readsSaved = false;
-  for (size_t next = 0; next < reached.size(); ++next) {
-    if (Operation *op = reached[next].getDefiningOp()) {
-      if (op->getNumRegions())
-        return false;
-      reached.insert_range(op->getOperands());
-    } else if (isSaved(reached[next])) {
-      readsSaved = true;
-    } else {
-      return false;
-    }
-  }
-  return readsSaved;
-}
-
 /// Checks that `parts` are the version `wanted` of `operand`, by `quantizer`.
-static LogicalResult checkCopy(Operation *op, StringRef operand,
-                               ValueRange parts, Version wanted,
-                               const Quantizer &quantizer) {
+static LogicalResult checkCopy(const ForwardLayers &forward, Operation *op,
+                               StringRef operand, ValueRange parts,
+                               Version wanted, const Quantizer &quantizer) {
   auto origins = llvm::map_to_vector(parts, followSaved);
   auto maker = origins[0].getDefiningOp<QuantizeOp>();
   if (!maker)
@@ -65,7 +34,16 @@ static LogicalResult checkCopy(Operation *op, StringRef operand,
                       << ", but its recipe has "
                       << QuantizerAttr::get(op->getContext(), quantizer)
                       << " (N9)";
-  if (isDequantizedFactor(maker.getInput()))
+  if (operand == "dy")
+    return success();
+  if (forward.isOnly(/*weight=*/operand == "x", maker.getInput()))
+    return report(op) << "reads a copy of the layer's other factor in place of "
+                      << operand << " (N9)";
+  if (forward.isRoundedOtherwise(maker.getInput()))
+    return report(op)
+           << "reads a copy of " << operand
+           << " that is made from another rounding of it than forward's (N9)";
+  if (forward.isDequantizedCopy(maker.getInput()))
     return report(op) << "reads a copy of " << operand
                       << " that is made from another copy, and not from the "
                          "original (N9)";
@@ -91,7 +69,8 @@ static LogicalResult checkSavedInput(Operation *op, Value data,
                     << rule.reason << " (N9)";
 }
 
-static LogicalResult checkProduct(QuantizedMatmulOp op) {
+static LogicalResult checkProduct(const ForwardLayers &forward,
+                                  QuantizedMatmulOp op) {
   BackwardRule rule =
       getBackwardRule(op.getRecipe(), op.getSaveOriginalInput());
   bool isForward = op.getRole() == Role::Forward;
@@ -100,9 +79,9 @@ static LogicalResult checkProduct(QuantizedMatmulOp op) {
     return report(op) << "quantizes a gradient, but " << rule.reason << " (N9)";
   auto [lhs, rhs] = op.getQuantizers();
   if (failed(checkCopy(
-          op, isForward ? "x" : "dy", op.getLhs(),
+          forward, op, isForward ? "x" : "dy", op.getLhs(),
           isWeightGradient ? Version::ColumnCopy : Version::RowCopy, lhs)) ||
-      failed(checkCopy(op, isWeightGradient ? "x" : "W", op.getRhs(),
+      failed(checkCopy(forward, op, isWeightGradient ? "x" : "W", op.getRhs(),
                        isForward ? Version::RowCopy : Version::ColumnCopy,
                        rhs)))
     return failure();
@@ -111,13 +90,14 @@ static LogicalResult checkProduct(QuantizedMatmulOp op) {
 }
 
 /// Checks a factor that a backward op multiplies without quantizing it.
-static LogicalResult checkFactor(LayerOpInterface op, OpOperand &factor) {
+static LogicalResult checkFactor(const ForwardLayers &forward,
+                                 LayerOpInterface op, OpOperand &factor) {
   Recipe recipe = op.getRecipeAttr().getValue();
   BackwardRule rule = getBackwardRule(recipe, op.getSaveOriginalInput());
   bool isInput = &factor == &op.getInput();
   StringRef name = isInput ? "x" : "W";
   if (rule.used == Version::Original) {
-    if (!isDequantizedFactor(factor.get()))
+    if (!forward.isDequantizedCopy(factor.get()))
       return success();
     return report(op) << "reads the row copy of " << name
                       << ", but needs the original, since " << rule.reason
@@ -133,24 +113,42 @@ static LogicalResult checkFactor(LayerOpInterface op, OpOperand &factor) {
     return report(op) << "dequantizes " << name << " by "
                       << decoded.getQuantizerAttr()
                       << ", which is not how forward quantizes it (N9)";
-  if (failed(checkCopy(op, name, decoded.getCopy(), Version::RowCopy,
+  if (failed(checkCopy(forward, op, name, decoded.getCopy(), Version::RowCopy,
                        decoded.getQuantizer())))
     return failure();
   return isInput ? checkSavedInput(op, decoded.getCopy()[0], rule) : success();
 }
 
-LogicalResult train::checkRecipe(Operation *op) {
-  if (auto product = dyn_cast<QuantizedMatmulOp>(op))
-    return checkProduct(product);
-  auto layer = dyn_cast<LayerOpInterface>(op);
-  if (!layer || !layer.getRecipeAttr())
+static LogicalResult checkLayer(const ForwardLayers &forward,
+                                LayerOpInterface op) {
+  if (!op.isBackward())
+    return op.getRecipeAttr()
+               ? report(op) << "has a recipe that has not been applied; run "
+                               "--train-apply-recipes"
+               : success();
+  bool givesDx = !op->getResult(0).use_empty(),
+       givesDw = !op->getResult(1).use_empty();
+  if (op.getRecipeAttr())
+    return success(
+        (!givesDw || succeeded(checkFactor(forward, op, op.getInput()))) &&
+        (!givesDx || succeeded(checkFactor(forward, op, op.getWeight()))));
+  RecipeAttr recipe = forward.findRecipe(op);
+  if (!recipe || (!givesDx && !givesDw) ||
+      getBackwardRule(recipe.getValue(), false).used == Version::Original)
     return success();
-  if (!layer.isBackward())
-    return report(op) << "has a recipe that has not been applied; run "
-                         "--train-apply-recipes";
-  bool inputIsRight = op->getResult(1).use_empty() ||
-                      succeeded(checkFactor(layer, layer.getInput()));
-  return success(inputIsRight &&
-                 (op->getResult(0).use_empty() ||
-                  succeeded(checkFactor(layer, layer.getWeight()))));
+  return report(op)
+         << "has no recipe and reads the originals, but its forward op has "
+         << recipe << " (N9); give it that recipe";
+}
+
+LogicalResult train::reportWrongCopies(ModuleOp module) {
+  ForwardLayers forward(module);
+  bool areRight = true;
+  module.walk([&](Operation *op) {
+    if (auto product = dyn_cast<QuantizedMatmulOp>(op))
+      areRight &= succeeded(checkProduct(forward, product));
+    else if (auto layer = dyn_cast<LayerOpInterface>(op))
+      areRight &= succeeded(checkLayer(forward, layer));
+  });
+  return success(areRight);
 }

@@ -3,13 +3,13 @@
 #ifndef HALFULP_LIB_TRANSFORMS_RECIPES_VERIFYCOPIES_H
 #define HALFULP_LIB_TRANSFORMS_RECIPES_VERIFYCOPIES_H
 
-#include "mlir/IR/Operation.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace halfulp::train {
 
-/// `op` may be any op. A copy that is a plain argument of its function is taken
-/// on trust.
-llvm::LogicalResult checkRecipe(mlir::Operation *op);
+/// Reports each op that does not. A copy that is a plain argument of its
+/// function is taken on trust.
+llvm::LogicalResult reportWrongCopies(mlir::ModuleOp module);
 
 } // namespace halfulp::train
 

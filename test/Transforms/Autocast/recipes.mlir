@@ -22,10 +22,18 @@ func.func @which_layers(%x: !t, %w: !t, %wide: !wide) {
     // CHECK: train.linear %arg2, %arg2 :
     // expected-warning @+1 {{f64 is never narrowed (N5), so the region's recipe does not quantize this layer}}
     %5 = train.linear %wide, %wide : (!wide, !wide) -> !wide
-    // The innermost region wins.
-    train.autocast to bf16 {
-      // CHECK: train.linear %{{[0-9]+}}, %{{[0-9]+}} :
-      %6 = train.linear %x, %w : (!t, !t) -> !t
+    %narrow = train.cast %w : !t to tensor<4x4xbf16>
+    // CHECK: train.matmul %{{[0-9]+}}, %{{[0-9]+}} :
+    // expected-warning @+1 {{this layer's weight is computed}}
+    %6 = train.matmul %x, %narrow : (!t, tensor<4x4xbf16>) -> !t
+    train.autocast off {
+      // CHECK: train.linear %arg0, %arg1 :
+      %7 = train.linear %x, %w : (!t, !t) -> !t
+      // A region that names no recipe has that of the nearest one that does.
+      train.autocast to f16 {
+        // CHECK: train.linear {{.*}} recipe <mxfp8> : (tensor<4x4xf16>
+        %8 = train.linear %x, %w : (!t, !t) -> !t
+      }
     }
   }
   return

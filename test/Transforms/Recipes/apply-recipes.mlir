@@ -121,3 +121,33 @@ func.func @batch(%a: !a, %b: !b) -> (!y, !a, !b) {
   %d:2 = train.gradient of(%y : !y) for(%a, %b : !a, !b) -> !a, !b
   return %y, %d#0, %d#1 : !y, !a, !b
 }
+
+// -----
+
+!t = tensor<?x32xf32>
+!q = tensor<?x32xf8E4M3FN>
+!s = tensor<?x1xf8E8M0FNU>
+
+// A weight that the program dequantizes itself is an original like any other.
+// CHECK-LABEL: @stored_in_fp8
+// CHECK: %[[W:.*]] = train.dequantize(%arg2, %arg3) <e4m3, scale = e8m0
+// CHECK: train.quantize %[[W]] rows <e4m3, scale = current>
+func.func @stored_in_fp8(%dy: tensor<?x?xf32>, %x: !t, %q: !q, %s: !s) -> !t {
+  %w = train.dequantize(%q, %s) <e4m3, scale = e8m0, block = 1x32> : (!q, !s) -> !t
+  %d:2 = train.linear_backward %dy, %x, %w recipe <current, backward_override = dequantized>
+      : (tensor<?x?xf32>, !t, !t) -> (!t, !t)
+  return %d#0 : !t
+}
+
+// So is an input that it rounds through FP8, and a layer without a recipe may read the same operands.
+// CHECK-LABEL: @rounded_input
+// CHECK: %[[X:.*]] = train.dequantize
+// CHECK-COUNT-2: train.linear_backward %{{.*}}, %[[X]], %arg1
+func.func @rounded_input(%x: !t, %w: !t) -> (tensor<?x?xf32>, tensor<?x?xf32>, !t) {
+  %copy:2 = train.quantize %x rows <e4m3, scale = e8m0, block = 1x32> : (!t) -> (!q, !s)
+  %rounded = train.dequantize(%copy#0, %copy#1) <e4m3, scale = e8m0, block = 1x32> : (!q, !s) -> !t
+  %0 = train.linear %rounded, %w recipe <mxfp8, backward_override = high_precision> : (!t, !t) -> tensor<?x?xf32>
+  %1 = train.linear %rounded, %w : (!t, !t) -> tensor<?x?xf32>
+  %dw = train.gradient of(%0, %1 : tensor<?x?xf32>, tensor<?x?xf32>) for(%w : !t) -> !t
+  return %0, %1, %dw : tensor<?x?xf32>, tensor<?x?xf32>, !t
+}

@@ -60,7 +60,7 @@ func.func @draws(%x: !t, %v: !t, %w: !t, %dy: !t) -> !t {
 // A layer that is called twice has one state, which the caller's signature gets.
 // CHECK-LABEL: func.func @caller(
 // CHECK-SAME: {halfulp.name = "inner.x.scale"}
-// CHECK-NOT: func.func
+// CHECK-NOT: call
 func.func private @layer(%x: !t, %w: !t) -> !t {
   %y = train.linear %x, %w recipe <delayed> state "inner" : (!t, !t) -> !t
   return %y : !t
@@ -88,8 +88,20 @@ func.func @address() -> ((tensor<4x4xf32>) -> tensor<4x4xf32>) {
 // Two layers cannot share scales for different numbers of groups.
 func.func @clash(%x: tensor<4x4xf32>, %w: tensor<2x4x4xf32>, %sizes: tensor<2xi64>) -> tensor<4x4xf32> {
   %0 = train.linear %x, %x recipe <delayed> state "a" : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<4x4xf32>
-  // expected-error @+1 {{needs equal numbers of matrices and of their scales}}
+  // expected-error @+1 {{this layer needs the argument "a.x.scale" as 'tensor<2xf32>', but it is 'tensor<f32>'}}
   %1 = train.grouped_linear %0, %w groups %sizes recipe <delayed> state "a"
       : (tensor<4x4xf32>, tensor<2x4x4xf32>, tensor<2xi64>) -> tensor<4x4xf32>
   return %1 : tensor<4x4xf32>
+}
+
+// -----
+
+!t = tensor<4x4xf32>
+
+// An argument that has the name already is used.
+// CHECK-LABEL: @own_seed(%arg0: tensor<i64> {halfulp.name = "rounding_seed"}, %arg1: tensor<4x4xf32>) ->
+// CHECK: seed %arg0
+func.func @own_seed(%seed: tensor<i64> {halfulp.name = "rounding_seed"}, %x: !t) -> !t {
+  %d:2 = train.linear_backward %x, %x, %x recipe <nvfp4> : (!t, !t, !t) -> (!t, !t)
+  return %d#0 : !t
 }

@@ -23,7 +23,7 @@ func.func @backward(
     %x: !t {train.saved = #train.saved<argument 0, "">}, %w: !t {train.saved = #train.saved<argument 1, "">},
     %rows: !q {train.saved = #train.saved<result 1, "">}, %row_scales: !s {train.saved = #train.saved<result 2, "">},
     %columns: !q {train.saved = #train.saved<result 3, "">}, %column_scales: !s {train.saved = #train.saved<result 4, "">},
-    %dy: !t) -> (!t, !t, !t, !t, !t, !t, !t, !t) attributes {halfulp.forward = "forward"} {
+    %dy: !t) -> (!t, !t, !t, !t, !t, !t, !t, !t, !t, !t) attributes {halfulp.forward = "forward"} {
   %dys:4 = train.quantize %dy rows #mx columns #mx : (!t) -> (!q, !s, !q, !s)
   %again:4 = train.quantize %x rows #mx columns #mx : (!t) -> (!q, !s, !q, !s)
   %ws:4 = train.quantize %w rows #mx columns #mx : (!t) -> (!q, !s, !q, !s)
@@ -80,7 +80,25 @@ func.func @backward(
       : (!q, !s, !q, !s) -> !t
   // expected-error @+1 {{quantizes a gradient, but backward_override is high_precision (N9)}}
   %18 = train.quantized_matmul input_gradient(%dys#0, %dys#1), (%ws#2, %ws#3) recipe #high : (!q, !s, !q, !s) -> !t
-  return %2#1, %3#1, %4#1, %5#0, %6#1, %7#1, %8#1, %9#1 : !t, !t, !t, !t, !t, !t, !t, !t
+
+  %w_from_rows = train.dequantize(%ws#0, %ws#1) #mx : (!q, !s) -> !t
+  // expected-error @+1 {{reads the row copy of W, but needs the original, since backward_override is high_precision (N9)}}
+  %19:2 = train.linear_backward %dy, %x, %w_from_rows recipe #high : (!t, !t, !t) -> (!t, !t)
+  // expected-error @+1 {{has no recipe and reads the originals, but its forward op has #train.recipe<mxfp8> (N9)}}
+  %20:2 = train.linear_backward %dy, %x, %w : (!t, !t, !t) -> (!t, !t)
+  %w_twice:2 = train.quantize %w_from_rows columns #mx : (!t) -> (!q, !s)
+  // expected-error @+1 {{reads a copy of W that is made from another copy}}
+  %21 = train.quantized_matmul input_gradient(%dys#0, %dys#1), (%w_twice#0, %w_twice#1) recipe #none
+      : (!q, !s, !q, !s) -> !t
+  // expected-error @+1 {{reads a copy of the layer's other factor in place of W (N9)}}
+  %22 = train.quantized_matmul input_gradient(%dys#0, %dys#1), (%columns, %column_scales) recipe #none
+      : (!q, !s, !q, !s) -> !t
+  %narrow = train.cast %x : !t to tensor<32x32xbf16>
+  %of_narrow:2 = train.quantize %narrow columns #mx : (tensor<32x32xbf16>) -> (!q, !s)
+  // expected-error @+1 {{reads a copy of x that is made from another rounding of it than forward's (N9)}}
+  %23 = train.quantized_matmul weight_gradient(%dys#2, %dys#3), (%of_narrow#0, %of_narrow#1) recipe #none
+      save_original_input : (!q, !s, !q, !s) -> !t
+  return %2#1, %3#1, %4#1, %5#0, %6#1, %7#1, %8#1, %9#1, %19#0, %20#1 : !t, !t, !t, !t, !t, !t, !t, !t, !t, !t
 }
 
 // -----

@@ -47,7 +47,7 @@ def test_leading_dimensions_are_rows(recipe, leading, dynamic):
 
 
 @pytest.mark.parametrize("recipe", MODES)
-@pytest.mark.parametrize(("left", "right"), [((2,), (2,)), ((), (2,)), ((2,), (1,)), ((2, 1), (2,))])
+@pytest.mark.parametrize(("left", "right"), [((2,), (2,)), ((), (2,)), ((2,), (1,)), ((2, 1), (2,)), ((0,), (1,))])
 @pytest.mark.parametrize("dynamic", [False, True])
 def test_each_matrix_of_a_batch_is_a_layer(recipe, left, right, dynamic):
     """No factor repeats more than twice, so the order of the sum of its gradients does not matter."""
