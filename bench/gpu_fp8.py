@@ -1,4 +1,4 @@
-"""The FP8 work that the GPU part of the benchmark counts, on Ada. Each is one op, so it is given as IR."""
+"""The FP8 work that the GPU part of the benchmark counts. Each is one op, so it is given as IR."""
 
 from collections.abc import Iterator
 
@@ -14,8 +14,8 @@ BLOCK = 32
 TILING = matmul.Tiling(128, 128, 128, 8, 3)
 
 
-def run(text: str, *arguments: torch.Tensor) -> Results:
-    functions = _native.compile(text, "bench", {"target": TARGET, "executor": "simulator"}, torch.Tensor)
+def run(text: str, target: str, *arguments: torch.Tensor) -> Results:
+    functions = _native.compile(text, "bench", {"target": target, "executor": "simulator"}, torch.Tensor)
     return functions["main"](list(arguments), torch.get_num_threads())
 
 
@@ -31,7 +31,7 @@ def product(m: int, n: int, k: int) -> Work:
       }}"""
     return Work(
         f"{TARGET}: E4M3 product, {m} x {n} x {k}",
-        lambda: run(text, x, weight, torch.tensor(scale), torch.tensor(scale)),
+        lambda: run(text, TARGET, x, weight, torch.tensor(scale), torch.tensor(scale)),
         lambda: [matmul.matmul(x, weight.T, torch.bfloat16, TILING, TARGET, chain_scale=scale**2)],
         [x.float() @ weight.float().T * scale**2],
         TARGET,
@@ -44,7 +44,7 @@ def mxfp8_copy(x: torch.Tensor) -> list[torch.Tensor]:
     return [(blocks / scales[..., None]).to(E4M3).float(), scales]
 
 
-def both_copies(rows: int, columns: int) -> Work:
+def both_copies(rows: int, columns: int, target: str) -> Work:
     x, given = normal(rows, columns), f"tensor<{rows}x{columns}xbf16>"
     quantizer = f"<e4m3, scale = e8m0, block = 1x{BLOCK}>"
     parts = ", ".join(
@@ -57,15 +57,17 @@ def both_copies(rows: int, columns: int) -> Work:
         return %y#0, %y#1, %y#2, %y#3 : {parts}
       }}"""
     return Work(
-        f"{TARGET}: both mxfp8 copies, {rows} x {columns}",
-        lambda: run(text, x),
-        lambda: quantize.mxfp8(x, TARGET),
+        f"{target}: both mxfp8 copies, {rows} x {columns}",
+        lambda: run(text, target, x),
+        # Triton has no E4M3 before Ada.
+        (lambda: quantize.mxfp8(x, target)) if target == TARGET else None,
         [*mxfp8_copy(x), *mxfp8_copy(x.T)],
-        TARGET,
+        target,
     )
 
 
 def fp8(quick: bool) -> Iterator[Work]:
     tokens, inputs, outputs = (256, 128, 256) if quick else (4096, 768, 3072)
     yield product(tokens, outputs, inputs)
-    yield both_copies(tokens, outputs)
+    for target in (TARGET, "sm_80"):
+        yield both_copies(tokens, outputs, target)
