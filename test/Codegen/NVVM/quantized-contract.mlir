@@ -52,8 +52,19 @@ func.func @folded(%dy: tensor<3072x?xf8E4M3FN>, %a: tensor<3072x?xf8E8M0FNU>, %x
   return %dw : tensor<8x3072x768xf32>
 }
 
-// FP4 is looked up, and scaled in pairs of bf16.
+// A head's weight gradient has ragged rows, whose addresses take more registers.
 // CHECK-LABEL: .entry contract_3(
+// CHECK: mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32
+func.func @head(%dy: tensor<50257x4096xf8E4M3FN>, %a: tensor<50257x128xf8E8M0FNU>, %x: tensor<768x4096xf8E4M3FN>,
+                %b: tensor<768x128xf8E8M0FNU>) -> tensor<50257x768xf32> {
+  %dw = train.quantized_matmul weight_gradient (%dy, %a), (%x, %b) recipe <mxfp8>
+      : (tensor<50257x4096xf8E4M3FN>, tensor<50257x128xf8E8M0FNU>, tensor<768x4096xf8E4M3FN>,
+         tensor<768x128xf8E8M0FNU>) -> tensor<50257x768xf32>
+  return %dw : tensor<50257x768xf32>
+}
+
+// FP4 is looked up, and scaled in pairs of bf16.
+// CHECK-LABEL: .entry contract_4(
 // CHECK-DAG: ld.global.nc.v2.b32
 // CHECK-DAG: fma.rn.bf16x2
 // CHECK-DAG: mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32

@@ -58,9 +58,9 @@ MainLoop::MainLoop(Device &device, Contraction op, const Tiling &tiling,
       if (side->decoder)
         side->decoder->fill(stage, term);
   }
-  if (tiling.usesTensorCores) {
+  if (tiling.loadsAhead) {
     awaitStage();
-    loadFragments(0);
+    ahead = loadFragments(0);
   }
 }
 
@@ -76,18 +76,19 @@ void MainLoop::copy(Integer stage, Integer term) {
   commitCopies(device);
 }
 
-/// Before each of the `units` of the step at `term`, takes a share in filling
-/// the stage that the warps have left. The two factors are decoded beside
-/// different units, so that the tensor cores have work meanwhile. The last unit
-/// comes after the barrier.
+/// Before each of the `units` of the step at `term`, does a part of filling the
+/// stage that the warps have left.
 void MainLoop::refill(Integer term, int64_t unit, int64_t units) {
   Integer stage = getStage(kPrevious);
   term = term + (tiling.stages - 1) * tiling.terms;
   if (unit == 0)
     copy(stage, term);
-  if (lhs.decoder && unit == 0)
+  // Decoding overlaps the products of fragments that were loaded before its
+  // stores. Where those are loaded ahead, the last unit is after the barrier.
+  int64_t last = units - 1;
+  if (lhs.decoder && unit == (tiling.loadsAhead ? 0 : last))
     lhs.decoder->fill(stage, term);
-  if (rhs.decoder && unit == (units - 1) / 2)
+  if (rhs.decoder && unit == (tiling.loadsAhead ? last / 2 : last))
     rhs.decoder->fill(stage, term);
 }
 
@@ -112,26 +113,33 @@ void MainLoop::advance() {
   stages = {builder.select(wraps, getWord(0), next), stages[kPresent]};
 }
 
-void MainLoop::loadFragments(int64_t term) {
+MainLoop::Fragments MainLoop::loadFragments(int64_t unit) {
   Integer stage = getStage(kPresent);
-  lhsFragments = zeros.loadLhs(lhs.tile.inStage(stage), term);
-  rhsFragments = zeros.loadRhs(rhs.tile.inStage(stage), term);
+  int64_t term = unit * getUnitTerms(tiling.lhs.element);
+  return {zeros.loadLhs(lhs.tile.inStage(stage), term),
+          zeros.loadRhs(rhs.tile.inStage(stage), term)};
 }
 
 void MainLoop::stepOnTensorCores(WarpTile &chain, Integer term) {
-  int64_t unitTerms = getUnitTerms(tiling.lhs.element);
-  int64_t units = tiling.terms / unitTerms;
+  int64_t units = tiling.terms / getUnitTerms(tiling.lhs.element);
+  if (!tiling.loadsAhead)
+    awaitStage();
   for (int64_t unit : llvm::seq(units)) {
-    WarpTile::Fragments left = lhsFragments, right = rhsFragments;
     // The stage's last terms are in registers, and hide the barrier.
-    if (unit == units - 1) {
+    if (tiling.loadsAhead && unit == units - 1) {
       awaitStage();
       advance();
     }
-    loadFragments((unit + 1) % units * unitTerms);
+    Fragments present =
+        tiling.loadsAhead
+            ? std::exchange(ahead, loadFragments((unit + 1) % units))
+            : loadFragments(unit);
     refill(term, unit, units);
-    chain.addProduct(left, right, tiling.lhs.element, tiling.rhs.element);
+    chain.addProduct(present.lhs, present.rhs, tiling.lhs.element,
+                     tiling.rhs.element);
   }
+  if (!tiling.loadsAhead)
+    advance();
 }
 
 void MainLoop::stepWithFmas(WarpTile &chain, Integer term) {
@@ -145,8 +153,7 @@ void MainLoop::stepWithFmas(WarpTile &chain, Integer term) {
 /// A loop that carries `sums`, and all that one step leaves for the next.
 void MainLoop::loop(Integer first, Integer last, int64_t step, WarpTile &sums,
                     function_ref<void(Integer)> body) {
-  SmallVector<Values *> state = {&sums.values, &stages, &lhsFragments,
-                                 &rhsFragments};
+  SmallVector<Values *> state = {&sums.values, &stages, &ahead.lhs, &ahead.rhs};
   for (Side *side : {&lhs, &rhs})
     if (side->decoder)
       state.push_back(&side->decoder->loaded);

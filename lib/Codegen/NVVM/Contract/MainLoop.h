@@ -30,13 +30,17 @@ private:
     std::optional<TileLoader> copier = std::nullopt;
     std::optional<DecodingLoader> decoder = std::nullopt;
   };
+  /// The tensor cores' registers for one unit of terms.
+  struct Fragments {
+    WarpTile::Fragments lhs, rhs;
+  };
 
   void copy(Integer stage, Integer term);
   void refill(Integer term, int64_t unit, int64_t units);
   void awaitStage();
   Integer getStage(unsigned which);
   void advance();
-  void loadFragments(int64_t term);
+  Fragments loadFragments(int64_t unit);
   void stepOnTensorCores(WarpTile &chain, Integer term);
   void stepWithFmas(WarpTile &chain, Integer term);
   void loop(Integer first, Integer last, int64_t step, WarpTile &sums,
@@ -54,8 +58,8 @@ private:
 
   /// As i32, the stage that the warps are at, and the one before it.
   Values stages;
-  /// Of the next unit of terms, which is loaded while the last is multiplied.
-  WarpTile::Fragments lhsFragments, rhsFragments;
+  /// Those of the next unit, or none unless the tiling `loadsAhead`.
+  Fragments ahead;
 };
 
 } // namespace halfulp::nvvm::contract

@@ -74,6 +74,8 @@ Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
   int64_t sets = 1 + (segments == Segments::Several) + op.getChained();
   if (sets == 3 && size != Size::Small && rows == limit && columns == limit)
     columns /= 2;
+  // So would two sets of fragments, beside two of sums and what is decoded.
+  loadsAhead = usesTensorCores && (sets == 1 || !decodes());
 
   // A wide tile of 128 rows has a multiprocessor to itself, so the tensor cores
   // wait for its epilogue. It is for short ones, and results of which it wastes

@@ -45,6 +45,8 @@ struct Tiling {
   /// The terms of a step, and the steps that shared memory holds.
   int64_t terms = 0, stages = 0;
   bool usesTensorCores;
+  /// Whether a warp loads its next fragments while it multiplies the last.
+  bool loadsAhead;
   /// Whether a factor with digits may need offsets of 64 bits.
   bool isVast = false;
 
