@@ -34,16 +34,17 @@ class CompiledGraph:
         self.backward_amaxes = _find_amaxes(self.backward) if self.backward else {}
 
     def _arguments(self, inputs: Sequence[Any], scales: Scales | None) -> list[Any]:
-        given = scales.forward if scales else {}
-        return [
-            *(argument(inputs) for argument in self.module.arguments),
-            *(draw_seed(self.device, inputs) if name == _ROUNDING_SEED else given[name] for name in self.added),
-        ]
+        arguments = [argument(inputs) for argument in self.module.arguments]
+        added = dict(scales.forward) if scales else {}
+        # Also where nothing takes it, so that neither an override nor the grad mode changes later random numbers.
+        if self.module.has_stochastic_recipe:
+            added[_ROUNDING_SEED] = draw_seed(self.device, inputs)
+        return arguments + [added[name] for name in self.added]
 
     def run_forward(self, arguments: list[Any], to_update: Scales | None) -> list[Any]:
         results = self.device.run(self.forward, arguments)
         if to_update:
-            to_update.update({name: results[index] for name, index in self.amaxes.items()})
+            to_update.end_forward({name: results[index] for name, index in self.amaxes.items()}, bool(self.backward))
         return results
 
     def run_backward(self, arguments: list[Any], scales: Scales | None) -> list[Any]:
@@ -51,8 +52,7 @@ class CompiledGraph:
         if scales is None:
             return self.device.run(self.backward, arguments)
         results = self.device.run(self.backward, [*arguments, *scales.read(self.backward_scales)])
-        scales.update({name: results[index] for name, index in self.backward_amaxes.items()})
-        scales.end_backward()
+        scales.end_backward({name: results[index] for name, index in self.backward_amaxes.items()})
         return results[: len(self.module.gradients)]
 
     def __call__(self, *inputs: Any, scales: Scales | None = None, is_recomputed: bool = False) -> tuple[Any, ...]:
@@ -86,8 +86,6 @@ class Halfulp(torch.autograd.Function):
     ) -> tuple[torch.Tensor, ...]:
         arguments = list(given)
         results = graph.run_forward(arguments, to_update)
-        if to_update:
-            to_update.await_backward()
         saved = [((results if is_result else arguments)[index], scalar) for is_result, index, scalar in graph.saved]
         ctx.save_for_backward(*(value for value, scalar in saved if not scalar))
         ctx.scalars = [value for value, scalar in saved if scalar]

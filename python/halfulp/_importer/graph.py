@@ -37,6 +37,7 @@ class Module:
     layers: list[Layer]
     # The text again, with a clause such as `recipe <mxfp8>` on the ops with these results.
     print_with: Callable[[Mapping[Value, str]], str]
+    has_stochastic_recipe: bool = False
 
 
 def _find_rule(call: Call) -> Rule:

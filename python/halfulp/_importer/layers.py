@@ -8,7 +8,7 @@ import torch
 
 from .._capture import evaluator, expression
 from .._trace import Call, FromInputs, Location, Tensor, Trace
-from .ir import Operation, Value, static
+from .ir import Operation, Value, same, static
 from .outputs import Views
 
 _PRODUCTS = ("train.linear ", "train.matmul ", "train.grouped_linear ")
@@ -18,6 +18,7 @@ _WITH_A_WEIGHT = ("aten.linear", "halfulp.grouped_linear")
 _OF_VECTORS = ("aten.mv", "aten.dot")
 # Whether these are views depends on strides, and bits must not (N10).
 _VIEWS_OR_COPIES = ("aten.contiguous", "aten.reshape", "aten.reshape_as", "aten.flatten", "aten.ravel")
+_COPIES = (*_VIEWS_OR_COPIES, "aten.to", "aten.type_as", "aten.clone")
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,19 @@ class Layers:
         self.found: list[Layer] = []
         self._trace, self._views = trace, views
         self._makers = {result: call for call in trace.calls if not call.writes_operand for result in call.results}
-        # What depends on an input that is no parameter, and what on one that is.
-        self._of_data = {tensor for tensor, given in trace.inputs.items() if not given.is_parameter}
-        self._of_parameters = set(trace.inputs) - self._of_data
+        # What is computed from parameters alone, or from one element by element, as by a mask.
+        self._like_weights = {tensor for tensor, given in trace.inputs.items() if given.is_parameter}
+        of_data = set(trace.inputs) - self._like_weights
         for call in trace.calls:
-            for reached in (self._of_data, self._of_parameters):
-                if not reached.isdisjoint(_tensors(call)):
-                    reached.update(call.results, map(views.base, call.results))
+            operands = _tensors(call)
+            weights = [each for each in operands if each in self._like_weights]
+            is_pointwise = torch.Tag.pointwise in getattr(call.op, "tags", ())
+            keeps_shape = is_pointwise and any(same(each.shape, call.results[0].shape) for each in weights)
+            if not keeps_shape and not of_data.isdisjoint(operands):
+                of_data.update(call.results, map(views.base, call.results))
+            elif weights:
+                self._like_weights.update(call.results)
+        self._like_weights -= of_data
 
     def add(self, call: Call, made: Sequence[Operation]) -> None:
         """`made` is what the call was imported as."""
@@ -58,13 +65,16 @@ class Layers:
             return
         if call.name == "aten.einsum" and static(product.operands[0].shape[-1]) == 1:
             return  # PyTorch multiplies elementwise.
-        factor = _tensors(call)[1 if call.name in _WITH_A_WEIGHT else -1]
+        first, factor = _tensors(call)[:2] if call.name in _WITH_A_WEIGHT else _tensors(call)[-2:]
         given = self._trace.inputs.get(self._source(factor, _VIEWS_OR_COPIES))
         obstacle = None
-        if given is None:
-            if call.name not in _WITH_A_WEIGHT and not self._seems_a_weight(factor):
-                return
+        if given is None and (call.name in _WITH_A_WEIGHT or self._seems_a_weight(factor)):
             obstacle = "its weight is computed, and is not a parameter, an input of the graph or a view of one"
+        elif given is None:
+            if first not in self._like_weights:
+                return
+            given = self._trace.inputs.get(self._source(first, _VIEWS_OR_COPIES))
+            obstacle = "its weight is the first factor, and not the second"
         elif call.autocast is None:
             obstacle = "it is outside every autocast region"
         elif product.results[0].dtype == torch.float64:
@@ -80,10 +90,7 @@ class Layers:
         return tensor
 
     def _seems_a_weight(self, factor: Tensor) -> bool:
-        is_copy = (
-            self._source(factor, (*_VIEWS_OR_COPIES, "aten.to", "aten.type_as", "aten.clone")) in self._trace.inputs
-        )
-        return is_copy or (factor in self._of_parameters and factor not in self._of_data)
+        return factor in self._like_weights or self._source(factor, _COPIES) in self._trace.inputs
 
     def _groups(self, product: Operation) -> FromInputs | None:
         weight = product.operands[1]

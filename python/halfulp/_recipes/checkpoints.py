@@ -1,7 +1,7 @@
 """Tells a forward call from its recomputation by `torch.utils.checkpoint`, and pairs the two.
 
 PyTorch has no public way to, so this reads the saved-tensor hooks that a checkpoint sets. The reentrant form sets
-none, and needs none: its first call runs without gradients, so only its second one counts.
+none. Its first call runs without gradients, so its second one counts, but only when backward has ended.
 """
 
 import inspect
@@ -27,6 +27,14 @@ def _pack_hooks() -> list[Any]:
     for hooks in reversed(stack):
         autograd._push_saved_tensors_default_hooks(*hooks)
     return [pack for pack, _ in stack]
+
+
+def after_backward(action: Callable[[], None]) -> None:
+    """Runs `action` when the backward pass that this is called in has ended, or else now."""
+    if torch._C._current_graph_task_id() == -1:
+        action()
+    else:
+        torch.autograd.Variable._execution_engine.queue_callback(action)
 
 
 def made_once(make: Callable[[], Made]) -> tuple[Made, bool]:

@@ -12,7 +12,7 @@ from .._options import Options
 from .._trace import Location
 from .assignment import Assignment
 from .checkpoints import made_once
-from .recipe import Recipe, spell, state_of
+from .recipe import Recipe, is_stochastic, spell, state_of
 from .scales import DelayedLayer, Scales
 from .weights import Weight, identify
 
@@ -29,13 +29,18 @@ class RecipeGraph:
 
     def prepare(self, inputs: Sequence[Any]) -> tuple[CompiledGraph, dict[str, DelayedLayer]]:
         """The variant for these inputs, which is compiled if it is new, and its layers that have state, by name."""
-        self._warn_of_obstacles(inputs)
         weights = [_weight_of(layer, inputs) for layer in self._layers]
+        self._warn_of_obstacles(inputs)
+        if self._options.recipe_for:
+            self._warn_of_unnamed(weights)
         recipes = tuple(map(self._assignment.recipe_of, weights, (layer.location for layer in self._layers)))
         if (variant := self._variants.get(recipes)) is None:
             chosen = enumerate(zip(self._layers, recipes, strict=True))
             syntax = {layer.result: self._syntax(number, recipe) for number, (layer, recipe) in chosen if recipe}
-            module = dataclasses.replace(self._module, text=self._module.print_with(syntax))
+            draws = any(is_stochastic(recipe) for recipe in recipes if recipe)
+            module = dataclasses.replace(
+                self._module, text=self._module.print_with(syntax), has_stochastic_recipe=draws
+            )
             variant = self._variants[recipes] = self._compile(module)
         return variant, {
             _name(number): DelayedLayer(self._layers[number], weights[number], state)
@@ -57,15 +62,24 @@ class RecipeGraph:
         return " ".join(clauses + ["save_original_input"] * self._options.save_original_input)
 
     def _warn_of_obstacles(self, inputs: Sequence[Any]) -> None:
-        """Once for each line and reason, unless `recipe_for` gives the weight no recipe anyway."""
         for layer in self._module.layers:
-            where = layer.location
-            if not layer.obstacle or (where, layer.obstacle) in self._warned:
-                continue
-            if layer.weight is None or self._assignment.recipe_of(_weight_of(layer, inputs), where):
-                self._warned.add((where, layer.obstacle))
-                message = f"{where}: Halfulp's recipe is not applied to this linear, since {layer.obstacle}."
-                warnings.warn_explicit(f"{message} It is not quantized.", UserWarning, where.file, where.line)
+            if layer.obstacle and (
+                layer.weight is None or self._assignment.recipe_of(_weight_of(layer, inputs), layer.location)
+            ):
+                self._warn(layer, f"recipe is not applied to this linear, since {layer.obstacle}. It is not quantized")
+
+    def _warn_of_unnamed(self, weights: Sequence[Weight]) -> None:
+        """It may be an activation, so this is no error, as it is for a parameter."""
+        for layer, weight in zip(self._layers, weights, strict=True):
+            if not weight.names and not weight.is_parameter:
+                self._warn(layer, "'recipe_for' cannot match this linear's weight, which has no name. It gets 'recipe'")
+
+    def _warn(self, layer: Layer, text: str) -> None:
+        """Once for each line and text."""
+        where = layer.location
+        if (where, text) not in self._warned:
+            self._warned.add((where, text))
+            warnings.warn_explicit(f"{where}: Halfulp's {text}.", UserWarning, where.file, where.line)
 
 
 def _name(number: int) -> str:

@@ -194,6 +194,10 @@ def state_of(recipe: Recipe | None) -> State | None:
     return recipe._state if recipe and recipe._state.limits else None
 
 
+def is_stochastic(recipe: Recipe) -> bool:
+    return any(each.stochastic for product in _PRODUCTS for each in getattr(recipe, product))
+
+
 def spell(recipe: Recipe, backward_override: str | None = None) -> str:
     """The recipe in IR. It is an error if the compiler finds a contradiction in that."""
     parts = [recipe.name, *([f"backward_override = {backward_override}"] if backward_override else [])]

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from .history import History
-from .state import State, Use
+from .state import State, Use, nobody
 
 _VERSION = 1
 
@@ -31,7 +31,8 @@ def save(state: State) -> dict[str, Any]:
             operand: {"scale": _copy(history.scale), "history": _copy(history.amaxes)}
             for operand, history in sorted(use.histories.items())
         }
-        return {"shape": None if use.shape is None else list(use.shape), "operands": operands}
+        shape = None if use.shape is None else list(use.shape)
+        return {"shape": shape, "sites": sorted(use.sites), "operands": operands}
 
     entries = {name: list(map(entry, uses)) for name, uses in _by_name(state.uses).items()}
     return {
@@ -65,13 +66,17 @@ def _read_history(entry: Any, where: str, length: int) -> History:
 
 
 def _read_use(entry: Any, where: str, name: str | None, state: State) -> Use:
-    shape, operands = _fields(entry, where, "shape", "operands")
+    shape, sites, operands = _fields(entry, where, "shape", "sites", "operands")
     is_shape = isinstance(shape, list) and all(type(size) is int for size in shape)
     _require(is_shape or shape is None, f"{where}['shape']", "a list of integers, or None")
+    _require(
+        isinstance(sites, list) and all(type(each) is str for each in sites), f"{where}['sites']", "a list of text"
+    )
     where += "['operands']"
     _require(isinstance(operands, Mapping) and set(operands) <= set(state.limits), where, "a dict of delayed operands")
     histories = {key: _read_history(each, f"{where}[{key!r}]", state.history_length) for key, each in operands.items()}
-    return Use(name, tuple(shape) if is_shape else None, histories, is_loaded=True)
+    was_trained = any(each.amaxes.any() for each in histories.values())
+    return Use(name, tuple(shape) if is_shape else None, set(sites), histories, is_loaded=True, was_trained=was_trained)
 
 
 def _read(saved: Any, state: State) -> list[Use]:
@@ -95,7 +100,10 @@ def _read(saved: Any, state: State) -> list[Use]:
 
 
 def load(state: State, saved: Any) -> None:
-    """A use that the recipe already knows takes the entry in its place, or else starts afresh."""
+    """A use that the recipe already knows takes the entry in its place, or else starts afresh.
+
+    It is changed and not replaced, since a call that awaits its backward may hold it.
+    """
     loaded, known = _read(saved, state), _by_name(state.uses)
     places = {}
     for name, entries in _by_name(loaded).items():
@@ -106,7 +114,8 @@ def load(state: State, saved: Any) -> None:
 
     # Nothing fails from here on.
     for use in set(state.uses).difference(places.values()):
-        use.histories, use.weight = {}, lambda: None
+        use.histories, use.weight = {}, nobody
     for entry, use in places.items():
-        use.name, use.shape, use.histories, use.is_loaded = entry.name, entry.shape, entry.histories, True
-    state.uses, state.has_warned = [places.get(entry, entry) for entry in loaded], False
+        use.name, use.shape, use.sites, use.histories = entry.name, entry.shape, entry.sites, entry.histories
+        use.is_loaded, use.was_trained, use.turn = True, entry.was_trained, 0
+    state.restart([places.get(entry, entry) for entry in loaded])

@@ -1,5 +1,6 @@
 """The delayed scales of one call of a graph: it reads them before each function runs, and updates them after."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import torch
 from .._device import Gpu, Host
 from .._importer import Layer
 from . import history
+from .checkpoints import after_backward
 from .history import History
 from .state import Site, State, Use
 from .weights import Weight
@@ -74,7 +76,23 @@ class Scales:
         scales = zip(found, history.copy_scales([each for _, _, each in found]), strict=True)
         return [scale.view(()) if layer.groups is None else scale for (layer, _, _), scale in scales]
 
-    def update(self, amaxes: Mapping[str, torch.Tensor]) -> None:
+    def end_forward(self, amaxes: Mapping[str, torch.Tensor], has_backward: bool) -> None:
+        """In a backward pass the update waits, so that reentrant checkpoints recompute with their first scales."""
+        uses = [layer.use for layer in self._layers.values() if layer.grad_enabled]
+
+        # The uses are open for as long as it exists.
+        update = functools.partial(self._update, amaxes)
+        for use in uses:
+            use.open_calls |= {self, update} if has_backward else {update}
+            use.lacks_backward |= not has_backward
+        after_backward(update)
+
+    def end_backward(self, amaxes: Mapping[str, torch.Tensor]) -> None:
+        self._update(amaxes)
+        for layer in self._layers.values():
+            layer.use.open_calls.discard(self)
+
+    def _update(self, amaxes: Mapping[str, torch.Tensor]) -> None:
         batches: dict[tuple[float, int], list[tuple[History, torch.Tensor]]] = defaultdict(list)
         for name, amax in amaxes.items():
             layer, operand, found = self._history(name)
@@ -82,12 +100,3 @@ class Scales:
                 batches[layer.state.limits[operand], layer.state.history_length].append((found, amax))
         for (limit, _), batch in batches.items():
             history.update([found for found, _ in batch], [amax for _, amax in batch], limit)
-
-    def await_backward(self) -> None:
-        """Until `end_backward`, or until the autograd graph is gone, no other use of a weight is taken for these."""
-        for layer in self._layers.values():
-            layer.use.open_calls.add(self)
-
-    def end_backward(self) -> None:
-        for layer in self._layers.values():
-            layer.use.open_calls.discard(self)

@@ -1,6 +1,7 @@
 """Which histories belong to which use of a weight. A graph cannot say: Dynamo runs one graph on many weights."""
 
 import itertools
+import os
 import warnings
 import weakref
 from collections.abc import Callable, Collection, Sequence
@@ -18,8 +19,12 @@ class Site:
     location: Location
     repeat: int  # How often the graph has used this weight at this line before.
 
+    def __str__(self) -> str:
+        """Without folders, so that it holds on another machine too."""
+        return f"{os.path.basename(self.location.file)}:{self.location.line}:{self.repeat}"
 
-def _nothing() -> None:
+
+def nobody() -> None:
     """Stands for a weak reference whose object is gone."""
 
 
@@ -27,15 +32,18 @@ def _nothing() -> None:
 class Use:
     name: str | None
     shape: tuple[int, ...] | None
+    sites: set[str]
     histories: dict[str, History] = field(default_factory=dict)
-    # It came from load_state_dict, and no call has had it since.
+    # It came from load_state_dict, and no call with gradients has claimed it. A call without them only borrows it.
     is_loaded: bool = False
-    weight: Callable[[], Weight | None] = _nothing
-    # The forward calls whose backward has yet to run.
+    was_trained: bool = False  # As it was loaded.
+    weight: Callable[[], Weight | None] = nobody
+    turn: int = 0  # When it was last given to a weight.
+    outlives_weight: bool = False
+    # The forward calls whose backward has yet to end, and whether there has been one that has no backward.
     open_calls: weakref.WeakSet[object] = field(default_factory=weakref.WeakSet)
-    # Unless its weight is a parameter: where a new tensor may take it over, and when one last did.
-    heritable_at: set[Site] = field(default_factory=set)
-    turn: int = 0
+    lacks_backward: bool = False
+    last_site: Site | None = None  # Of the latest call with gradients.
 
     def current_name(self) -> str | None:
         weight = self.weight()
@@ -52,50 +60,76 @@ class State:
         self.limits = limits
         self.history_length = history_length
         self.uses: list[Use] = []  # In order of first use.
-        self.has_warned = False
+        self._has_warned = False
         self._known: weakref.WeakKeyDictionary[Weight, dict[Site, Use]] = weakref.WeakKeyDictionary()
         self._turns = itertools.count(1)
+
+    def restart(self, loaded: list[Use]) -> None:
+        self.uses, self._has_warned = loaded, False
+        self._known.clear()
 
     def find(self, wanted: Sequence[tuple[Weight, Site]], is_training: bool) -> list[Use]:
         """The uses in one call of a graph. No two are the same."""
         found: dict[Use, int] = {}
         for index, (weight, site) in enumerate(wanted):
             use = self._known.get(weight, {}).get(site)
-            if use and use.weight() is weight:
-                found.setdefault(use, index)
-                use.is_loaded = False
+            if not use or use.weight() is not weight or (is_training and use.is_loaded):
+                continue
+            if use in found or (is_training and use.open_calls and use.last_site != site):
+                # Two sites that were taken for two ways to one use have now met in one step.
+                use.sites.discard(str(site))
+                del self._known[weight][site]
+            else:
+                found[use] = index
         for index in sorted(set(range(len(wanted))).difference(found.values())):
             weight, site = wanted[index]
-            use = self._choose(weight, site, found, is_training)
+            use = self._choose(weight, str(site), found, is_training) or self._start(weight, site)
+            self._give(use, weight, site, is_training)
             found[use] = index
-            # Without a backward to wait for, a second use looks like the first one reached another way.
-            if is_training:
-                self._known.setdefault(weight, {})[site] = use
+        if is_training:
+            for use, index in found.items():
+                use.last_site = wanted[index][1]
         return sorted(found, key=found.__getitem__)
 
-    def _choose(self, weight: Weight, site: Site, taken: Collection[Use], is_training: bool) -> Use:
-        # A use that still waits for its backward is part of the same step, so this is another one.
+    def _choose(self, weight: Weight, site: str, taken: Collection[Use], is_training: bool) -> Use | None:
+        """In training, a use whose step is not over is not free: this is then another use in that step."""
         free = [use for use in self.uses if use not in taken and not (is_training and use.open_calls)]
-        # Another function that reaches the weight, such as one for evaluation, goes on with its scales.
-        own = [use for use in free if use.weight() is weight]
         names: Sequence[str | None] = weight.names or (None,)
-        loaded = [use for use in free if use.is_loaded and use.name in names]
-        loaded.sort(key=lambda use: use.weight() is not None)
+
+        def rank(use: Use) -> tuple[int, ...]:
+            # One name may stand for several weights: those of a model and of its average, or all unnamed ones.
+            fit = site not in use.sites, use.weight() is not weight
+            return (not use.was_trained, *fit) if is_training else (*fit, use.turn)
+
+        loaded = min((use for use in free if use.is_loaded and use.name in names), key=rank, default=None)
+        if loaded and site in loaded.sites:
+            return loaded
+        # Another function that reaches the weight, such as one for evaluation, goes on with its scales.
+        for use in free:
+            if use.weight() is weight and not (is_training and (use.is_loaded or use.lacks_backward)):
+                return use
+        if loaded or weight.is_parameter:
+            return loaded
         # A weight that is made anew at each step, outside the graph, follows the one that it replaces.
-        left = [use for use in free if site in use.heritable_at and not use.weight() and not weight.is_parameter]
-        left.sort(key=lambda use: use.turn)
-        use = next(itertools.chain(own, loaded, left), None) or self._start(weight, site)
+        left = (use for use in free if use.outlives_weight and not use.weight() and site in use.sites)
+        return min(left, key=lambda use: use.turn, default=None)
+
+    def _give(self, use: Use, weight: Weight, site: Site, is_training: bool) -> None:
         if use.is_loaded:
             use.check_shape(weight.shape)
-        use.weight, use.shape, use.is_loaded, use.turn = weakref.ref(weight), weight.shape, False, next(self._turns)
-        if not weight.is_parameter:
-            use.heritable_at.add(site)
-        return use
+        use.weight, use.turn, use.outlives_weight = weakref.ref(weight), next(self._turns), not weight.is_parameter
+        # Without gradients a second use looks like the first one reached another way, so the guess is not kept.
+        if is_training:
+            use.is_loaded, use.shape = False, weight.shape
+            use.sites.add(str(site))
+        if str(site) in use.sites:
+            self._known.setdefault(weight, {})[site] = use
 
     def _start(self, weight: Weight, site: Site) -> Use:
-        use = Use(next(iter(weight.names), None), weight.shape)
-        if not self.has_warned and (unused := next((each for each in self.uses if each.is_loaded), None)):
-            self.has_warned = True
+        use = Use(next(iter(weight.names), None), weight.shape, {str(site)})
+        unused = next((each for each in self.uses if each.is_loaded and not each.weight()), None)
+        if unused and not self._has_warned:
+            self._has_warned = True
             lacks, has = (repr(each.name) if each.name else "an unnamed weight" for each in (use, unused))
             message = (
                 f"{site.location}: the state that Halfulp's recipe loaded has no entry for {lacks}, whose scales "
@@ -103,6 +137,6 @@ class State:
             )
             warnings.warn_explicit(message, UserWarning, site.location.file, site.location.line)
         # What a parameter that is gone has left would be loaded in place of its successor's.
-        self.uses = [each for each in self.uses if each.weight() or each.is_loaded or each.heritable_at]
+        self.uses = [each for each in self.uses if each.weight() or each.is_loaded or each.outlives_weight]
         self.uses.append(use)
         return use

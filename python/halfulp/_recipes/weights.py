@@ -11,7 +11,10 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 @dataclass(eq=False)
 class Weight:
-    """Stands for a parameter, or for the memory of any other tensor, and lives as long as that does."""
+    """Stands for a parameter, or for the memory of any other tensor, and lives as long as that does.
+
+    A named model's buffers count as parameters.
+    """
 
     is_parameter: bool
     # None for what may be an activation, whose sizes can change.
@@ -26,11 +29,12 @@ class Weight:
 _weights: Any = WeakIdKeyDictionary()
 # The same for the parameters in a storage, held weakly. It finds them again after detach().
 _parameters_in: Any = WeakIdKeyDictionary()
+# Each named model's weights, by name.
 _models: Any = WeakIdKeyDictionary()
 
 
 def name_weights(model: nn.Module) -> None:
-    """Records every name of each of the model's parameters, for `recipe_for` and for a recipe's `state_dict`.
+    """Records every name of each of the model's parameters and buffers, for `recipe_for` and `Recipe.state_dict`.
 
     The names are those of `named_parameters`, tied ones too. They also hold for a deep copy of the model, and for
     parameters that replace today's.
@@ -47,7 +51,7 @@ class _Named:
 
     def __init__(self, model: nn.Module) -> None:
         self.model = weakref.ref(model)
-        _models[model] = None
+        _models.setdefault(model, {})
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "_Named | None":
         copy = memo.get(id(self.model()))
@@ -57,24 +61,38 @@ class _Named:
         return tuple, ()
 
 
-def _of_parameter(parameter: nn.Parameter) -> Weight:
+def _of_parameter(parameter: torch.Tensor) -> Weight:
     if parameter not in _weights:
         _weights[parameter] = {0: Weight(True, None, [])}
     weight: Weight = _weights[parameter][0]
-    # Others, such as a lazy module's, may have no sizes or no memory to ask for, and no graph of Halfulp's takes them.
-    if type(parameter) is nn.Parameter and parameter.layout == torch.strided:
+    if _is_plain(parameter):
         weight.shape, weight.address = tuple(parameter.shape), parameter.data_ptr()
         parts = _parameters_in.setdefault(parameter.untyped_storage(), weakref.WeakValueDictionary())
         parts[parameter.storage_offset()] = weight
     return weight
 
 
+def _is_plain(tensor: torch.Tensor) -> bool:
+    """Others, such as a lazy module's, may have no sizes or no memory to ask for, and no graph here takes them."""
+    return type(tensor) in (nn.Parameter, torch.Tensor) and tensor.layout == torch.strided and not tensor.is_nested
+
+
 def _record_names(model: nn.Module) -> None:
-    for path, parameter in model.named_parameters(remove_duplicate=False):
-        # torch.compile wraps a module under this name.
-        name = ".".join(part for part in path.split(".") if part != "_orig_mod")
-        if name not in (names := _of_parameter(parameter).names):
-            names.append(name)
+    paths = [*model.named_parameters(remove_duplicate=False), *model.named_buffers(remove_duplicate=False)]
+    # torch.compile wraps a module under this name.
+    tensors = {".".join(part for part in path.split(".") if part != "_orig_mod"): each for path, each in paths}
+    before: dict[str, Weight] = _models[model]
+    replaced = set(before.values()) - {_weights[each][0] for each in tensors.values() if each in _weights}
+    for name, tensor in tensors.items():
+        # A new tensor in an old one's place is the same weight, as after load_state_dict(assign=True).
+        old = before.get(name)
+        if old in replaced and tensor not in _weights and _is_plain(tensor) and old.shape == tensor.shape:
+            replaced.remove(old)
+            old.names.clear()
+            _weights[tensor] = {0: old}
+        before[name] = weight = _of_parameter(tensor)
+        if name not in weight.names:
+            weight.names.append(name)
 
 
 def _record_new_names() -> None:
@@ -87,18 +105,24 @@ def known_names() -> set[str]:
     return {name for parts in list(_weights.values()) for weight in parts.values() for name in weight.names}
 
 
+def _is_held(tensor: torch.Tensor) -> bool:
+    return isinstance(tensor, nn.Parameter) or tensor in _weights
+
+
 def identify(tensor: torch.Tensor) -> Weight:
     """A parameter stays itself when `.to()` gives it other memory. Any other tensor is known by its memory."""
-    base = tensor if isinstance(tensor, nn.Parameter) or tensor._base is None else tensor._base
-    if not isinstance(base, nn.Parameter):
+    base = tensor if _is_held(tensor) else tensor._base
+    if base is None or not _is_held(base):
+        base = tensor if base is None else base
         storage, offset = tensor.untyped_storage(), tensor.storage_offset()
         shape = tuple(base.shape) if base.is_leaf and base.requires_grad else None
         weight: Weight | None = _parameters_in.get(storage, {}).get(offset)
         return weight or _weights.setdefault(storage, {}).setdefault(offset, Weight(False, shape, []))
     parts: dict[int, Weight] = _weights.get(base, {})
     if not parts or parts[0].address != base.data_ptr():
-        if not _of_parameter(base).names:
+        if not parts:
             _record_new_names()
+        _of_parameter(base)
         parts = _weights[base]
     offset = int(tensor.storage_offset() - base.storage_offset())
     if offset not in parts:

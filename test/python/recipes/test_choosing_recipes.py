@@ -31,7 +31,7 @@ LINEARS = [
     lambda x, w: halfulp.grouped_linear(x, w.view(2, 4, 8), torch.full((2,), 2)),
 ]
 OTHER_PRODUCTS = [
-    lambda x, w: w @ (x * 2).T,
+    lambda x, w: x @ (x @ w).T,
     lambda x, w: x @ (x * w[0]).T,
     lambda x, w: x.mv(w[0]),
     lambda x, w: x[0].dot(w[0]),
@@ -55,7 +55,7 @@ def test_every_linear_and_nothing_else_gets_the_recipe(tmp_path):
     interpreted(function, recipe="mxfp8", save_original_input=True, dump_dir=tmp_path)(X, Dense().weight)
     text = (tmp_path / "graph0" / "input.mlir").read_text()
     products = re.findall(r"train\.(?:linear|matmul|grouped_linear|conv) .*", text)
-    expected = [True] * len(LINEARS) + [False] * len(OTHER_PRODUCTS)
+    expected = [True] * (len(LINEARS) + 1) + [False] * len(OTHER_PRODUCTS)  # The first of those has a linear inside.
     assert ["recipe <mxfp8> save_original_input" in each for each in products] == expected
 
 
@@ -66,6 +66,8 @@ def test_every_linear_and_nothing_else_gets_the_recipe(tmp_path):
         (lambda x, w: x @ w, True, F64, "float64"),
         (lambda x, w: F.linear(x, w * x[0]), True, torch.float32, "weight is computed"),
         (lambda x, w: x @ (w * 2).T, True, torch.float32, "weight is computed"),
+        (lambda x, w: x @ (w * (x[0] > 0)), True, torch.float32, "weight is computed"),
+        (lambda x, w: torch.einsum("oi,ri->ro", w, x.relu()), True, torch.float32, "weight is the first factor"),
         (lambda x, w: w @ x.bfloat16().T, True, torch.float32, "weight is computed"),
     ],
 )
@@ -158,6 +160,18 @@ def test_names_outlast_a_change_of_the_models_tensors(change, detach):
     assert_identical(step(lambda x: run(run(x, body), head), X), expected)
 
 
+def test_a_buffer_has_a_name_and_a_copy_of_a_weight_gets_a_warning():
+    model = nn.Module()
+    model.frozen = nn.Buffer(normal(2, 8, 8))
+    halfulp.name_weights(model)
+    run = interpreted(linear, recipe_for={"frozen": "mxfp8"})
+    assert_identical([run(X, model.frozen[1])], [interpreted(linear, recipe="mxfp8")(X, model.frozen[1])])
+    with pytest.warns(UserWarning, match=r"models\.py:\d+: .*'recipe_for' cannot match") as seen:
+        for _ in range(2):
+            run(X, model.frozen[1].clone())
+    assert len(seen) == 1
+
+
 def test_names_keep_nothing_alive_and_are_not_pickled():
     model = two_layers()
     halfulp.name_weights(model)
@@ -208,3 +222,13 @@ def test_stochastic_rounding_draws_from_pytorchs_generator():
 
     assert gradient(1).equal(gradient(1))
     assert not gradient(1).equal(gradient(2))
+
+
+def test_neither_an_override_nor_the_grad_mode_changes_later_random_numbers():
+    layer, later = Dense(), []
+    for override, has_gradients in [(None, True), (None, False), ("dequantized", True)]:
+        torch.manual_seed(0)
+        with torch.set_grad_enabled(has_gradients):
+            interpreted(layer, recipe="nvfp4", backward_override=override)(X)
+        later.append(torch.rand(()).item())
+    assert len(set(later)) == 1

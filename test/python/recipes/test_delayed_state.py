@@ -138,6 +138,20 @@ def test_a_reentrant_checkpoint_counts_once():
     assert_same_state(*(recipe.state_dict() for recipe in recipes))
 
 
+def test_reentrant_checkpoints_recompute_with_the_scales_of_their_first_calls():
+    recipe, weight, seen = Recipe("delayed"), Dense().weight, []
+    runs = interpreted(linear, recipe=recipe), autocast()(interpreted(lambda x, w: x @ w, recipe=recipe))
+
+    def region(x, run):
+        seen.append(run(x, weight))
+        return seen[-1].sin()
+
+    calls = zip([1000, 1, 30], [runs[0], runs[0], runs[1]], strict=True)
+    sum(checkpoint(region, full(x).requires_grad_(), run, use_reentrant=True).sum() for x, run in calls).backward()
+    assert_identical(seen[:3], seen[:2:-1])
+    assert sorted(sorted(amaxes(use, "x")) for use in uses(recipe)) == [[1, 1000], [30]]
+
+
 def test_weights_that_share_a_graph_have_their_own_state():
     recipe, layers = Recipe("delayed"), [Dense(), Dense()]
     runs = [interpreted(layer, recipe=recipe) for layer in layers]
@@ -148,9 +162,9 @@ def test_weights_that_share_a_graph_have_their_own_state():
     assert [amaxes(use, "x") for use in uses(recipe)] == [[1, 3], [2, 4]]
 
 
-@pytest.mark.parametrize("has_break", [False, True])
-def test_each_use_of_a_weight_has_its_own_state(has_break):
-    recipe, weight = Recipe("delayed"), Dense().weight
+@pytest.mark.parametrize(("has_break", "is_frozen"), [(False, False), (True, False), (True, True)])
+def test_each_use_of_a_weight_has_its_own_state(has_break, is_frozen):
+    recipe, weight = Recipe("delayed"), Dense().weight.requires_grad_(not is_frozen)
 
     def function(x):
         y = F.linear(x, weight)
@@ -160,7 +174,7 @@ def test_each_use_of_a_weight_has_its_own_state(has_break):
 
     run = autocast()(interpreted(function, recipe=recipe))
     for value, rows in [(1, 4), (3, 5)]:
-        step(run, full(value, rows))
+        run(full(value, rows)) if is_frozen else step(run, full(value, rows))
     assert [amaxes(use, "x") for use in uses(recipe)] == [[1, 3], [2, 6]]
 
 
@@ -172,6 +186,16 @@ def test_state_follows_a_weight_into_other_functions_and_other_memory():
         step(interpreted(lambda x: layer(x) * 2, recipe=recipe), full(2))
         step(lambda x: interpreted(linear, recipe=recipe)(x, layer.weight.detach()), full(3))
     assert [amaxes(use, "x") for use in uses(recipe)] == [[1, 2, 3]]
+
+
+def test_a_parameter_that_replaces_a_named_one_takes_over_its_state():
+    recipe, layer = Recipe("delayed"), Dense()
+    halfulp.name_weights(layer)
+    run, old = interpreted(layer, recipe=recipe), layer.weight
+    step(run, full(1))
+    layer.load_state_dict({"weight": old.detach().clone()}, assign=True)
+    step(run, full(2))
+    assert [amaxes(use, "x") for use in uses(recipe)] == [[1, 2]]
 
 
 def test_evaluating_in_the_middle_of_a_step_has_the_trained_scales():

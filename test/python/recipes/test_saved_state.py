@@ -8,8 +8,8 @@ import halfulp
 import pytest
 import torch
 from halfulp import Recipe
-from harness import assert_identical, normal
-from models import amaxes, assert_same_state, interpreted, linear, step, two_layers, uses
+from harness import assert_identical, autocast, normal
+from models import Dense, amaxes, assert_same_state, interpreted, linear, step, two_layers, uses
 from torch import nn
 
 BATCHES = [normal(4, 8, seed=seed) * size for seed, size in enumerate([1000, 1, 30, 0.01, 3000])]
@@ -23,7 +23,7 @@ def version_1():
 
     def use(x):
         operands = {"dy": operand(57344.0, 1.0, 0.0), "w": operand(448.0, 1.0, 0.0), "x": operand(448 / x, x, 0.0)}
-        return {"shape": [1, 1], "operands": operands}
+        return {"shape": [1, 1], "sites": ["model.py:41:0"], "operands": operands}
 
     return {
         "version": 1,
@@ -94,6 +94,49 @@ def test_names_decide_and_entries_that_are_not_used_yet_are_kept():
     assert_same_state(resumed.state_dict(), recipe.state_dict())
 
 
+class Twice(Dense):
+    def forward(self, x, skips=False):
+        with autocast():
+            y = x if skips else x @ self.weight
+        torch._dynamo.graph_break()
+        with autocast():
+            return (y * 100) @ self.weight
+
+
+def train_without_the_first_use(model, average):
+    return step(lambda x: model(x, skips=True), BATCHES[2])
+
+
+def evaluate(model, average):
+    with torch.no_grad():
+        return [model(BATCHES[2])]
+
+
+def validate_the_average_first(model, average):
+    evaluate(average, model)
+    return [*step(model, BATCHES[2]), *evaluate(average, model)]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_run_resumes_whichever_use_comes_first(is_named):
+    recipe = Recipe("delayed", history_length=3)
+
+    def new_models():
+        model = Twice()
+        if is_named:
+            halfulp.name_weights(model)
+        return [interpreted(each, recipe=recipe) for each in (model, copy.deepcopy(model))]
+
+    models = new_models()
+    for go_on in (train_without_the_first_use, evaluate, validate_the_average_first):
+        step(models[0], BATCHES[0])
+        evaluate(*reversed(models))
+        saved, expected = recipe.state_dict(), go_on(*models)
+        recipe.load_state_dict(Recipe("delayed", history_length=3).state_dict())
+        recipe.load_state_dict(saved)
+        assert_identical(go_on(*(models := new_models())), expected)
+
+
 def test_the_state_of_a_new_recipe_starts_a_used_one_afresh():
     recipe = Recipe("delayed")
     run, empty = interpreted(two_layers(), recipe=recipe), recipe.state_dict()
@@ -119,6 +162,7 @@ def last(state):
         (lambda state: state.update(unnamed=None), r"\['unnamed'\] should be a list"),
         (lambda state: state["unnamed"][1].update(shape=[8, 9]), r"for the shape \[8, 9\], not \[8, 8\]"),
         (lambda state: state["unnamed"][1].update(shape="8x8"), "a list of integers"),
+        (lambda state: state["unnamed"][1].update(sites=[41]), "a list of text"),
         (lambda state: state["unnamed"][1]["operands"].update(y={}), "a dict of delayed operands"),
         (lambda state: last(state).update(scale=[1.0]), r"\['unnamed'\]\[1\]\['operands'\]\['x'\]\['scale'\] should"),
         (lambda state: last(state).update(scale=torch.ones(1).double()), "float32 tensor"),
