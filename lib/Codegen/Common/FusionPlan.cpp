@@ -67,6 +67,7 @@ FusionPlan::FusionPlan(Block &body, bool fuse) {
     if (!fuse)
       continue;
     join(&op);
+    joinScales(&op);
     if (!reducesRows)
       continue;
     Operation *earlier = std::exchange(lastReduction, &op);
@@ -193,6 +194,24 @@ void FusionPlan::join(Operation *root) {
       if (rank(*producer) == wanted && producer != roots[root].group)
         merge(*producer, *roots[root].group);
     }
+}
+
+/// The tensor scales of two copies follow an op that takes no epilogue. They
+/// share a kernel, which spares a GPU one launch for one number.
+void FusionPlan::joinScales(Operation *root) {
+  auto isNumber = [&](Operation *op) {
+    const Group *group = roots.at(op).group;
+    return group && group->isPlain() &&
+           cast<TensorType>(op->getResult(0).getType()).getRank() == 0;
+  };
+  if (!isNumber(root))
+    return;
+  for (Value input : roots[root].inputs)
+    if (Operation *producer = input.getDefiningOp(); writesItself(producer))
+      forEachReader(*roots[producer].group, [&](Value, Operation *other, Read) {
+        if (isNumber(other) && roots[other].group != roots[root].group)
+          merge(*roots[other].group, *roots[root].group);
+      });
 }
 
 bool FusionPlan::merge(Group &first, Group &second) {

@@ -58,6 +58,7 @@ private:
   bool isOnlyReduced(mlir::Value tensor) const;
 
   void join(mlir::Operation *root);
+  void joinScales(mlir::Operation *root);
   bool areSiblings(mlir::Operation *first, mlir::Operation *second) const;
   bool merge(Group &first, Group &second);
   bool fits(const Group &producer, const Group &consumer) const;

@@ -157,6 +157,7 @@ def test_both_copies_come_from_one_read():
 def test_delayed_scaling_measures_in_the_same_read():
     x = spread(256, 384, dtype=torch.float32)
     counts = run(quantizing("256x384xf32", DELAYED, DELAYED), x)
+    assert kinds(counts) == ["elementwise", "measure_fold", "quantize"] and counts.total["launches"] == 3
     assert 32 * counts.total["global_sectors_read"] < 1.05 * x.nbytes
     assert 32 * counts.total["global_sectors_written"] < 1.01 * 2 * x.numel()
 
