@@ -68,8 +68,10 @@ static LogicalResult evaluate(QuantizeOp op, Frame &frame) {
 }
 
 static LogicalResult evaluate(DequantizeOp op, Frame &frame) {
+  Value sizes =
+      op.getQuantizer().hasTensorScale() ? op.getGroupSizes() : Value();
   FailureOr<Copy> copy = Copy::open(op, frame, op.getQuantizer(), op.getCopy(),
-                                    op.getGroupSizes(), Copy::Cut::Lines);
+                                    sizes, Copy::Cut::Lines);
   if (failed(copy))
     return failure();
   Tensor &result = frame[op];

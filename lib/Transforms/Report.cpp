@@ -143,12 +143,10 @@ void Report::addCopies(QuantizeOp op) {
 
 void Report::addProduct(QuantizedMatmulOp op, Chip chip) {
   auto [lhs, rhs] = op.getQuantizers();
-  auto isFp8 = [](const Quantizer &quantizer) {
-    return quantizer.format != Format::E2M1 && !quantizer.foldsScales();
-  };
   Type accumulator = op.getType().getElementType();
   std::string how = "multiplied as FP8";
-  if (bool keepsFp8 = isFp8(lhs) && isFp8(rhs); !keepsFp8 || !hasFp8Unit(chip))
+  if (bool keepsFp8 = !lhs.needsDecoding() && !rhs.needsDecoding();
+      !keepsFp8 || !hasFp8Unit(chip))
     how = chip == Chip::Cpu ? formatv("emulated in {0}", accumulator).str()
           : keepsFp8        ? "emulated in f16"
                             : "emulated in bf16";

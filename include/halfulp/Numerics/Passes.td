@@ -19,6 +19,8 @@ def ExpandArithmeticPass : Pass<"train-expand-arithmetic"> {
       and rounds once. A narrow value that comes from `arith.bitcast` and goes
       to `arith.bitcast` leaves no narrow type behind.
     - Other arithmetic on bf16 or f16 widens, works in f32, and rounds.
+    - `arith.extf` from f8E4M3FN, f8E5M2 or f8E8M0FNU becomes integer operations
+      on its 8 bits. Any other arithmetic in those types is an error.
     - `arith.fptosi` and `arith.fptoui` saturate, and NaN gives 0.
     - Fast-math flags are dropped.
 

@@ -43,6 +43,10 @@ struct Quantizer {
   bool foldsScales() const {
     return scale == ScaleRule::E8M0 || scale == ScaleRule::E4M3;
   }
+  bool scalesChains() const { return hasBlockScales() && !foldsScales(); }
+  /// Whether a product cannot take the data as they are, and makes bf16 of
+  /// them.
+  bool needsDecoding() const { return foldsScales() || format == Format::E2M1; }
   /// A copy is its data, then its block scales and its tensor scale if it has
   /// them.
   unsigned countParts() const {

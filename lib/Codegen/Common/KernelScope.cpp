@@ -2,6 +2,7 @@
 
 #include "Prepared.h"
 #include "halfulp/Codegen/Common/Coordinate.h"
+#include "halfulp/Support/Division.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

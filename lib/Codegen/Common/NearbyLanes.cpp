@@ -1,7 +1,6 @@
 #include "NearbyLanes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 
@@ -215,13 +214,9 @@ Value gatherNearby(KernelBuilder &builder, Type element, Value pointer,
   Value holds = builder.both(pattern->holds, matcher.testAll(mask));
   if (!holds)
     return builder.fromBits(load(), element);
-  auto branch = scf::IfOp::create(
-      builder, holds,
-      [&](OpBuilder &, Location) { scf::YieldOp::create(builder, load()); },
-      [&](OpBuilder &, Location) {
-        scf::YieldOp::create(builder, builder.toBits(gather()));
-      });
-  return builder.fromBits(branch.getResult(0), element);
+  Value bits =
+      builder.choose(holds, load, [&] { return builder.toBits(gather()); });
+  return builder.fromBits(bits, element);
 }
 
 } // namespace halfulp::codegen

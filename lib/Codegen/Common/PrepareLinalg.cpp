@@ -4,6 +4,7 @@
 #include "Supported.h"
 #include "TensorUpdates.h"
 #include "halfulp/Codegen/Common/Passes.h"
+#include "halfulp/Support/Division.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"

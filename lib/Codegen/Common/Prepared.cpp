@@ -26,12 +26,6 @@ LogicalResult checkPrepared(func::FuncOp function) {
   return function.emitOpError("is not ready; run --train-prepare-linalg first");
 }
 
-bool isIntegerDivision(Operation *op) {
-  return isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::DivSIOp,
-             arith::DivUIOp, arith::FloorDivSIOp, arith::RemSIOp,
-             arith::RemUIOp>(op);
-}
-
 ShapeResolver resolveSizes(func::FuncOp function) {
   ShapeResolver resolver(function.getContext(), ShapeResolver::Checks::Omit);
   for (Operation &op : function.front()) {

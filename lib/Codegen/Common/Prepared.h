@@ -11,10 +11,6 @@ namespace halfulp::codegen {
 /// Reports a function that is not in that form.
 llvm::LogicalResult checkPrepared(mlir::func::FuncOp function);
 
-/// Whether `op` divides integers. A check that the divisor is not 0 precedes
-/// it.
-bool isIntegerDivision(mlir::Operation *op);
-
 /// Resolves the tensors of `function`, whose checks are in place, with the
 /// results of each call having the shapes of its destinations.
 ShapeResolver resolveSizes(mlir::func::FuncOp function);

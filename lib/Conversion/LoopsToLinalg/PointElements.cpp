@@ -2,6 +2,7 @@
 
 #include "../IndexingMaps.h"
 #include "PointBuilder.h"
+#include "halfulp/Support/Division.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -142,10 +143,7 @@ Value PointBuilder::computeArithmetic(OpResult result, const Place &place) {
         return getElement(operand, place);
       });
   // A point that does not count must not divide by zero.
-  if (guard &&
-      isa<arith::CeilDivSIOp, arith::CeilDivUIOp, arith::DivSIOp,
-          arith::DivUIOp, arith::FloorDivSIOp, arith::RemSIOp, arith::RemUIOp>(
-          op)) {
+  if (guard && isIntegerDivision(op)) {
     Value one = arith::ConstantOp::create(
         *this, getIntegerAttr(operands[1].getType(), 1));
     operands[1] = arith::SelectOp::create(*this, guard, operands[1], one);

@@ -44,18 +44,12 @@ static Value lowerQuantizedMatmul(TensorBuilder &builder,
   }
   CopyReader lhs(builder, left, leftParts), rhs(builder, right, rightParts);
 
-  auto needsDecoding = [](const Quantizer &quantizer) {
-    return quantizer.foldsScales() || quantizer.format == Format::E2M1;
-  };
-  auto scalesChains = [](const Quantizer &quantizer) {
-    return quantizer.hasBlockScales() && !quantizer.foldsScales();
-  };
-  bool isFp8 = !needsDecoding(left) && !needsDecoding(right);
+  bool isFp8 = !left.needsDecoding() && !right.needsDecoding();
   Value lines = isFp8 ? lhs.getData() : lhs.decode();
   Product product{
       lines, builder.transposeMatrices(isFp8 ? rhs.getData() : rhs.decode()),
       op.getContractionRole()};
-  if (scalesChains(left) || scalesChains(right))
+  if (left.scalesChains() || right.scalesChains())
     product.chainScales = {lhs.getChainScales(),
                            builder.transposeMatrices(rhs.getChainScales())};
   bool takesFp8Unit = isFp8 && getWorkingType(op).isF32() &&

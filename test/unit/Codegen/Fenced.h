@@ -3,10 +3,13 @@
 #ifndef HALFULP_TEST_UNIT_CODEGEN_FENCED_H
 #define HALFULP_TEST_UNIT_CODEGEN_FENCED_H
 
+#include "halfulp-c/Runtime.h"
 #include "llvm/Support/MathExtras.h"
 #include "llvm/Support/Process.h"
 #include "gtest/gtest.h"
 
+#include <cstring>
+#include <deque>
 #include <sys/mman.h>
 
 namespace halfulp {
@@ -31,6 +34,22 @@ private:
   char *start;
   size_t size;
 };
+
+/// A call whose results replace those in `results`. They start as 0xA5, which
+/// shows any byte that a kernel leaves unwritten.
+inline HalfulpCallOptions callInto(std::deque<Fenced> &results, int threads) {
+  results.clear();
+  HalfulpCallOptions call = {};
+  call.userData = &results;
+  call.threads = threads;
+  call.allocateResult = [](void *all, size_t, const int64_t *,
+                           size_t bytes) -> void * {
+    char *data =
+        static_cast<std::deque<Fenced> *>(all)->emplace_back(bytes).data;
+    return std::memset(data, 0xA5, bytes);
+  };
+  return call;
+}
 
 } // namespace halfulp
 

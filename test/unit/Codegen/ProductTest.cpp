@@ -201,17 +201,7 @@ protected:
   }
 
   MaybeError run() {
-    results.clear();
-    HalfulpCallOptions call = {};
-    call.userData = &results;
-    call.threads = 3;
-    call.allocateResult = [](void *all, size_t, const int64_t *,
-                             size_t bytes) -> void * {
-      char *data =
-          static_cast<std::deque<Fenced> *>(all)->emplace_back(bytes).data;
-      return std::memset(data, 0xA5, bytes);
-    };
-    return program->run(0, arguments, call);
+    return program->run(0, arguments, callInto(results, /*threads=*/3));
   }
 
   /// `count` groups of very different sizes, some of them empty.

@@ -6,10 +6,10 @@ include "mlir/Pass/PassBase.td"
 def PrepareLinalgPass : Pass<"train-prepare-linalg", "::mlir::func::FuncOp"> {
   let summary = "Brings linalg on tensors into the form that fusion takes";
   let description = [{
-    Each linalg op becomes `linalg.generic`s with one result, an identity output
-    map and an empty destination. Sizes are expressed by the arguments' sizes,
-    and what the ops require of them becomes a `cf.assert`. An op that the back
-    ends cannot compile is an error.
+    Each linalg op, and each elementwise op on tensors, becomes `linalg.generic`s
+    with one result, an identity output map and an empty destination. Sizes are
+    expressed by the arguments' sizes, and what the ops require of them becomes a
+    `cf.assert`. An op that the back ends cannot compile is an error.
   }];
 }
 
@@ -86,7 +86,8 @@ def ShareKernelsPass : Pass<"train-share-kernels", "::mlir::ModuleOp"> {
   let summary = "Keeps one of each set of identical kernels";
   let description = [{
     Kernels that differ only in i32 or i64 constants, as the layers' dropout
-    streams do, also become one, which takes those as arguments.
+    streams do, also become one, which takes those as arguments. So do those that
+    differ only in the `stream` of an `ordered.quantize`.
   }];
 }
 

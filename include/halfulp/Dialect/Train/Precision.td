@@ -19,7 +19,7 @@ def Train_AutocastOp : Train_Op<"autocast", [
 
     A `recipe` goes to each linear, matmul or grouped linear in the body that has
     none of its own, and whose second factor is an argument of the function, or a
-    view of one.
+    view of one. A region without one has that of the nearest region around it.
 
     Element types in the body, and after it, are inferred anew when the region
     is lowered, so the body may be written in f32.

@@ -44,7 +44,8 @@ def Train_QuantizeOp : Train_TensorOp<"quantize", [
 
     Where `b` is not finite the stored scale is NaN, and `s` is 1 unless it is
     delayed. Under `e4m3` the tensor scale is NaN too. The operand `amax`, which a
-    previous result can supply, is taken for `A` without a Hadamard transform.
+    previous result can supply, is taken for `A` without a Hadamard transform, and is
+    then the result `amax` too.
 
     **Values.** `term · s` is clamped to ±`M`, and rounded to nearest even. It
     keeps its sign, also when it becomes zero. NaN gives the byte 0x7F, or +0 in
@@ -97,7 +98,7 @@ def Train_DequantizeOp : Train_TensorOp<"dequantize", [AttrSizedOperandSegments]
     Gives `q · stored` for each value `q` and its stored scale, or under the rule
     `e4m3`, `q · ((d · A) · (1 / (448 · M)))`. The padding is left out: `terms` is
     the result's last size, if that is dynamic. `group_sizes` are those that the
-    copy was made with.
+    copy was made with. They choose each line's tensor scale, and are not read if there is none.
 
     A column copy without groups is a row copy of the transpose. A Hadamard
     transform is not undone.
