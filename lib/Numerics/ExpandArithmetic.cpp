@@ -24,7 +24,7 @@ static bool isNarrow(Type type) {
   return isa<BFloat16Type, Float16Type>(getElementTypeOrSelf(type));
 }
 
-static bool isFp8(Type type) {
+static bool isByteFloat(Type type) {
   return isa<Float8E4M3FNType, Float8E5M2Type, Float8E8M0FNUType>(
       getElementTypeOrSelf(type));
 }
@@ -68,7 +68,7 @@ static LogicalResult checkSupported(Operation *op) {
                              "lowering to scalars and vectors");
     Type element = getElementTypeOrSelf(type);
     if (!isNarrow(element) && !element.isF32() && !element.isF64() &&
-        !(isFp8(element) && isa<arith::ExtFOp>(op)) &&
+        !(isByteFloat(element) && isa<arith::ExtFOp>(op)) &&
         !(element.isInteger() && element.getIntOrFloatBitWidth() <= 64))
       return op->emitOpError()
              << "has no expansion for " << element
@@ -204,15 +204,15 @@ private:
 
   Value expandBitcast(arith::BitcastOp cast) {
     Type from = cast.getIn().getType();
-    return (isNarrow(from) || isFp8(from)) && resultType.isInteger()
+    return (isNarrow(from) || isByteFloat(from)) && resultType.isInteger()
                ? getBits(cast.getIn())
                : Value();
   }
 
   /// LLVM would select between narrow floats in f32, and call libgcc to round.
   Value expandSelect(arith::SelectOp select) {
-    if (!(isNarrow(resultType) || isFp8(resultType)) || isNative(resultType) ||
-        isa<TensorType>(select.getType()))
+    if (!(isNarrow(resultType) || isByteFloat(resultType)) ||
+        isNative(resultType) || isa<TensorType>(select.getType()))
       return {};
     Value ifTrue = getBits(select.getTrueValue());
     Value ifFalse = getBits(select.getFalseValue());
@@ -251,7 +251,7 @@ private:
   }
 
   Value expandFloatCast(Value input) {
-    if (isFp8(input.getType()))
+    if (isByteFloat(input.getType()))
       return expandFp8Cast(input);
     if (isNarrow(input.getType())) {
       auto wide = emitter.wrap<float>(widen(input));

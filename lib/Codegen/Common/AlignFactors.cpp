@@ -81,7 +81,7 @@ private:
     SmallVector<Value> chain = findViews(factor.get());
     FactorPlan plan = {0, std::nullopt, getTermDimension(factor)};
     Value tensor;
-    if (isDecodedInPlace(factor)) {
+    if (isDecodedInPlace(chain, factor)) {
       tensor = mark(clone(chain.front()), kInPlaceAttribute);
     } else {
       plan = choosePlan(chain, factor);

@@ -3,6 +3,7 @@
 
 #include "FactorPlan.h"
 
+#include "Decoding.h"
 #include "Strides.h"
 #include "Views.h"
 #include "halfulp/Codegen/Common/Factors.h"
@@ -28,9 +29,9 @@ unsigned getTermDimension(OpOperand &factor) {
   return getLast(factor.get()) - factor.getOperandNumber();
 }
 
-bool isDecodedInPlace(OpOperand &factor) {
+bool isDecodedInPlace(ArrayRef<Value> chain, OpOperand &factor) {
   return isa<ordered::ContractionOpInterface>(factor.getOwner()) &&
-         isDecoded(factor.get()) &&
+         isDecoding(chain.front().getDefiningOp()) &&
          startsSumsAt(factor.getOwner(), kDecodedRun) &&
          getContiguousDimension(factor.get()) == getTermDimension(factor);
 }

@@ -21,7 +21,9 @@ struct FactorPlan {
 int64_t getMultiple(mlir::Value tensor);
 
 /// Whether the kernel is to decode `factor` itself, which then has no memory.
-bool isDecodedInPlace(mlir::OpOperand &factor);
+/// `chain` has the views that lead to it, after what they view.
+bool isDecodedInPlace(llvm::ArrayRef<mlir::Value> chain,
+                      mlir::OpOperand &factor);
 
 /// `chain` is an argument or a computed tensor, and the views that lead from it
 /// to `factor`. There is no plan if the factor's lines have to run down its

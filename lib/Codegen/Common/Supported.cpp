@@ -38,13 +38,13 @@ static LogicalResult checkTypes(Operation *op, TypeRange types) {
 
 /// Whether `op` would have to compute with an 8-bit float, or round to one.
 static bool computesWithFp8(Operation *op) {
-  auto isFp8 = [](Type type) { return type.isFloat(8); };
+  auto isByteFloat = [](Type type) { return type.isFloat(8); };
   return isa_and_present<arith::ArithDialect, math::MathDialect>(
              op->getDialect()) &&
          !isa<arith::BitcastOp, arith::ConstantOp, arith::ExtFOp,
               arith::SelectOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), isFp8) ||
-          llvm::any_of(op->getResultTypes(), isFp8));
+         (llvm::any_of(op->getOperandTypes(), isByteFloat) ||
+          llvm::any_of(op->getResultTypes(), isByteFloat));
 }
 
 static LogicalResult checkLinalg(linalg::LinalgOp op) {

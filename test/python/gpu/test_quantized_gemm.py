@@ -331,3 +331,26 @@ def test_a_decoder_is_taken_at_its_word(low_first, dtype):
     numbers = torch.tensor([0, 0.5, 1, 1.5, 2, 3, 4, 6])
     assert_identical([result], [torch.cat([numbers, -numbers])[nibbles] @ b.float()])
     assert kinds(counts) == ["contract"]
+
+
+def test_a_reversed_view_of_a_decoded_factor_is_read_backwards():
+    """The decoded numbers are a result too, so they lie in memory, where a plain copy would run forwards."""
+    a, b = exact_factors(16, 16, 64, E4M3, torch.bfloat16)
+    source = """
+      !d = tensor<16x64xbf16>
+      !f = tensor<16x32xbf16>
+      !y = tensor<16x16xf32>
+      func.func @main(%a: tensor<16x64xf8E4M3FN>, %b: tensor<32x16xbf16>) -> (!y, !d) {
+        %decoded = arith.extf %a : tensor<16x64xf8E4M3FN> to !d
+        %init = tensor.empty() : !f
+        %flipped = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, 32 - j)>, affine_map<(i, j) -> (i, j)>],
+                                   iterator_types = ["parallel", "parallel"]} ins(%decoded : !d) outs(%init : !f) {
+        ^bb0(%element: bf16, %unused: bf16):
+          linalg.yield %element : bf16
+        } -> !f
+        %zeros = arith.constant dense<0.0> : !y
+        %y = linalg.matmul ins(%flipped, %b : !f, tensor<32x16xbf16>) outs(%zeros : !y) -> !y
+        return %y, %decoded : !y, !d
+      }"""
+    main = _native.compile(source, "test", {"target": "sm_80", "executor": "simulator"}, torch.Tensor)["main"]
+    assert_identical(main([a, b[:32]], 1)[:1], [a.float()[:, 1:33].flip(1) @ b[:32].float() + 0.0])

@@ -62,6 +62,11 @@ def AlignFactorsPass : Pass<"train-align-factors", "::mlir::func::FuncOp"> {
     A contraction also takes rows and columns that are several dimensions in
     memory. So a convolution's windows stay a view of the padded image, and
     images with their channels first are read without a transposed copy.
+
+    An op that decodes a quantized copy along its terms gets no memory: the kernel
+    evaluates it. FP8 has its lines along the terms, and where a group may start at
+    any row or term, lines run across those. A factor that lies otherwise is stored
+    transposed.
   }];
 }
 

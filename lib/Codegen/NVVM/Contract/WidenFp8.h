@@ -7,9 +7,10 @@
 
 namespace halfulp::nvvm::contract {
 
-/// Rewrites each `arith.extf` of a vector of E4M3 or E5M2 in the function that
-/// `device` is building. `--train-expand-arithmetic` would take several
-/// instructions for each lane, too many to hide behind the tensor cores.
+/// Rewrites each `arith.extf` of a vector of E4M3 or E5M2 that `device` has
+/// built so far in its current block. `--train-expand-arithmetic` would take
+/// several instructions for each lane, too many to hide behind the tensor
+/// cores.
 void widenFp8InPairs(Device &device, Chip chip);
 
 } // namespace halfulp::nvvm::contract
