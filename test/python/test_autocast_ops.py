@@ -13,7 +13,7 @@ import autocast_cases
 import cases
 import pytest
 import torch
-from halfulp._capture import _WHOLE_FUNCTIONS
+from halfulp._capture.interpreter import WHOLE_FUNCTIONS
 from halfulp._device import Host
 from halfulp.backend import compile_graph
 from harness import BF16, F16, F32, F64, as_list, assert_identical, autocast, cuda_autocast, gradients, leaves
@@ -67,7 +67,7 @@ class WholeFunctions(TorchFunctionMode):
     """Capture records these as one call where they are nodes of the graph, and here they are inside one."""
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
-        if function not in _WHOLE_FUNCTIONS:
+        if function not in WHOLE_FUNCTIONS:
             return function(*args, **kwargs or {})
         recorder = _get_current_dispatch_mode()
         recorder.calls_before_node = len(recorder.calls)

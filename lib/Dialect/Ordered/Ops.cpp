@@ -32,6 +32,8 @@ static arith::AtomicRMWKind getKind(Combiner combiner, Type type) {
   bool floating = isa<FloatType>(getElementTypeOrSelf(type));
   if (combiner == Combiner::Add)
     return floating ? Kind::addf : Kind::addi;
+  if (combiner == Combiner::Mul)
+    return floating ? Kind::mulf : Kind::muli;
   if (combiner == Combiner::Max)
     return floating ? Kind::maximumf : Kind::maxs;
   return floating ? Kind::minimumf : Kind::mins;
@@ -85,6 +87,12 @@ LogicalResult ScanOp::inferShapes(ShapeContext &shapes,
   if (getDimension() >= shape.size())
     return shapes.reject("scans a dimension that its input lacks");
   return giveDestinations(getInit(), shape, shapes, results);
+}
+
+LogicalResult SortOp::inferShapes(ShapeContext &shapes,
+                                  SmallVectorImpl<Shape> &results) {
+  return giveDestinations(getInit(), shapes.shapeOf(getKeys()), shapes,
+                          results);
 }
 
 LogicalResult ScatterOp::inferShapes(ShapeContext &shapes,

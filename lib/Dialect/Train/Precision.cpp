@@ -44,6 +44,26 @@ LogicalResult BackwardOp::verifyRegions() {
   return success();
 }
 
+/// Whether the tensors match in shape, whatever their floating types are.
+static bool haveShapesOf(TypeRange types, TypeRange models) {
+  return llvm::equal(types, models, [](Type type, Type model) {
+    return isa<RankedTensorType>(type) &&
+           isa<FloatType>(getElementTypeOrSelf(type)) &&
+           succeeded(verifyCompatibleShape(type, model));
+  });
+}
+
+LogicalResult CustomGradientOp::verifyRegions() {
+  if (!llvm::equal(getOutputs().getTypes(), getResultTypes()))
+    return emitOpError("needs a result of the type of each output");
+  if (!llvm::equal(getBody()->getArgumentTypes(), getResultTypes()))
+    return emitOpError("needs a gradient argument of the type of each result");
+  if (!haveShapesOf(getBody()->getTerminator()->getOperandTypes(),
+                    getInputs().getTypes()))
+    return emitOpError("must yield a gradient of the shape of each input");
+  return success();
+}
+
 LogicalResult GradientOp::inferShapes(ShapeContext &shapes,
                                       SmallVectorImpl<Shape> &results) {
   if (!getSeeds().empty() && getSeeds().size() != getOutputs().size())

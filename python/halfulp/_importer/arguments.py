@@ -10,8 +10,8 @@ from typing import Any
 import sympy
 import torch
 
-from .._capture import evaluator, expression
 from .._device import Gpu, Host, device_for
+from .._symbols import evaluator, expression
 from .._trace import FromInputs, Location, Number, Size, Tensor, Trace, UnsupportedError
 from .ir import Operation, Value, float_literal, tensor_type
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import torch
 
-from .._capture import expression
+from .._symbols import expression
 from .._trace import Number, UnsupportedError
 from .builder import Builder, Operand, rule
 from .ir import Value

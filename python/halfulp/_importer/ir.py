@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from .._capture import expression
+from .._symbols import expression
 from .._trace import Location, Size, UnsupportedError
 
 _ELEMENT_TYPES = {

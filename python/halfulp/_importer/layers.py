@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import torch
 
-from .._capture import evaluator, expression
+from .._symbols import evaluator, expression
 from .._trace import Call, FromInputs, Location, Tensor, Trace
 from .ir import Operation, Value, same, static
 from .outputs import Views

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from .._capture import evaluator, expression
+from .._symbols import evaluator, expression
 from .._trace import Call, FromInputs, Symbolic, Tensor, Trace, UnsupportedError
 
 _PYTHON_TYPES: dict[type, type] = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}

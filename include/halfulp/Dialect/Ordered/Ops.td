@@ -7,7 +7,8 @@ include "halfulp/Dialect/Ordered/Quantize.td"
 def Ordered_Combiner : I32EnumAttr<"Combiner", "how two terms combine", [
   I32EnumAttrCase<"Add", 0, "add">,
   I32EnumAttrCase<"Max", 1, "max">,
-  I32EnumAttrCase<"Min", 2, "min">
+  I32EnumAttrCase<"Min", 2, "min">,
+  I32EnumAttrCase<"Mul", 3, "mul">
 ]> {
   let cppNamespace = "::halfulp::ordered";
 }
@@ -23,7 +24,8 @@ def Ordered_ReduceOp : Ordered_SingleResultOp<"reduce",
     is the lane sum of the lane sums of blocks of 8192 terms.
 
     `max` and `min` start from the type's least and greatest value. They take
-    integers as signed, and are NaN if a term is.
+    integers as signed, and are NaN if a term is. `mul` has the order of a sum,
+    and starts from 1.
   }];
   let arguments = (ins Ordered_Combiner:$combiner, Ordered_TermTensor:$input,
                        Ordered_TermTensor:$init, I64Attr:$dimension);
@@ -35,18 +37,35 @@ def Ordered_ReduceOp : Ordered_SingleResultOp<"reduce",
 
 def Ordered_ScanOp : Ordered_SingleResultOp<"scan",
     [AllElementTypesMatch<["input", "init"]>]> {
-  let summary = "An inclusive running sum, in blocks";
+  let summary = "An inclusive scan, in blocks";
   let description = [{
     Each block of 32 terms is summed in sequence from +0. A result is
     `carry + partial sum`. The carry starts at +0, and then is the last result
     of the block before. With `reverse`, all is counted from the end.
+
+    Another `combiner` takes the place of the addition, and starts as in
+    `ordered.reduce`.
   }];
   let arguments = (ins Ordered_TermTensor:$input, Ordered_TermTensor:$init,
-                       I64Attr:$dimension, UnitAttr:$reverse);
+                       I64Attr:$dimension, UnitAttr:$reverse,
+                       DefaultValuedOptionalAttr<Ordered_Combiner,
+                           "::halfulp::ordered::Combiner::Add">:$combiner);
   let results = (outs Ordered_TermTensor:$result);
   let assemblyFormat = [{
-    `along` $dimension (`reverse` $reverse^)? `ins` `` `(` $input `:` type($input) `)`
+    ($combiner^)? `along` $dimension (`reverse` $reverse^)?
+    `ins` `` `(` $input `:` type($input) `)`
   }] # outsSyntax;
+}
+
+def Ordered_SortOp : Ordered_SingleResultOp<"sort"> {
+  let summary = "The order of each row's keys";
+  let description = [{
+    Row `r` of the result lists the positions in row `r` of `keys`, by ascending
+    signed key. Equal keys keep their order, so there is one right result.
+  }];
+  let arguments = (ins 2DTensorOf<[I32, I64]>:$keys, 2DTensorOf<[I64]>:$init);
+  let results = (outs 2DTensorOf<[I64]>:$result);
+  let assemblyFormat = "`ins` `` `(` $keys `:` type($keys) `)`" # outsSyntax;
 }
 
 def Ordered_Rows : 2DTensorOf<[F32, F64, I64]>;

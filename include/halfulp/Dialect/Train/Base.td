@@ -36,10 +36,12 @@ def Train_Dialect : Dialect {
   let extraClassDeclaration = [{
   private:
     void registerAttributes();
+    void registerActivationOps();
     void registerAttentionOps();
     void registerClassLossOps();
     void registerContractOps();
     void registerConvOps();
+    void registerDiscreteOps();
     void registerElementwiseOps();
     void registerEmbeddingOps();
     void registerIndexOps();
@@ -47,12 +49,15 @@ def Train_Dialect : Dialect {
     void registerPointwiseLossOps();
     void registerPoolOps();
     void registerPrecisionOps();
+    void registerProbeOps();
     void registerQuantizeOps();
     void registerRandomOps();
     void registerReduceOps();
     void registerShapeOps();
     void registerSoftmaxOps();
+    void registerSortOps();
     void registerStatisticOps();
+    void registerTranscendentalOps();
   }];
 }
 

@@ -90,8 +90,42 @@ def Train_BackwardOp : Train_Op<"backward", [
   let hasRegionVerifier = 1;
 }
 
+def Train_CustomGradientOp : Train_Op<"custom_gradient", [
+    AttrSizedOperandSegments, RecursiveMemoryEffects,
+    SingleBlockImplicitTerminator<"YieldOp">]> {
+  let summary = "Gives values a gradient rule that the user wrote";
+  let description = [{
+    The results are `outputs`, however those were computed, and no gradient
+    reaches `outputs` through them. The body is the rule. It receives each
+    result's gradient, rounded to the result's type (N8), or zeros if it has
+    none. It may read any earlier value, and yields a contribution to the
+    gradient of each of `inputs`.
+
+    ```mlir
+    func.func @example(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %soft = train.tanh %x : (tensor<4xf32>) -> tensor<4xf32>
+      %y = train.custom_gradient of(%soft : tensor<4xf32>) for(%x : tensor<4xf32>) -> tensor<4xf32> {
+      ^bb0(%dy: tensor<4xf32>):
+        train.yield %dy : tensor<4xf32>
+      }
+      return %y : tensor<4xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Variadic<Train_FloatTensor>:$outputs,
+                       Variadic<Train_FloatTensor>:$inputs);
+  let results = (outs Variadic<Train_FloatTensor>:$results);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    `of` `` `(` $outputs `:` type($outputs) `)`
+    `for` `` `(` $inputs `:` type($inputs) `)` `->` type($results) $region attr-dict
+  }];
+  let hasRegionVerifier = 1;
+}
+
 def Train_YieldOp : Train_Op<"yield", [
-    Pure, ReturnLike, Terminator, ParentOneOf<["AutocastOp", "BackwardOp"]>]> {
+    Pure, ReturnLike, Terminator,
+    ParentOneOf<["AutocastOp", "BackwardOp", "CustomGradientOp"]>]> {
   let summary = "Gives the results of a region";
   let arguments = (ins Variadic<AnyType>:$values);
   let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
@@ -194,6 +228,35 @@ def Train_StopGradientOp : Train_ConversionOp<"stop_gradient", Train_Tensor,
     [AllTypesMatch<["input", "result"]>, MovesElements, TypeRuleOpInterface]> {
   let summary = "Gives its operand, and lets no gradient through";
   let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
+def Train_CheckpointOp : Train_Op<"checkpoint"> {
+  let summary = "Starts a run of ops whose values are not saved";
+  let description = [{
+    Backward is given nothing that is made and last used between this op and
+    its `train.end_checkpoint`. It runs those ops again, however costly they
+    are. That changes memory and no bit (N9). Runs may nest, and the outermost
+    decides.
+
+    The ops are bracketed and not in a region, so that they stay one straight
+    line for the passes that share casts and copies and sum gradients.
+
+    ```mlir
+    func.func @example(%x: tensor<4x8xf32>, %w: tensor<8x8xf32>) -> tensor<4x8xf32> {
+      train.checkpoint
+      %h = train.linear %x, %w : (tensor<4x8xf32>, tensor<8x8xf32>) -> tensor<4x8xf32>
+      %y = train.gelu %h : (tensor<4x8xf32>) -> tensor<4x8xf32>
+      train.end_checkpoint
+      return %y : tensor<4x8xf32>
+    }
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Train_EndCheckpointOp : Train_Op<"end_checkpoint"> {
+  let summary = "Ends the latest run that a train.checkpoint started";
+  let assemblyFormat = "attr-dict";
 }
 
 #endif // HALFULP_DIALECT_TRAIN_PRECISION_TD

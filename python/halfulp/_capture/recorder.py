@@ -1,0 +1,177 @@
+"""The dispatch mode that notes each ATen call."""
+
+import dataclasses
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch._dispatch.python import enable_python_dispatcher
+from torch._ops import OpOverload
+from torch._subclasses import FakeTensor
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from .._symbols import example_size, expression
+from .._trace import Call, FromInputs, Input, Location, Number, Size, Tensor, UnsupportedError
+from .modes import DEVICE_TYPES, get_autocast, under_autocast
+
+# Questions about a tensor's metadata.
+_QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|result_type|promote_types)")
+_FACTORY = re.compile(r"aten\.((zeros|ones|empty|full)(_like)?|arange|eye|scalar_tensor)")
+# Where and how a result is stored, which is checked on the result itself.
+_STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}
+
+
+def _size(size: Size) -> Size:
+    """Only a static 1 broadcasts in the dialect, so a formula that is 1 in this call is guarded to stay so."""
+    return 1 if example_size(size) == 1 and size == 1 else size
+
+
+def _same_memory(first: torch.Tensor, second: torch.Tensor) -> bool:
+    return first.untyped_storage() is second.untyped_storage()
+
+
+def _running_statistics(arguments: dict[str, Any]) -> tuple[Tensor, ...]:
+    """A norm updates these in training, though its schema does not say so."""
+    if not arguments.get("training", arguments.get("use_input_stats")):
+        return ()
+    return tuple(arguments[name] for name in ("running_mean", "running_var") if arguments.get(name) is not None)
+
+
+class Recorder(TorchDispatchMode):
+    def __init__(self, location: Location) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.location = location
+        self.device = torch.device("cpu")
+        self.autocast = get_autocast()
+        self.grad_enabled = torch.is_grad_enabled()
+        self.inputs: dict[Tensor, Input] = {}
+        self.symbols: dict[str, FromInputs] = {}
+        self.calls: list[Call] = []
+        self.calls_before_node = 0
+        # By id. Each fake tensor is kept, so that its id stays its own.
+        self._tensors: dict[int, tuple[torch.Tensor, Tensor]] = {}
+
+    def define(self, fake: torch.Tensor) -> Tensor:
+        if not isinstance(fake, FakeTensor):
+            raise UnsupportedError(f"tensors of the class {type(fake).__name__} are not supported")
+        device = fake.fake_device
+        if device.type not in DEVICE_TYPES:
+            raise UnsupportedError(f"a tensor is on {device}, and only CPU and CUDA tensors are supported")
+        if device.type == "cuda":
+            if self.device.type == "cuda" and device != self.device:
+                raise UnsupportedError(f"a graph runs on one GPU, but this uses {self.device} and {device}")
+            self.device = device
+        if fake.layout != torch.strided or fake.is_nested or fake.is_neg():
+            raise UnsupportedError("only dense tensors are supported")
+        strides = [example_size(stride) or 0 for stride in fake.stride()]
+        order = sorted(range(fake.dim()), key=lambda axis: -strides[axis])
+        tensor = Tensor(fake.dtype, tuple(map(_size, fake.shape)), tuple(order), device)
+        self._tensors[id(fake)] = fake, tensor
+        return tensor
+
+    def find(self, fake: torch.Tensor) -> Tensor:
+        if id(fake) not in self._tensors:
+            raise UnsupportedError("it uses a tensor that no ATen op made")
+        return self._tensors[id(fake)][1]
+
+    def __torch_dispatch__(
+        self, op: OpOverload, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        name, kwargs = str(op.overloadpacket), kwargs or {}
+        if _QUERY.fullmatch(name):
+            return op(*args, **kwargs)
+        # The op takes its usual way from here, so that types and sizes are those that Dynamo saw.
+        with torch.inference_mode(False), torch.no_grad(), enable_python_dispatcher(), under_autocast(self.autocast):
+            result = op(*args, **kwargs)
+        if name in ("aten.item", "aten._local_scalar_dense"):
+            self._read_number(self.find(args[0]), result)
+            return result
+        # torch.zeros(), torch.tensor() and their like end in a detach, which is none of the user's.
+        if name == "aten.detach" and self._is_unseen(args[0]) and _FACTORY.fullmatch(self.calls[-1].name):
+            self._tensors[id(result)] = result, self.find(args[0])
+            return result
+        if name == "aten.detach_" and self._is_unseen(args[0]):
+            self.calls[-1] = dataclasses.replace(self.calls[-1], grad_enabled=False)
+            return result
+        try:
+            return self._record(op, name, args, kwargs, result)
+        except UnsupportedError as error:
+            raise error.at(name, self.location) from None
+
+    def record_whole(self, function: Callable[..., torch.Tensor], args: Any, kwargs: Any) -> torch.Tensor:
+        """Calls `function`, and records that as one call, whose overload is named "functional"."""
+        bound = inspect.signature(function).bind(*args, **kwargs)
+        bound.apply_defaults()
+        operands = [self._tensors[id(each)] for each in bound.args if isinstance(each, torch.Tensor)]
+        given = tree_map_only(torch.Tensor, self.find, bound.args)
+        result = function(*args, **kwargs)
+        # An op inside may have handed back an operand, and so defined it anew.
+        self._tensors.update((id(fake), (fake, tensor)) for fake, tensor in operands)
+        last, name = self.calls[-1], f"aten.{function.__name__}"
+        self.calls[self.calls_before_node :] = [
+            dataclasses.replace(
+                last, op=function, name=name, overload="functional", args=given, kwargs={}, results=(self.find(result),)
+            )
+        ]
+        return result
+
+    def _is_unseen(self, fake: torch.Tensor) -> bool:
+        """Whether the last call made this tensor, and the user's code has yet to get it."""
+        made = self.calls[self.calls_before_node :]
+        return bool(made) and made[-1].results == (self.find(fake),) and not made[-1].writes_operand
+
+    def _read_number(self, tensor: Tensor, number: Number) -> None:
+        """Dynamo passes a Python float that may change as an f64 tensor, and reads it back."""
+        if tensor not in self.inputs or tensor.dtype != torch.float64 or has_free_unbacked_symbols(number):
+            raise UnsupportedError("reading a tensor's value into Python is not supported")
+        position = self.inputs[tensor].position
+        self.symbols[str(expression(number))] = lambda inputs: inputs[position].item()
+
+    def _record(self, op: OpOverload, name: str, args: Sequence[Any], kwargs: dict[str, Any], result: Any) -> Any:
+        schema = op._schema.arguments
+        written = [place for place, formal in enumerate(schema) if formal.alias_info and formal.alias_info.is_write]
+        if written not in ([], [0]) or torch.Tag.inplace_view in op.tags:
+            raise UnsupportedError("it writes to an out= argument, or changes a tensor's shape or flags in place")
+        given = dict(zip((formal.name for formal in schema), args, strict=False)) | kwargs
+        if name != "aten.lift_fresh":  # Its argument is a real tensor: the data of torch.tensor().
+            given = tree_map_only(torch.Tensor, self.find, given)
+        formals = [formal for formal in schema if formal.name not in _STORAGE_ARGUMENTS]
+        values = {formal.name: given.get(formal.name, formal.default_value) for formal in formals}
+        positional = tuple(values[formal.name] for formal in formals if not formal.kwarg_only)
+        named = {formal.name: values[formal.name] for formal in formals if formal.kwarg_only}
+
+        operand = args[0] if args and isinstance(args[0], FakeTensor) and name != "aten.lift_fresh" else None
+        # An op that hands back its operand does nothing, even under no_grad, unless it is a cast that the user wrote.
+        # Python calls the overload dtype_layout for a move to a device.
+        is_identity = operand is not None and result is operand and not written
+        if is_identity:
+            result = torch.ops.aten.alias(result)
+            is_cast = name in ("aten.to", "aten.type_as") and op._overloadname != "dtype_layout"
+            like = positional[1] if is_cast and isinstance(positional[1], Tensor) else result.dtype
+            name, positional = ("aten.to", (positional[0], like)) if is_cast else ("aten.alias", positional[:1])
+            named = {}
+        fakes = [leaf for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor)]
+        results = tuple(map(self.find if written else self.define, fakes))
+        enabled, dtype = self.autocast[results[0].device.type] if results else (False, None)
+        self.calls.append(
+            Call(
+                op=op,
+                name=name,
+                overload=op._overloadname,
+                args=positional,
+                kwargs=named,
+                results=results,
+                writes_operand=bool(written),
+                updates=_running_statistics(values),
+                is_view=not written and operand is not None and any(_same_memory(operand, fake) for fake in fakes),
+                # Autocast leaves in-place ops alone.
+                autocast=dtype if enabled and not written else None,
+                grad_enabled=self.grad_enabled or is_identity,
+                location=self.location,
+            )
+        )
+        return result
