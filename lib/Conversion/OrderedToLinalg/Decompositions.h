@@ -16,6 +16,7 @@ Values decompose(TensorBuilder &builder, ordered::GroupedContractOp op);
 Values decompose(TensorBuilder &builder, ordered::QuantizeOp op);
 Values decompose(TensorBuilder &builder, ordered::ReduceOp op);
 Values decompose(TensorBuilder &builder, ordered::ScanOp op);
+Values decompose(TensorBuilder &builder, ordered::SortOp op);
 Values decompose(TensorBuilder &builder, ordered::ScatterOp op);
 
 // Steps that several of them share.

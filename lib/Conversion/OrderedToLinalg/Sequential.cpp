@@ -93,4 +93,24 @@ Values decompose(TensorBuilder &builder, ordered::ScatterOp op) {
   return buildNest(builder, builder.shapeOf(op.getIndices()), start, addRow);
 }
 
+Values decompose(TensorBuilder &builder, ordered::SortOp op) {
+  Shape shape = builder.shapeOf(op.getKeys());
+  Type i64 = builder.getI64Type();
+  Value ranks =
+      builder.sum({shape[0], shape[1], shape[1]}, 2, i64, [&](Point &at) {
+        Scalar own = at.exact(op.getKeys(), {0, 1}),
+               other = at.exact(op.getKeys(), {0, 2});
+        return ((other < own) |
+                ((other == own) & (at.coordinate(2) < at.coordinate(1))))
+            .to(i64);
+      });
+  return buildNest(
+      builder, shape, builder.empty(shape, i64),
+      [&](Coordinates here, ValueRange order) {
+        Scalar rank = builder.extract(ranks, here).to(builder.getIndexType());
+        return Values{
+            insert(builder, here[1].to(i64), order.front(), {here[0], rank})};
+      });
+}
+
 } // namespace halfulp::conversion

@@ -94,10 +94,11 @@ static Value findBags(TensorBuilder &builder, Value offsets, Extent positions) {
       });
   Value starts = builder.reshape(count(builder, checked, positions), positions);
   Value init = builder.empty(positions, i64);
-  return builder.withShape(
-      ordered::ScanOp::create(builder, init.getType(), starts, init,
-                              /*dimension=*/0, /*reverse=*/false),
-      positions);
+  return builder.withShape(ordered::ScanOp::create(builder, init.getType(),
+                                                   Combiner::Add, starts, init,
+                                                   /*dimension=*/0,
+                                                   /*reverse=*/false),
+                           positions);
 }
 
 namespace {

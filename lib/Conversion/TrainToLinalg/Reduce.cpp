@@ -37,8 +37,8 @@ static Value lowerCumsum(TensorBuilder &builder, train::CumsumOp op) {
   Value terms = getTerms(builder, op);
   Value init = builder.empty(shape, getElementTypeOrSelf(terms));
   return builder.withShape(
-      ordered::ScanOp::create(builder, init.getType(), terms, init,
-                              op.getDimension(), op.getReverse()),
+      ordered::ScanOp::create(builder, init.getType(), Combiner::Add, terms,
+                              init, op.getDimension(), op.getReverse()),
       shape);
 }
 

@@ -10,7 +10,8 @@ static Value addUp(TensorBuilder &builder, Value numbers) {
   Shape shape = builder.shapeOf(numbers);
   Value init = builder.empty(shape, builder.getI64Type());
   return builder.withShape(
-      ordered::ScanOp::create(builder, init.getType(), numbers, init,
+      ordered::ScanOp::create(builder, init.getType(), ordered::Combiner::Add,
+                              numbers, init,
                               /*dimension=*/0, /*reverse=*/false),
       shape);
 }

@@ -28,7 +28,7 @@ func.func @no_sum_is_negative_zero(%x: tensor<4xf32>) -> tensor<4xf32> {
 }
 
 // CHECK-LABEL: @cumsum
-// CHECK: ordered.scan along 1 reverse ins(%{{.*}} : tensor<2x?xi64>)
+// CHECK: ordered.scan add along 1 reverse ins(%{{.*}} : tensor<2x?xi64>)
 func.func @cumsum(%x: tensor<2x?xi1>) -> tensor<2x?xi64> {
   %y = train.cumsum %x along 1 reverse : (tensor<2x?xi1>) -> tensor<2x?xi64>
   return %y : tensor<2x?xi64>

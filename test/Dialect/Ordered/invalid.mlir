@@ -26,7 +26,7 @@ func.func @destination(%x: tensor<4x8xf32>, %y: tensor<8xf32>) {
 
 func.func @scanned_dimension(%x: tensor<4xf32>) {
   // expected-error @+1 {{scans a dimension that its input lacks}}
-  %0 = ordered.scan along -1 ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
+  %0 = ordered.scan add along -1 ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>)
   return
 }
 

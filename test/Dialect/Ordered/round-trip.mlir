@@ -5,8 +5,8 @@
 func.func @reductions(%x: tensor<4x?xf32>, %rows: tensor<4xf32>, %indices: tensor<4xi64>, %table: tensor<9x?xf32>) {
   // CHECK: ordered.reduce max along 1 ins(%arg0 : tensor<4x?xf32>) outs(%arg1 : tensor<4xf32>)
   %0 = ordered.reduce max along 1 ins(%x : tensor<4x?xf32>) outs(%rows : tensor<4xf32>)
-  // CHECK: ordered.scan along 0 reverse ins(%arg2 : tensor<4xi64>) outs(%arg2 : tensor<4xi64>)
-  %1 = ordered.scan along 0 reverse ins(%indices : tensor<4xi64>) outs(%indices : tensor<4xi64>)
+  // CHECK: ordered.scan add along 0 reverse ins(%arg2 : tensor<4xi64>) outs(%arg2 : tensor<4xi64>)
+  %1 = ordered.scan add along 0 reverse ins(%indices : tensor<4xi64>) outs(%indices : tensor<4xi64>)
   // CHECK: ordered.scatter add ins(%arg2, %arg0 : tensor<4xi64>, tensor<4x?xf32>) outs(%arg3 : tensor<9x?xf32>)
   %2 = ordered.scatter add ins(%indices, %x : tensor<4xi64>, tensor<4x?xf32>) outs(%table : tensor<9x?xf32>)
   return

@@ -13,7 +13,7 @@ static constexpr const char *kProgram = R"(
   module attributes {train.target = #train.target<cpu, accumulator = f64>} {
     func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
       %y = train.softmax %x along 0 : (tensor<4xf32>) -> tensor<4xf32>
-      %z = ordered.scan along 0 ins(%y : tensor<4xf32>) outs(%y : tensor<4xf32>)
+      %z = ordered.scan add along 0 ins(%y : tensor<4xf32>) outs(%y : tensor<4xf32>)
       return %z : tensor<4xf32>
     }
   })";

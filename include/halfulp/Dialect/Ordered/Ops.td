@@ -46,13 +46,12 @@ def Ordered_ScanOp : Ordered_SingleResultOp<"scan",
     Another `combiner` takes the place of the addition, and starts as in
     `ordered.reduce`.
   }];
-  let arguments = (ins Ordered_TermTensor:$input, Ordered_TermTensor:$init,
-                       I64Attr:$dimension, UnitAttr:$reverse,
-                       DefaultValuedOptionalAttr<Ordered_Combiner,
-                           "::halfulp::ordered::Combiner::Add">:$combiner);
+  let arguments = (ins Ordered_Combiner:$combiner, Ordered_TermTensor:$input,
+                       Ordered_TermTensor:$init, I64Attr:$dimension,
+                       UnitAttr:$reverse);
   let results = (outs Ordered_TermTensor:$result);
   let assemblyFormat = [{
-    ($combiner^)? `along` $dimension (`reverse` $reverse^)?
+    $combiner `along` $dimension (`reverse` $reverse^)?
     `ins` `` `(` $input `:` type($input) `)`
   }] # outsSyntax;
 }
