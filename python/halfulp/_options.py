@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from ._choices import check_choice
+from ._observer import Observer
 from ._recipes.assignment import given_by_name
 from ._recipes.recipe import NAMES, Recipe, spell, state_of
 
@@ -72,10 +73,12 @@ class Options:
     fuse: bool = True
     vector_bits: int | None = None
     dump_dir: str | os.PathLike[str] | None = None
+    # Set by `explain`. No option names it.
+    observer: Observer | None = dataclasses.field(default=None, kw_only=True)
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Self:
-        names = [field.name for field in dataclasses.fields(cls)]
+        names = [field.name for field in dataclasses.fields(cls) if not field.kw_only]
         for name, value in options.items():
             if name not in names and name not in _RESERVED:
                 raise ValueError(f"unknown option {name!r}; the known ones are {', '.join([*names, *_RESERVED])}")

@@ -34,7 +34,10 @@ def compile_graph(
     """Compiles one of Dynamo's graphs. docs/pytorch.md describes the options."""
     if mode not in (None, "default"):
         raise ValueError(f"Halfulp has no mode {mode!r}; its settings go in options={{...}}")
-    parsed = Options.parse(options or {})
+    return compile_with(graph, example_inputs, Options.parse(options or {}))
+
+
+def compile_with(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], parsed: Options) -> Callable[..., Any]:
     if isinstance(parsed.policy, Mapping):
         _check_op_names(tuple(parsed.policy.items()))
     check_globs(parsed.recipe_for)
