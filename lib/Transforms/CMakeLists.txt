@@ -2,6 +2,7 @@ halfulp_library(HalfulpTransforms
   Autocast/LowerAutocast.cpp
   Autocast/RegionRecipe.cpp
   Autocast/Scope.cpp
+  Autodiff/Checkpoints.cpp
   Autodiff/Differentiate.cpp
   Autodiff/MinimumCut.cpp
   Autodiff/SavePlan.cpp

@@ -32,7 +32,7 @@ void Retyper::convertOperand(OpOperand &operand, Type element) {
   // The body of another dialect's op is no place for a train op.
   Operation *user = operand.getOwner();
   while (user->getBlock() != value.getParentBlock() &&
-         !isa<func::FuncOp, AutocastOp, BackwardOp>(user->getParentOp()))
+         !holdsStraightLine(user->getParentOp()))
     user = user->getParentOp();
   OpBuilder builder(user);
   operand.set(AutocastOperandOp::create(builder, operand.getOwner()->getLoc(),
@@ -73,6 +73,16 @@ void Retyper::update(Operation *op) {
          llvm::zip(region.getOutputs(), region.getBody()->getArguments()))
       if (getOldType(output))
         setElementType(gradient, getFloatElementType(output));
+    return;
+  }
+
+  if (auto custom = dyn_cast<CustomGradientOp>(op)) {
+    for (auto [output, result, gradient] :
+         llvm::zip_equal(custom.getOutputs(), custom.getResults(),
+                         custom.getBody()->getArguments())) {
+      setElementType(result, getFloatElementType(output));
+      setElementType(gradient, getFloatElementType(output));
+    }
     return;
   }
 

@@ -20,12 +20,15 @@ train::forEachFunction(ModuleOp module,
   }));
 }
 
+bool train::holdsStraightLine(Operation *op) {
+  return isa<func::FuncOp, AutocastOp, BackwardOp, CustomGradientOp>(op);
+}
+
 LogicalResult train::checkStraightLine(Operation *op) {
   if (!isa_and_present<TrainDialect>(op->getDialect()))
     return success();
   Operation *parent = op->getParentOp();
-  if (isa<func::FuncOp, AutocastOp, BackwardOp>(parent) &&
-      op->getParentRegion()->hasOneBlock())
+  if (holdsStraightLine(parent) && op->getParentRegion()->hasOneBlock())
     return success();
   if (isa<ModuleOp>(parent))
     return op->emitOpError("must be in a function");
@@ -43,13 +46,14 @@ LogicalResult train::checkLowered(Operation *op, Stage stage) {
   if (isa<CastLikeOp>(op))
     return op->emitOpError("has not been given its type (N5); run "
                            "--train-lower-autocast");
-  if (stage >= Stage::Gradient && isa<GradientOp>(op))
+  if (stage >= Stage::Gradient && isa<GradientOp, CustomGradientOp>(op))
     return op->emitOpError("has not been expanded (N8); run "
                            "--train-differentiate");
   if (stage >= Stage::Downcasts && isa<AutocastOperandOp, StopGradientOp>(op))
     return op->emitOpError("has no place once roundings are explicit (N4); run "
                            "--train-insert-downcasts");
-  if (stage >= Stage::Backward && isa<BackwardOp>(op))
+  if (stage >= Stage::Backward &&
+      isa<BackwardOp, CheckpointOp, EndCheckpointOp>(op))
     return op->emitOpError("does not say what is saved for it (N9); run "
                            "--train-select-saved-operands");
   return success();

@@ -13,6 +13,9 @@ llvm::LogicalResult forEachFunction(
     mlir::ModuleOp module,
     llvm::function_ref<llvm::LogicalResult(mlir::func::FuncOp)> transform);
 
+/// Whether the body of `op` runs once, as its parent's does.
+bool holdsStraightLine(mlir::Operation *op);
+
 /// Reports a train op that is outside a function or under control flow. The
 /// passes follow values through one block, and the dialect's own regions.
 llvm::LogicalResult checkStraightLine(mlir::Operation *op);

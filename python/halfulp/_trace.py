@@ -70,6 +70,7 @@ class Call:
     autocast: torch.dtype | None  # That of its results' device.
     grad_enabled: bool
     location: Location
+    is_in_backward: bool = False  # It is part of a custom autograd.Function's backward.
 
     @property
     def written(self) -> tuple[Tensor, ...]:

@@ -4,6 +4,7 @@
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace halfulp::train {
@@ -55,6 +56,7 @@ private:
   };
 
   bool readsWantedValue(Operation *op);
+  void applyCustomRule(CustomGradientOp op);
   LogicalResult applyRule(Operation *op);
   Value addUp(Value value, Type type);
   Value gradientOf(Value value);
@@ -127,6 +129,19 @@ bool Differentiator::readsWantedValue(Operation *op) {
   return reads;
 }
 
+void Differentiator::applyCustomRule(CustomGradientOp op) {
+  Block &body = *op.getBody();
+  IRMapping mapping;
+  for (auto [result, argument] :
+       llvm::zip_equal(op.getResults(), body.getArguments()))
+    mapping.map(argument, gradientOf(result));
+  for (Operation &step : body.without_terminator())
+    clone(step, mapping);
+  for (auto [input, contribution] :
+       llvm::zip_equal(op.getInputs(), body.getTerminator()->getOperands()))
+    contribute(input, mapping.lookupOrDefault(contribution));
+}
+
 LogicalResult Differentiator::applyRule(Operation *op) {
   auto hasGradient = [&](Value result) { return gradients.contains(result); };
   if (llvm::none_of(op->getResults(), hasGradient))
@@ -135,6 +150,11 @@ LogicalResult Differentiator::applyRule(Operation *op) {
   if (auto conversion = dyn_cast<AutocastOperandOp>(op)) {
     for (Value contribution : gradients.lookup(conversion).contributions)
       contribute(conversion.getInput(), contribution);
+    return success();
+  }
+
+  if (auto custom = dyn_cast<CustomGradientOp>(op)) {
+    applyCustomRule(custom);
     return success();
   }
 
@@ -199,6 +219,17 @@ LogicalResult Differentiator::run() {
   return success();
 }
 
+/// The results stay values of their own, which the sums of their gradients
+/// name.
+static void dropRule(CustomGradientOp op) {
+  OpBuilder builder(op);
+  for (auto [result, output] :
+       llvm::zip_equal(op.getResults(), op.getOutputs()))
+    result.replaceAllUsesWith(
+        StopGradientOp::create(builder, op.getLoc(), output.getType(), output));
+  op.erase();
+}
+
 namespace {
 struct DifferentiatePass
     : train::impl::DifferentiatePassBase<DifferentiatePass> {
@@ -211,6 +242,7 @@ struct DifferentiatePass
     for (GradientOp request : requests)
       if (failed(Differentiator(request).run()))
         return signalPassFailure();
+    getOperation().walk(dropRule);
   }
 };
 } // namespace

@@ -1,5 +1,6 @@
 #include "Autodiff/SavePlan.h"
 
+#include "Autodiff/Checkpoints.h"
 #include "Autodiff/MinimumCut.h"
 #include "halfulp/Support/ByteWidth.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
@@ -30,8 +31,10 @@ static bool isCheap(Operation *op) {
 namespace {
 class Planner {
 public:
-  Planner(BackwardOp backward, ShapeResolver &shapes)
-      : backward(backward), forward(*backward->getBlock()), shapes(shapes) {
+  Planner(BackwardOp backward, ShapeResolver &shapes,
+          const DenseMap<Value, std::string> &byRecipes)
+      : backward(backward), forward(*backward->getBlock()), shapes(shapes),
+        byRecipes(byRecipes), checkpoints(forward) {
     returned.insert_range(forward.getTerminator()->getOperands());
   }
 
@@ -43,6 +46,8 @@ private:
     MinimumCut::Node made, available;
     /// The values that cannot be recomputed, and from which this one can.
     llvm::SmallSetVector<Value, kMostOrigins + 1> origins;
+    /// Whether it takes costly ops to make, which only a checkpoint runs again.
+    bool isCostly = false;
   };
 
   void estimateIndex(Operation *op);
@@ -55,6 +60,8 @@ private:
   BackwardOp backward;
   Block &forward;
   ShapeResolver &shapes;
+  const DenseMap<Value, std::string> &byRecipes;
+  Checkpoints checkpoints;
   DenseSet<Value> returned;
   DenseMap<Value, APInt> estimates;
   DenseMap<Value, Candidate> candidates;
@@ -109,13 +116,15 @@ int64_t Planner::getCost(Value value) {
 void Planner::addCandidates(Operation *op) {
   llvm::SmallSetVector<Value, kMostOrigins + 1> origins;
   SmallVector<MinimumCut::Node> operands;
+  bool isCostly = !isCheap(op);
   for (Value operand : op->getOperands()) {
     if (auto known = candidates.find(operand); known != candidates.end()) {
       origins.insert_range(known->second.origins);
       operands.push_back(known->second.available);
+      isCostly |= known->second.isCostly;
     }
   }
-  bool recomputable = isCheap(op) && origins.size() <= kMostOrigins;
+  bool recomputable = !isCostly && origins.size() <= kMostOrigins;
   if (recomputable && origins.empty())
     return;
 
@@ -123,9 +132,13 @@ void Planner::addCandidates(Operation *op) {
     if (!isTensor(result) || returned.contains(result))
       continue;
     Candidate candidate = {graph.addNode(), graph.addNode(), {}};
-    graph.addEdge(candidate.made, candidate.available, getCost(result));
-    if (recomputable) {
-      candidate.origins = origins;
+    bool isHidden = checkpoints.hides(result) && !byRecipes.contains(result);
+    graph.addEdge(candidate.made, candidate.available,
+                  isHidden ? MinimumCut::kUncuttable : getCost(result));
+    if (recomputable || isHidden) {
+      if (recomputable)
+        candidate.origins = origins;
+      candidate.isCostly = !recomputable;
       for (MinimumCut::Node operand : operands)
         graph.addEdge(operand, candidate.made, MinimumCut::kUncuttable);
     } else {
@@ -148,12 +161,18 @@ bool Planner::isSaved(Value value, const llvm::BitVector &inBackward) const {
 
 std::string Planner::explain(Value value) const {
   Operation *op = value.getDefiningOp();
+  if (op && returned.contains(value))
+    return kOwnResultReason.str();
+  if (byRecipes.contains(value))
+    return byRecipes.at(value);
   if (!op)
     return "an argument, which exists anyway";
-  if (returned.contains(value))
-    return kOwnResultReason.str();
   if (!isTensor(value))
     return value.getType().isIndex() ? "a size" : "a scalar";
+  if (checkpoints.isInput(value))
+    return "an input of a checkpoint";
+  if (checkpoints.makes(value))
+    return "a result of a checkpoint";
 
   // Casts and views say little about a value, so name what they were made of.
   auto isOrigin = [&](Value made) {
@@ -213,9 +232,5 @@ llvm::MapVector<Value, std::string> Planner::plan() {
 llvm::MapVector<Value, std::string>
 train::planSaves(BackwardOp backward, ShapeResolver &shapes,
                  const DenseMap<Value, std::string> &reasons) {
-  llvm::MapVector<Value, std::string> saved = Planner(backward, shapes).plan();
-  for (auto &[value, reason] : saved)
-    if (reasons.contains(value) && reason != kOwnResultReason)
-      reason = reasons.at(value);
-  return saved;
+  return Planner(backward, shapes, reasons).plan();
 }

@@ -1,3 +1,4 @@
+#include "Autodiff/Checkpoints.h"
 #include "Autodiff/SavePlan.h"
 #include "Recipes/SaveCopies.h"
 #include "Rules.h"
@@ -76,7 +77,7 @@ static void dropNeedlessReads(Block &body, ShapeResolver &shapes) {
 /// Copies `op` to the builder's place. Before it go the forward ops that make
 /// what it reads and `mapping` lacks: as late as possible, to be short-lived.
 static void copyWithInputs(Operation *op, OpBuilder &builder,
-                           IRMapping &mapping) {
+                           IRMapping &mapping, const Checkpoints &checkpoints) {
   SetVector<Value> inputs(llvm::from_range, op->getOperands());
   getUsedValuesDefinedAbove(op->getRegions(), inputs);
   SetVector<Operation *> missing;
@@ -89,8 +90,20 @@ static void copyWithInputs(Operation *op, OpBuilder &builder,
   llvm::sort(ordered, [](Operation *lhs, Operation *rhs) {
     return lhs->isBeforeInBlock(rhs);
   });
-  for (Operation *maker : ordered)
-    builder.clone(*maker, mapping);
+  for (Operation *maker : ordered) {
+    // A result that was saved is read as it was, even if its op runs again.
+    SmallVector<Value> saved =
+        llvm::map_to_vector(maker->getResults(), [&](Value result) {
+          return mapping.lookupOrNull(result);
+        });
+    Operation *copy = builder.clone(*maker, mapping);
+    for (auto [result, value] : llvm::zip_equal(maker->getResults(), saved)) {
+      if (value)
+        mapping.map(result, value);
+      else if (checkpoints.hides(result) && isa<TensorType>(result.getType()))
+        copy->setDiscardableAttr(kCheckpointedAttribute, builder.getUnitAttr());
+    }
+  }
   builder.clone(*op, mapping);
 }
 
@@ -137,8 +150,9 @@ static void outline(BackwardOp backward,
        llvm::zip(llvm::reverse(attributes),
                  llvm::reverse(backward.getNamedArguments())))
     dictionary = getNameDictionary(name);
+  Checkpoints checkpoints(forward.front());
   for (Operation &op : body)
-    copyWithInputs(&op, builder, mapping);
+    copyWithInputs(&op, builder, mapping, checkpoints);
   Operation *yield = entry->getTerminator();
   function.setType(builder.getFunctionType(entry->getArgumentTypes(),
                                            yield->getOperandTypes()));
@@ -162,6 +176,8 @@ static void outline(BackwardOp backward,
 }
 
 static LogicalResult selectSavedOperands(func::FuncOp forward) {
+  if (failed(checkBrackets(forward)))
+    return failure();
   DenseMap<Value, std::string> byRecipes = placeCopies(forward);
   auto regions = forward.getOps<BackwardOp>();
   if (regions.empty())
@@ -190,7 +206,8 @@ struct SelectSavedOperandsPass
   void runOnOperation() override {
     if (failed(requireStage(getOperation(), Stage::Gradient)) ||
         failed(forEachFunction(getOperation(), selectSavedOperands)))
-      signalPassFailure();
+      return signalPassFailure();
+    getOperation().walk(eraseBrackets);
   }
 };
 } // namespace

@@ -1,5 +1,6 @@
 #include "Recipes/Provenance.h"
 
+#include "Autodiff/Checkpoints.h"
 #include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Dialect/Train/Shape.h"
 #include "halfulp/Support/ByteWidth.h"
@@ -50,7 +51,7 @@ bool train::comesFromSaved(Value value) {
   bool readsSaved = false;
   for (size_t next = 0; next < reached.size(); ++next) {
     if (Operation *op = reached[next].getDefiningOp()) {
-      if (op->getNumRegions())
+      if (op->getNumRegions() || op->hasAttr(kCheckpointedAttribute))
         return false;
       reached.insert_range(op->getOperands());
     } else if (isSaved(reached[next])) {

@@ -14,7 +14,8 @@ bool isSaved(mlir::Value value);
 /// given back, and so is one whose forward function is not known.
 mlir::Value followSaved(mlir::Value value);
 
-/// Whether a backward function computes `value` from what was saved alone.
+/// Whether a backward function computes `value` from what was saved alone,
+/// and not because a checkpoint asks it to.
 bool comesFromSaved(mlir::Value value);
 
 /// `value` before the casts of autocast, which no quantizer sees.

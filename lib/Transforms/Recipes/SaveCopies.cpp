@@ -1,5 +1,6 @@
 #include "Recipes/SaveCopies.h"
 
+#include "Autodiff/Checkpoints.h"
 #include "Recipes/Provenance.h"
 #include "Recipes/Table.h"
 #include "halfulp/Dialect/Train/Layer.h"
@@ -109,10 +110,20 @@ static std::optional<InputUse> getInputUse(Operation *op) {
   return use;
 }
 
+/// The layer's input, before it is quantized.
+static Value getOriginal(OperandRange operands) {
+  auto copy = operands[0].getDefiningOp<QuantizeOp>();
+  return copy ? copy.getInput() : operands[0];
+}
+
 DenseMap<Value, std::string> train::placeCopies(func::FuncOp function) {
+  // Of an input that a checkpoint makes again, no version is saved.
+  Checkpoints checkpoints(function.front());
   SmallVector<InputUse> uses;
   function.walk([&](Operation *op) {
-    if (std::optional<InputUse> use = getInputUse(op))
+    if (std::optional<InputUse> use = getInputUse(op);
+        use &&
+        !checkpoints.hides(skipViewsAndCasts(getOriginal(use->operands))))
       uses.push_back(*use);
   });
   for (const auto &[rule, operands] : uses) {
@@ -138,8 +149,7 @@ DenseMap<Value, std::string> train::placeCopies(func::FuncOp function) {
         reasons[part] = reason;
       continue;
     }
-    auto copy = operands[0].getDefiningOp<QuantizeOp>();
-    Value input = copy ? copy.getInput() : operands[0];
+    Value input = getOriginal(operands);
     reasons[input] = reasons[skipViewsAndCasts(input)] = reason;
   }
   return reasons;

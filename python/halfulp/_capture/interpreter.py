@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,15 +13,12 @@ from torch.utils._pytree import tree_leaves
 
 from .._symbols import example_size
 from .._trace import UnsupportedError
+from .higher_order import HIGHER_ORDER
 from .lists import FOR_EACH
 from .locations import locate
 from .modes import AutocastState, get_autocast, under_autocast
 from .recorder import Recorder
 
-_HIGHER_ORDER_NAMES = {
-    "autograd_function_apply": "a custom autograd.Function",
-    "tag_activation_checkpoint": "torch.utils.checkpoint",
-}
 # Notes to PyTorch's logging and kernel choice, and facts that Dynamo already guards on.
 _WITHOUT_EFFECT = re.compile(r"_log_api_usage_once|_sdpa_kernel|_backend_from_string|_set_sdp_\w+|_check(_is_size)?")
 # They change a tensor's place in autograd, and never reach the dispatcher.
@@ -51,8 +49,10 @@ def _target_name(node: fx.Node) -> str:
 class Interpreter(fx.Interpreter):
     """Runs the ops of Dynamo's graph under the recorder, and keeps its changes of mode from taking effect."""
 
-    def __init__(self, graph: fx.GraphModule, recorder: Recorder) -> None:
+    def __init__(self, graph: fx.GraphModule, recorder: Recorder, as_traced: bool = True) -> None:
+        """Unless `as_traced`, the graph runs under another autocast than Dynamo saw, and its types may differ."""
         super().__init__(graph)
+        self.as_traced = as_traced
         self.extra_traceback = False
         self.recorder = recorder
         self.outer_autocasts: list[AutocastState] = []
@@ -65,11 +65,14 @@ class Interpreter(fx.Interpreter):
         try:
             return self._run_call(node, name)
         except UnsupportedError as error:
-            raise error.at(_HIGHER_ORDER_NAMES.get(name, name), self.recorder.location) from None
+            raise error.at(HIGHER_ORDER[name][1] if name in HIGHER_ORDER else name, self.recorder.location) from None
         except Exception as error:
             # Dynamo has run the same op, so this is a limit of the recording and not the user's mistake.
             reason = f"tracing it failed with {type(error).__name__}: {error}"
             raise UnsupportedError(reason).at(name, self.recorder.location) from error
+
+    def _run_nested(self, graph: fx.GraphModule, args: Sequence[Any], as_traced: bool = True) -> Any:
+        return Interpreter(graph, self.recorder, as_traced and self.as_traced).run(*args)
 
     def _run_call(self, node: fx.Node, name: str) -> Any:
         recorder = self.recorder
@@ -95,6 +98,8 @@ class Interpreter(fx.Interpreter):
                 call = recorder.calls[-1]
                 recorder.calls[-1] = dataclasses.replace(call, args=(*call.args, args[0]))
                 return result
+        if name in HIGHER_ORDER:
+            return HIGHER_ORDER[name][0](recorder, self._run_nested, *args, **kwargs)
         if name in FOR_EACH:
             # Autocast knows the ops on one tensor, but not those on lists.
             outer = recorder.autocast
@@ -113,6 +118,6 @@ class Interpreter(fx.Interpreter):
         result = super().run_node(node)
         if result is None and len(recorder.calls) == recorder.calls_before_node:
             raise UnsupportedError("its side effect is not supported")
-        if "example_value" in node.meta and _describe(result) != _describe(node.meta["example_value"]):
+        if self.as_traced and _describe(result) != _describe(node.meta.get("example_value", result)):
             raise UnsupportedError("its result is traced with another type or shape than Dynamo found")
         return result

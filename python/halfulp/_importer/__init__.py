@@ -1,11 +1,13 @@
 """Writes a trace as a module of the train dialect. Each family of ops registers its rules when it is imported."""
 
 from . import (  # noqa: F401
+    autograd,
     contract,
     conv,
     create,
     elementwise,
     embedding,
+    grouped,
     index,
     loss,
     norm,

@@ -28,14 +28,6 @@ def linear(b: Builder, x: Value, weight: Value, bias: Value | None) -> Value:
     return matmul(b, x, weight)
 
 
-@rule("grouped_linear", namespace="halfulp")
-def grouped_linear(b: Builder, x: Value, weight: Value, sizes: Value, bias: Value | None) -> Value:
-    if sizes.dtype not in (torch.int32, torch.int64):
-        sizes = b.cast(sizes, torch.int32)
-    operands = [x, weight, sizes, *([] if bias is None else [bias])]
-    return b.op("grouped_linear", operands, (b.dtype, b.shape), "{}, {} groups {}" + ", {}" * (bias is not None))
-
-
 @rule("matmul", "linalg_matmul", "mm", "bmm")
 def matmul(b: Builder, lhs: Value, rhs: Value) -> Value:
     if lhs.rank > 1 and rhs.rank > 1:

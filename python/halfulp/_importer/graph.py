@@ -130,7 +130,7 @@ class _Importer:
         builder.results = [_unrounded_result(call)] if call.writes_operand else call.results
         first = len(builder.operations)
         made = found(builder, *args, **kwargs)
-        if self.layers:
+        if self.layers and not call.is_in_backward:
             self.layers.add(call, builder.operations[first:])
         values = [made] if isinstance(made, Value) else list(made)
         for tensor in reversed(call.updates):

@@ -107,6 +107,20 @@ class Operation:
     tail: str
     location: Location
     autocast: Autocast | None = None
+    region: "Region | None" = None
+
+    def reads(self) -> Iterator[Value]:
+        yield from self.operands
+        if self.region:
+            yield from self.region.yielded
+            yield from (value for each in self.region.operations for value in each.reads())
+
+
+@dataclass(frozen=True)
+class Region:
+    arguments: Sequence[Value]
+    operations: Sequence[Operation]
+    yielded: Sequence[Value]
 
 
 def types(values: Iterable[Value]) -> str:
@@ -137,7 +151,7 @@ class Printer:
             yield f"{alias} = loc({f'{string_literal(location.op)}({place})' if location.op else place})"
 
     def body(self, operations: Sequence[Operation], returned: Sequence[Value]) -> Iterator[str]:
-        last_use = {operand: place for place, operation in enumerate(operations) for operand in operation.operands}
+        last_use = {operand: place for place, operation in enumerate(operations) for operand in operation.reads()}
         last_use |= dict.fromkeys(returned, len(operations))
         end = 0
         for autocast, group in itertools.groupby(operations, lambda operation: operation.autocast):
@@ -151,9 +165,17 @@ class Printer:
 
     def _line(self, operation: Operation) -> str:
         head = operation.head.format(*self.names(operation.operands))
+        where = self.locate(operation.location)
+        if not operation.results:
+            return f"{head} {where}"
         if clause := self._clauses.get(operation.results[0]):
             head += f" {clause}"
-        return f"{', '.join(self.names(operation.results))} = {head}{operation.tail} {self.locate(operation.location)}"
+        line = f"{', '.join(self.names(operation.results))} = {head}{operation.tail}"
+        if region := operation.region:
+            arguments = ", ".join(f"{each.name}: {each.type}" for each in region.arguments)
+            body = [*self.body(region.operations, region.yielded), f"train.yield {self.typed(region.yielded)} {where}"]
+            line = "\n  ".join([f"{line} {{", f"^bb0({arguments}):", *(f"  {each}" for each in body), "}"])
+        return f"{line} {where}"
 
     def _region(self, autocast: Autocast, run: Sequence[Operation], escaping: Sequence[Value]) -> Iterator[str]:
         if not escaping:

@@ -13,7 +13,7 @@ from .outputs import Views
 
 _PRODUCTS = ("train.linear ", "train.matmul ", "train.grouped_linear ")
 # Their second factor is meant as a weight, wherever it comes from.
-_WITH_A_WEIGHT = ("aten.linear", "halfulp.grouped_linear")
+_WITH_A_WEIGHT = ("aten.linear", "halfulp.grouped_linear", "aten._grouped_mm", "transformers.grouped_mm_fallback")
 # They are no layers, although a matmul computes them.
 _OF_VECTORS = ("aten.mv", "aten.dot")
 # Whether these are views depends on strides, and bits must not (N10).
