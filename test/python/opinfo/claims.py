@@ -33,7 +33,8 @@ class Claim:
 CLAIMS = {
     "Arithmetic": [
         Claim("add sub rsub mul div.no_rounding_mode true_divide neg abs square reciprocal pow addcmul addcdiv"),
-        Claim("__radd__ __rsub__ __rmul__ __rdiv__ __rpow__"),
+        Claim("__radd__ __rsub__ __rmul__ __rpow__"),
+        Claim("__rdiv__", ROUNDS_INSIDE),
         Claim("maximum minimum max.binary min.binary clamp clamp_min clamp_max"),
     ],
     "Functions": [

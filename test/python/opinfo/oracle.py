@@ -1,7 +1,8 @@
 """Judges results and gradients against PyTorch in f64, by one bound for all ops.
 
 An element may differ from the exact one by half a unit in the last place of its own type (N3), plus the error of
-working in f32. That error is `GROWTH` roundings of f32: of the tensor's largest element, or of each operand.
+working in f32. That error is `GROWTH` times one f32 rounding of the largest element, and as much again of the
+tensor's sensitivity to f32, which is large where terms cancel.
 """
 
 import contextlib
@@ -44,10 +45,10 @@ def _call(sample):
     return tensors_in(sample.function(*sample.args, **sample.kwargs))
 
 
-def _exactly(sample, change=lambda x: x, rounded=None):
-    """The results and the gradients in f64. Backward reads `rounded` where it would read the results."""
-    wide = _in_type(sample, F64, change)
-    with _default_dtype(F64):
+def _in_pytorch(sample, dtype=F64, change=lambda x: x, rounded=None):
+    """The results and the gradients. Backward reads `rounded` where it would read the results."""
+    wide = _in_type(sample, dtype, change)
+    with _default_dtype(dtype):
         outputs = _call(wide)
     for output, ours in zip(outputs, rounded or (), strict=False):
         if output.requires_grad and not output._is_view():
@@ -76,19 +77,18 @@ def _largest(x):
 
 
 def _sensitivities(sample, exact):
-    """How far one rounding of each operand moves each tensor, which is what any stable formula may lose."""
+    """What f32 costs each tensor: how far a rounding of each operand moves it, or how far PyTorch's f32 is off."""
 
-    def moved(frequency, sign):
-        # A function of the value, so that ties stay ties.
-        found = _exactly(sample, lambda x: x * (1 + sign * F32_ROUNDING * (frequency * x).cos().nan_to_num()))
-        return [y if y is None else (x.double() - y.double()).abs() for x, y in zip(found, exact, strict=True)]
+    def distances(found):
+        return [torch.zeros(()) if y is None else (x.double() - y.double()).abs() for x, y in zip(found, exact, strict=True)]
+
+    def moved(frequency, step):
+        # By a function of the value, so that ties stay ties.
+        return distances(_in_pytorch(sample, F64, lambda x: x * (1 + step * (frequency * x).cos().nan_to_num())))
 
     # A jump, such as that of floor at an integer, lies on one side only and is no excuse.
-    draws = [zip(moved(frequency, 1), moved(frequency, -1), strict=True) for frequency in (1009, 7919, 104729)]
-    return [
-        max(0.0 if up is None else _largest(up.minimum(down)) for up, down in pairs)
-        for pairs in zip(*draws, strict=True)
-    ]
+    draws = [map(torch.minimum, moved(each, F32_ROUNDING), moved(each, -F32_ROUNDING)) for each in (1009, 7919, 104729)]
+    return [max(map(_largest, each)) for each in zip(*draws, distances(_in_pytorch(sample, F32)), strict=True)]
 
 
 def _half_ulp(x, dtype):
@@ -111,9 +111,9 @@ def _mismatch(actual, exact, slack):
 
 def faults(sample, outputs, found, rounds_inside=False):
     """What is wrong with a sample's `outputs`, and with the gradients that were `found` for its tensors."""
-    exact = _exactly(sample)
+    exact = _in_pytorch(sample)
     # An op's definition may have backward read its rounded result, as tanh's does (N3).
-    from_rounded = functools.cache(lambda: _exactly(sample, rounded=outputs))
+    from_rounded = functools.cache(lambda: _in_pytorch(sample, rounded=outputs))
     sensitivities = functools.cache(lambda: _sensitivities(sample, exact))
     names = [f"result {index}" for index in range(len(outputs))] + [f"gradient {index}" for index in range(len(found))]
     for place, name, actual, wanted in zip(itertools.count(), names, [*outputs, *found], exact):

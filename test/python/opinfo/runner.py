@@ -63,6 +63,8 @@ def _note_error(sample, error, outcome):
 
 
 def _check_together(samples, outcome, options):
+    # A norm changes its running statistics.
+    originals = [each.mapped(torch.Tensor, lambda x: x.detach().clone().requires_grad_(x.requires_grad)) for each in samples]
     try:
         computed = compute(samples, **options)
     except Exception as error:
@@ -72,7 +74,7 @@ def _check_together(samples, outcome, options):
             for part in (samples[: len(samples) // 2], samples[len(samples) // 2 :]):
                 _check_together(part, outcome, options)
         return
-    for sample, (outputs, found) in zip(samples, computed, strict=True):
+    for sample, (outputs, found) in zip(originals, computed, strict=True):
         faults = _faults(sample, outputs, found)
         outcome.failures += [f"{sample}\n  {fault}" for fault in faults]
         outcome.passed += not faults

@@ -62,7 +62,8 @@ def samples_of(name, dtype, function=None):
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         random.seed(0)
-        given = list(entry.sample_inputs("cpu", dtype, requires_grad=needs_gradients, set_seed=False))
+        # The method sample_inputs would walk the Python stack for each sample.
+        given = list(entry.sample_inputs_func(entry, "cpu", dtype, needs_gradients))
     calls = [(f"#{index}", function or entry.op, each) for index, each in enumerate(given)]
     calls += [(f"as {alias.name}", alias.op, each) for alias in entry.aliases for each in given[:1]]
     return [
