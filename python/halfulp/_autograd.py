@@ -63,7 +63,7 @@ class CompiledGraph:
             # The graph may switch gradients on for itself.
             with torch.enable_grad():
                 arguments = self._arguments(inputs, scales)
-                if self.module.outputs.writes_inputs:
+                if self.module.outputs.needs_protection:
                     saved = (index for is_result, index, _ in self.saved if not is_result)
                     self.module.outputs.protect(inputs, arguments, saved)
                 results = Halfulp.apply(self, scales, to_update, *arguments)  # type: ignore[no-untyped-call]

@@ -83,6 +83,10 @@ class Input:
     name: str
     requires_grad: bool
     is_parameter: bool
+    # These two are for a value that crosses a cut in the user's graph. It is then no weight, and the user's policy
+    # may have given it another type than PyTorch traced.
+    is_computed: bool = False
+    true_dtype: torch.dtype | None = None
 
 
 @dataclass(frozen=True)
@@ -97,3 +101,6 @@ class Trace:
     # The grad mode that the graph leaves behind, if it changes it.
     final_grad_mode: bool | None
     location: Location
+    # If it is cut from the user's graph, the rest counts on eager's strides, and may write to these inputs and outputs.
+    is_continued: bool = False
+    overwritten: frozenset[Tensor] = frozenset()

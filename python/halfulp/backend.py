@@ -3,9 +3,8 @@
 import contextlib
 import functools
 import os
-import warnings
+import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +12,11 @@ import torch
 
 from . import _native
 from ._autograd import CompiledGraph
-from ._capture import capture
 from ._device import device_for
-from ._importer import Module, import_trace, region_with
+from ._fallback import Splitter, forget_warnings
+from ._importer import Module, region_with
 from ._options import Options
 from ._recipes.assignment import check_globs, given_by_name
-from ._recipes.graph import RecipeGraph
 from ._trace import Location, Trace, UnsupportedError
 
 __all__ = ["compile_graph"]
@@ -41,53 +39,16 @@ def compile_with(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], par
     if isinstance(parsed.policy, Mapping):
         _check_op_names(tuple(parsed.policy.items()))
     check_globs(parsed.recipe_for)
-    fall_back = _Fallback(graph.forward, parsed.strict, has_recipe=bool(parsed.recipes))
-    try:
-        trace = capture(graph, example_inputs)
-        module = import_trace(trace, parsed)
-        recipes = RecipeGraph(module, parsed, functools.partial(_compile, trace, parsed))
-        compiled, delayed = recipes.prepare(example_inputs)
-    except UnsupportedError as error:
-        return fall_back(error)
-    if not (delayed or (parsed.recipe_for and module.layers) or module.outputs.writes_inputs):
-        return compiled
+    return Splitter(graph, parsed, _compile).compile(example_inputs)
 
-    def checked(*inputs: Any) -> Any:
-        try:
-            if module.outputs.writes_inputs:
-                module.outputs.check_inputs(inputs)
-            run = recipes.bind(inputs)
-        except UnsupportedError as error:
-            run = fall_back(error)
-        return run(*inputs)
 
-    return checked
+def _reset() -> None:
+    given_by_name.reset()
+    forget_warnings()
 
 
 # torch.compiler.reset() calls this.
-compile_graph.reset = given_by_name.reset  # type: ignore[attr-defined]
-
-
-@dataclass
-class _Fallback:
-    """Gives a graph's eager form after one warning, or refuses to."""
-
-    eager: Callable[..., Any]
-    strict: bool
-    has_recipe: bool
-    has_warned: bool = False
-
-    def __call__(self, error: UnsupportedError) -> Callable[..., Any]:
-        if self.strict:
-            advice = "Keep it out of the graph with torch.compiler.disable, or set strict=False to run it eagerly"
-            raise NotImplementedError(f"{error}. {advice}.") from error.__cause__
-        if not self.has_warned:
-            where = error.location or Location(__file__, 0)
-            message = f"{error}. This graph runs eagerly, with PyTorch's own numerics."
-            message += " The recipe is not applied there." * self.has_recipe
-            warnings.warn_explicit(message, UserWarning, where.file, where.line)
-            self.has_warned = True
-        return self.eager
+compile_graph.reset = _reset  # type: ignore[attr-defined]
 
 
 @functools.cache
@@ -111,8 +72,17 @@ def _compile(trace: Trace, options: Options, module: Module) -> CompiledGraph:
     try:
         functions = _native.compile(module.text, "<torch.compile>", settings, torch.Tensor)
     except _native.CompileError as error:
-        raise UnsupportedError(str(error).strip()).at("this graph", trace.location) from None
+        raise _located(str(error).strip(), trace.location) from None
     return CompiledGraph(module, device, functions, trace.final_grad_mode)
+
+
+def _located(message: str, start: Location) -> UnsupportedError:
+    """The compiler's first error starts with the user's line, and may name an op."""
+    found = re.match(r"(?!<torch\.compile>)(.+?):(\d+): (.*?'\w+\.(\w+)')?", message)
+    if not found:
+        return UnsupportedError(message).at("this graph", start)
+    reason = message[found.end(2) + 2 :].partition("\n")[0]
+    return UnsupportedError(reason).at(found[4] or "this line", Location(found[1], int(found[2])))
 
 
 def _new_graph_folder(parent: str | os.PathLike[str]) -> Path:

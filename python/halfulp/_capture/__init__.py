@@ -5,6 +5,7 @@ mode, it sees each op as the user wrote it: composites whole, and every cast, ev
 The graph's own autocast and grad modes are only tracked, and noted on each call.
 """
 
+import functools
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +25,10 @@ from .recorder import Recorder
 __all__ = ["capture"]
 
 
+def _size_of(position: int, axis: int, inputs: Sequence[Any]) -> Any:
+    return inputs[position].shape[axis]
+
+
 def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
     """Must be called in the autocast and grad modes that the graph starts in, as Dynamo calls a backend."""
     placeholders = graph.graph.find_nodes(op="placeholder")
@@ -37,13 +42,16 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
             recorder.symbols[str(expression(fake))] = operator.itemgetter(position)
         elif isinstance(fake, torch.Tensor):
             try:
-                if type(example) not in (torch.Tensor, torch.nn.Parameter):
+                if type(example) not in (torch.Tensor, torch.nn.Parameter, FakeTensor):
                     raise UnsupportedError(f"tensors of the class {type(example).__name__} are not supported")
                 is_parameter = isinstance(example, torch.nn.Parameter)
                 recorder.inputs[recorder.define(fake)] = Input(position, node.name, example.requires_grad, is_parameter)
             except UnsupportedError as error:
                 user = next(filter(None, map(locate, node.users)), start)
                 raise error.at(f"the input {node.name}", user) from None
+            for axis, size in enumerate(fake.shape):
+                if isinstance(size, torch.SymInt):
+                    recorder.symbols.setdefault(str(expression(size)), functools.partial(_size_of, position, axis))
 
     values = (node.meta.get("example_value") for node in graph.graph.nodes)
     fake_mode = next((value.fake_mode for value in values if isinstance(value, FakeTensor)), None) or FakeTensorMode()

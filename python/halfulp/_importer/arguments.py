@@ -66,11 +66,11 @@ class Arguments:
         if tensor not in self.tensors:
             given = self._trace.inputs[tensor]
             sources = frozenset([len(self.all)] if given.requires_grad and self._is_differentiated else [])
-            type = tensor_type(tensor.dtype, tensor.shape)
+            dtype = given.true_dtype or tensor.dtype
             get: FromInputs = operator.itemgetter(given.position)
             if tensor.device != self._trace.device:
                 get = functools.partial(_move, given.position, self._device)
-            value = self.tensors[tensor] = self._add(given.name, type, tensor.dtype, get)
+            value = self.tensors[tensor] = self._add(given.name, tensor_type(dtype, tensor.shape), dtype, get)
             value.shape, value.sources = tensor.shape, sources
         return self.tensors[tensor]
 

@@ -77,7 +77,11 @@ class _Importer:
         self.views = Views(trace)
         self.layers = Layers(trace, self.views) if options.recipes else None
         # What each tensor holds now. A view is dropped when its base is written to, and made again when it is read.
-        self.values: dict[Tensor, Value] = {}
+        self.values: dict[Tensor, Value] = {
+            tensor: self.builder.written_as(self.arguments.tensor(tensor), tensor.dtype)
+            for tensor, given in trace.inputs.items()
+            if given.true_dtype not in (None, tensor.dtype)
+        }
 
     def read(self, tensor: Tensor) -> Value:
         if tensor in self.trace.inputs and tensor not in self.values:

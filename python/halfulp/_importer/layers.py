@@ -43,6 +43,7 @@ class Layers:
     def __init__(self, trace: Trace, views: Views) -> None:
         self.found: list[Layer] = []
         self._trace, self._views = trace, views
+        self._given = {tensor: given for tensor, given in trace.inputs.items() if not given.is_computed}
         self._makers = {result: call for call in trace.calls if not call.writes_operand for result in call.results}
         # What is computed from parameters alone, or from one element by element, as by a mask.
         self._like_weights = {tensor for tensor, given in trace.inputs.items() if given.is_parameter}
@@ -66,14 +67,14 @@ class Layers:
         if call.name == "aten.einsum" and static(product.operands[0].shape[-1]) == 1:
             return  # PyTorch multiplies elementwise.
         first, factor = _tensors(call)[:2] if call.name in _WITH_A_WEIGHT else _tensors(call)[-2:]
-        given = self._trace.inputs.get(self._source(factor, _VIEWS_OR_COPIES))
+        given = self._given.get(self._source(factor, _VIEWS_OR_COPIES))
         obstacle = None
         if given is None and (call.name in _WITH_A_WEIGHT or self._seems_a_weight(factor)):
             obstacle = "its weight is computed, and is not a parameter, an input of the graph or a view of one"
         elif given is None:
             if first not in self._like_weights:
                 return
-            given = self._trace.inputs.get(self._source(first, _VIEWS_OR_COPIES))
+            given = self._given.get(self._source(first, _VIEWS_OR_COPIES))
             obstacle = "its weight is the first factor, and not the second"
         elif call.autocast is None:
             obstacle = "it is outside every autocast region"
@@ -90,7 +91,7 @@ class Layers:
         return tensor
 
     def _seems_a_weight(self, factor: Tensor) -> bool:
-        return factor in self._like_weights or self._source(factor, _COPIES) in self._trace.inputs
+        return factor in self._like_weights or self._source(factor, _COPIES) in self._given
 
     def _groups(self, product: Operation) -> FromInputs | None:
         weight = product.operands[1]

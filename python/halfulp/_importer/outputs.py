@@ -46,11 +46,10 @@ class Outputs:
             base: call for base, call in sorted(writes, key=lambda write: write[1].grad_enabled) if base in trace.inputs
         }
         tensors = [output for output in trace.outputs if isinstance(output, Tensor)]
-        counts = Counter(map(views.base, tensors))
-        self._shared = [base for base, count in counts.items() if count > 1 and base not in trace.inputs]
-        self._alone = [
-            each for each in tensors if counts[views.base(each)] == 1 and views.base(each) not in trace.inputs
-        ]
+        counts = Counter(base for base in map(views.base, tensors) if base not in trace.inputs)
+        self._shared = [base for base, count in counts.items() if count > 1 or trace.is_continued]
+        self._alone = [each for each in tensors if counts[views.base(each)] == 1 and not trace.is_continued]
+        self._overwritten = set(map(views.base, trace.overwritten))
         # The tensors that compiled code gives, in order.
         self.computed = [*self._alone, *self._shared, *self._written]
         self._check_devices()
@@ -69,9 +68,14 @@ class Outputs:
     def writes_inputs(self) -> bool:
         return bool(self._written)
 
+    @property
+    def needs_protection(self) -> bool:
+        return bool(self._written or self._overwritten)
+
     def protect(self, inputs: Sequence[Any], arguments: list[Any], saved: Iterable[int]) -> None:
         """Copies each of the `saved` arguments that is an input which will be overwritten."""
-        written = {id(inputs[self._trace.inputs[base].position]) for base in self._written}
+        given = self._trace.inputs
+        written = {id(inputs[given[base].position]) for base in (*self._written, *self._overwritten) if base in given}
         for index in saved:
             if id(arguments[index]) in written:
                 arguments[index] = arguments[index].clone()
@@ -90,7 +94,9 @@ class Outputs:
         known: dict[Tensor, torch.Tensor] = dict(zip(self.computed, results, strict=True))
         for base in self._shared:
             with torch.enable_grad():
-                known[base] = _in_memory_order(known[base], base.memory_order)
+                ordered = _in_memory_order(known[base], base.memory_order)
+                # Backward may have saved the result, where eager PyTorch would not.
+                known[base] = ordered.clone() if ordered is known[base] and base in self._overwritten else ordered
         for base, call in self._written.items():
             with torch.set_grad_enabled(call.grad_enabled):
                 known[base] = inputs[self._trace.inputs[base].position].copy_(known[base])
