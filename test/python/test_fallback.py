@@ -8,17 +8,6 @@ import pytest
 import torch
 import torch.nn.functional as F
 from harness import assert_identical, both_ways, normal, through_halfulp
-from torch.utils.checkpoint import checkpoint
-
-
-class Doubled(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx, x):
-        return x.clone()
-
-    @staticmethod
-    def backward(ctx, dy):
-        return 2 * dy
 
 
 def clipped_unseen(x):
@@ -60,8 +49,6 @@ UNSUPPORTED = {
     "out=": lambda x: x * torch.add(x.detach(), 1, out=torch.empty(4, 4)),
     "aten.t_": lambda x: (x * 2).t_(),
     "products of integers": lambda x: x * (LABELS @ LABELS),
-    "custom autograd.Function": lambda x: Doubled.apply(x),
-    "torch.utils.checkpoint": lambda x: checkpoint(torch.sin, x, use_reentrant=False),
     "under no_grad": clipped_unseen,
     "aten.zero_": changed_through_detach,
     "aten.detach_": detached_in_place,

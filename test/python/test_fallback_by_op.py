@@ -9,7 +9,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from halfulp._importer.builder import RULES
-from harness import BF16, assert_identical, autocast, both_ways, leaves, normal, relative_error, through_halfulp
+from harness import BF16, assert_identical, autocast, both_ways, leaves, normal, through_halfulp
 from torch import nn
 from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils.checkpoint import checkpoint
@@ -196,7 +196,7 @@ def test_what_crosses_a_cut_is_as_in_eager(function):
             assert [each.requires_grad for each in actual] == [each.requires_grad for each in expected]
             assert_equal(actual[:-1], expected[:-1])
             # Under autocast eager PyTorch rounds gradients that Halfulp does not (N8).
-            assert relative_error(actual[-1:], expected[-1:]) <= (2**-7 if function is modes_cross else 0)
+            assert (actual[-1] - expected[-1]).norm() <= expected[-1].norm() * 2**-7 * (function is modes_cross)
             assert compiled_nodes(*actual) >= 2
     assert torch.is_grad_enabled() and not torch.is_autocast_enabled("cpu")
 
