@@ -58,14 +58,15 @@ class CompiledGraph:
     def __call__(self, *inputs: Any, scales: Scales | None = None, is_recomputed: bool = False) -> tuple[Any, ...]:
         to_update = None if is_recomputed else scales
         if self.backward is None:
-            results = self.run_forward(self._arguments(inputs, scales), to_update)[: self.module.result_count]
+            results = self.run_forward(self._arguments(inputs, scales), to_update)
+            results = self.module.outputs.strided(results[: self.module.result_count])
         else:
             # The graph may switch gradients on for itself.
             with torch.enable_grad():
                 arguments = self._arguments(inputs, scales)
-                if self.module.outputs.needs_protection:
+                if self.module.outputs.changed.needs_protection:
                     saved = (index for is_result, index, _ in self.saved if not is_result)
-                    self.module.outputs.protect(inputs, arguments, saved)
+                    self.module.outputs.changed.protect(inputs, arguments, saved)
                 results = Halfulp.apply(self, scales, to_update, *arguments)  # type: ignore[no-untyped-call]
         outputs = self.module.outputs(inputs, results)
         if self.final_grad_mode is not None:
@@ -93,7 +94,7 @@ class Halfulp(torch.autograd.Function):
         seeds = graph.module.seeds
         ctx.seed_types = [(results[index].shape, results[index].dtype) for index in seeds]
         ctx.set_materialize_grads(False)
-        visible = results[: graph.module.result_count]
+        visible = graph.module.outputs.strided(results[: graph.module.result_count])
         ctx.mark_non_differentiable(*(result for index, result in enumerate(visible) if index not in seeds))
         return tuple(visible)
 
@@ -109,7 +110,12 @@ class Halfulp(torch.autograd.Function):
             )
         tensors, scalars = iter(ctx.saved_tensors), iter(ctx.scalars)
         arguments = [next(scalars if scalar else tensors) for _, _, scalar in graph.saved]
-        arguments += _fill_in([incoming[index] for index in module.seeds], ctx.seed_types, graph.device)
+        for index, (shape, dtype) in zip(module.seeds, ctx.seed_types, strict=True):
+            if (seed := incoming[index]) is None:
+                arguments.append(graph.device.empty(shape, dtype).zero_())
+            else:
+                # DLPack cannot say that a tensor is lazily negated.
+                arguments.append(module.outputs.seed(index, seed.to_dense().resolve_neg()))
         computed = graph.run_backward(arguments, ctx.scales)
         # As in eager PyTorch, an input that only unused results depend on gets no gradient, not a zero one.
         reached = frozenset().union(*(seed for index, seed in module.seeds.items() if incoming[index] is not None))
@@ -118,13 +124,3 @@ class Halfulp(torch.autograd.Function):
             if argument in reached:
                 gradients[argument] = gradient
         return None, None, None, *gradients
-
-
-def _fill_in(
-    gradients: Sequence[torch.Tensor | None], types: Sequence[tuple[torch.Size, torch.dtype]], device: Host | Gpu
-) -> list[torch.Tensor]:
-    """Zeros for the results that went unused. DLPack cannot say that a tensor is lazily negated."""
-    return [
-        device.empty(shape, dtype).zero_() if gradient is None else gradient.to_dense().resolve_neg()
-        for gradient, (shape, dtype) in zip(gradients, types, strict=True)
-    ]

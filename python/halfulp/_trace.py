@@ -52,6 +52,15 @@ class Tensor:
     memory_order: tuple[int, ...]  # Its dimensions, from the longest stride to the shortest.
     device: torch.device
 
+    @property
+    def is_permuted(self) -> bool:
+        return list(self.memory_order) != sorted(self.memory_order)
+
+    @property
+    def logical_order(self) -> list[int]:
+        """The permutation that undoes `memory_order`."""
+        return sorted(range(len(self.shape)), key=self.memory_order.__getitem__)
+
 
 @dataclass(frozen=True, eq=False)
 class Call:
@@ -98,6 +107,8 @@ class Trace:
     symbols: dict[str, FromInputs]
     calls: list[Call]
     outputs: list[Tensor | Number | Symbolic | None]
+    # Each `x.data = y` and `x.detach_()` on an input, with the call whose result x is from then on.
+    rebound: list[tuple[Tensor, Call]]
     # The grad mode that the graph leaves behind, if it changes it.
     final_grad_mode: bool | None
     location: Location

@@ -12,6 +12,7 @@ import torch
 
 from . import _native
 from ._autograd import CompiledGraph
+from ._capture import with_attributes_as_inputs
 from ._device import device_for
 from ._fallback import Splitter, forget_warnings
 from ._importer import Module, region_with
@@ -39,7 +40,11 @@ def compile_with(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], par
     if isinstance(parsed.policy, Mapping):
         _check_op_names(tuple(parsed.policy.items()))
     check_globs(parsed.recipe_for)
-    return Splitter(graph, parsed, _compile).compile(example_inputs)
+
+    def compile_pieces(graph: torch.fx.GraphModule, examples: Sequence[Any]) -> Callable[..., Any]:
+        return Splitter(graph, parsed, _compile).compile(examples)
+
+    return with_attributes_as_inputs(compile_pieces, graph, example_inputs)
 
 
 def _reset() -> None:

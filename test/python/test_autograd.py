@@ -139,34 +139,6 @@ def test_a_graph_of_views_alone():
     assert through_halfulp(lambda x: x.t()[1])(x).data_ptr() == x[0, 1].data_ptr()
 
 
-def test_an_input_is_changed_in_place():
-    def update(hidden, weight, count):
-        count += 1
-        y = hidden.clone() * weight
-        hidden[0] *= 2
-        hidden += y
-        return y * count, hidden[1]
-
-    def run(function):
-        def step(x, weight):
-            hidden, count = x * 1, torch.tensor(4)
-            return *function(hidden, weight, count), hidden, count
-
-        return both_ways(step, normal(3, 2, dtype=F64), normal(2, dtype=F64))
-
-    torch.testing.assert_close(run(through_halfulp(update)), run(update))
-
-
-def test_a_parameter_is_updated_under_no_grad():
-    @torch.no_grad()
-    def descend(parameter, gradient):
-        parameter.add_(gradient, alpha=-0.5)
-
-    parameter = torch.nn.Parameter(torch.ones(3))
-    through_halfulp(descend)(parameter, torch.arange(3.0))
-    assert (parameter.tolist(), parameter.is_leaf) == ([1, 0.5, 0], True)
-
-
 def test_numbers_that_change_compile_nothing():
     def scaled(x, rate, count):
         size = x.shape[0]

@@ -10,31 +10,6 @@ import torch.nn.functional as F
 from harness import assert_identical, both_ways, normal, through_halfulp
 
 
-def clipped_unseen(x):
-    y = x * 2
-    with torch.no_grad():
-        y.clamp_(0, 1)  # Here.
-    return y
-
-
-def changed_through_detach(x):
-    y = x * 2
-    y.detach().zero_()  # Here.
-    return y
-
-
-def detached_in_place(x):
-    y = x * 2
-    y.detach_()  # Here.
-    return x * y
-
-
-def changed_through_a_step(x):
-    y = x * 2
-    y[::2] = 0  # Here.
-    return y
-
-
 LABELS = torch.tensor([0, 3, 1, 2])
 UNSUPPORTED = {
     "aten.lgamma": lambda x: x.lgamma(),
@@ -46,13 +21,7 @@ UNSUPPORTED = {
     "torch.uint8": lambda x: x * x.abs().to(torch.uint8),
     "torch.complex64": lambda x: (x * 1j).imag,
     "overload 'dtype'": lambda x: x * x.detach().view(torch.int32),
-    "out=": lambda x: x * torch.add(x.detach(), 1, out=torch.empty(4, 4)),
-    "aten.t_": lambda x: (x * 2).t_(),
     "products of integers": lambda x: x * (LABELS @ LABELS),
-    "under no_grad": clipped_unseen,
-    "aten.zero_": changed_through_detach,
-    "aten.detach_": detached_in_place,
-    "has a step": changed_through_a_step,
 }
 
 

@@ -17,12 +17,13 @@ from torch.utils._pytree import tree_map_only
 
 from .._symbols import expression
 from .._trace import Input, Location, Symbolic, Trace, UnsupportedError
+from .attributes import with_attributes_as_inputs
 from .interpreter import Interpreter
 from .locations import locate
 from .modes import under_autocast
 from .recorder import Recorder
 
-__all__ = ["capture"]
+__all__ = ["capture", "with_attributes_as_inputs"]
 
 
 def _size_of(position: int, axis: int, inputs: Sequence[Any]) -> Any:
@@ -67,6 +68,7 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
         symbols=recorder.symbols,
         calls=recorder.calls,
         outputs=list(tree_map_only(torch.Tensor, recorder.find, outputs)),
+        rebound=recorder.rebound,
         final_grad_mode=None if recorder.grad_enabled == grad_enabled else recorder.grad_enabled,
         location=start,
     )

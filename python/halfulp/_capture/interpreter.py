@@ -1,8 +1,9 @@
 """Runs the nodes of Dynamo's graph under the recorder."""
 
+import contextlib
 import dataclasses
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -13,6 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 from .._symbols import example_size
 from .._trace import UnsupportedError
+from .factors import find_pieces, is_fma, scaled, takes_a_tensor_factor, widened
 from .higher_order import HIGHER_ORDER
 from .lists import FOR_EACH
 from .locations import locate
@@ -20,9 +22,13 @@ from .modes import AutocastState, get_autocast, under_autocast
 from .recorder import Recorder
 
 # Notes to PyTorch's logging and kernel choice, and facts that Dynamo already guards on.
-_WITHOUT_EFFECT = re.compile(r"_log_api_usage_once|_sdpa_kernel|_backend_from_string|_set_sdp_\w+|_check(_is_size)?")
+_WITHOUT_EFFECT = re.compile(
+    r"_log_api_usage_once|_sdpa_kernel|_backend_from_string|_set_sdp_\w+|_check(_is_size)?"
+    r"|set_inplace_requires_grad_allowed"
+)
 # They change a tensor's place in autograd, and never reach the dispatcher.
-_AUTOGRAD_METHODS = {"requires_grad_", "retain_grad", "register_hook", "backward", "grad", "setattr"}
+_AUTOGRAD_METHODS = {"retain_grad", "register_hook", "backward", "grad", "setattr"}
+_VIEWS_IN_PLACE = ("squeeze_", "swapaxes_", "swapdims_", "t_", "transpose_", "unsqueeze_")
 # Python spells these as several ATen ops, each of which would round (N3). They are recorded as one. A
 # TorchFunctionMode cannot find them, since l1_loss does not pass its weight on to one.
 WHOLE_FUNCTIONS = (
@@ -46,6 +52,13 @@ def _target_name(node: fx.Node) -> str:
     return node.target if isinstance(node.target, str) else getattr(node.target, "__name__", str(node.target))
 
 
+def _takes_its_type_from_out(name: str) -> bool:
+    """As `sum` and `arange` do, and whatever else has a `dtype` argument, except for a norm."""
+    packet = getattr(torch.ops.aten, name, None)
+    schemas = [getattr(packet, overload)._schema for overload in packet.overloads()] if packet else []
+    return "norm" not in name and any(formal.name == "dtype" for schema in schemas for formal in schema.arguments)
+
+
 class Interpreter(fx.Interpreter):
     """Runs the ops of Dynamo's graph under the recorder, and keeps its changes of mode from taking effect."""
 
@@ -56,6 +69,12 @@ class Interpreter(fx.Interpreter):
         self.extra_traceback = False
         self.recorder = recorder
         self.outer_autocasts: list[AutocastState] = []
+        self._outer_grad_modes: list[bool] = []
+        self._pieces = find_pieces(graph.graph)
+        # By id. Dynamo has kept only the last shape of these examples.
+        self._reshaped = {
+            id(node.meta.get("example_value")) for node in graph.graph.nodes if _target_name(node) in _VIEWS_IN_PLACE
+        }
 
     def run_node(self, node: fx.Node) -> Any:
         if node.op in ("placeholder", "get_attr", "output"):
@@ -91,7 +110,22 @@ class Interpreter(fx.Interpreter):
                 recorder.grad_enabled = bool(args[0])
                 return None
             case "_get_data_attr":
-                return torch.ops.aten.detach(args[0])
+                return recorder.data_of(args[0])
+            case "set_" if len(args) == 2:
+                recorder.set_data(*args)
+                return args[0]
+            case "_lower_version_count_by_1":
+                return args[0]
+            case "requires_grad_":
+                # Dynamo breaks the graph before it lets such a leaf, or anything that it reaches, be seen outside.
+                return args[0]
+            case "_enter_inference_mode":
+                self._outer_grad_modes.append(recorder.grad_enabled)
+                recorder.grad_enabled = not args[0]
+                return None
+            case "_exit_inference_mode":
+                recorder.grad_enabled = self._outer_grad_modes.pop()
+                return None
             case "truediv" if not isinstance(args[0], torch.Tensor) and isinstance(args[1], torch.Tensor):
                 # PyTorch takes the reciprocal and multiplies. That gives the type, but the user wrote one op (N3).
                 result = args[1].reciprocal()
@@ -101,23 +135,56 @@ class Interpreter(fx.Interpreter):
         if name in HIGHER_ORDER:
             return HIGHER_ORDER[name][0](recorder, self._run_nested, *args, **kwargs)
         if name in FOR_EACH:
-            # Autocast knows the ops on one tensor, but not those on lists.
-            outer = recorder.autocast
-            recorder.autocast = {kind: (False, dtype) for kind, (_, dtype) in outer.items()}
-            results = FOR_EACH[name](*args, **kwargs)
-            recorder.autocast = outer
-            return results
+            with self._without_autocast():
+                return FOR_EACH[name](*args, **kwargs)
+        if node in self._pieces:
+            return self._run_piece(node, *widened((args, kwargs)))
+        if takes_a_tensor_factor(name, kwargs):
+            return scaled(name, *args, **kwargs)
         if _WITHOUT_EFFECT.fullmatch(name):
             return None
         # A private or setting function may change PyTorch's state, so it must not even be tried.
         changes_state = re.match(r"_[^_]|set_|autocast_|clear_autocast", name) is not None
         if changes_state or name in _AUTOGRAD_METHODS or isinstance(node.target, HigherOrderOperator):
             raise UnsupportedError("it is not supported")
-        if callable(node.target) and node.target in WHOLE_FUNCTIONS:
-            return recorder.record_whole(node.target, args, kwargs)
-        result = super().run_node(node)
+        if kwargs.get("out") is not None:
+            return self._run_into(node, args, **kwargs)
+        result = self._call(node, args, kwargs)
         if result is None and len(recorder.calls) == recorder.calls_before_node:
             raise UnsupportedError("its side effect is not supported")
-        if self.as_traced and _describe(result) != _describe(node.meta.get("example_value", result)):
+        example = node.meta.get("example_value", result)
+        if self.as_traced and id(example) not in self._reshaped and _describe(result) != _describe(example):
             raise UnsupportedError("its result is traced with another type or shape than Dynamo found")
         return result
+
+    def _call(self, node: fx.Node, args: Any, kwargs: Any) -> Any:
+        if callable(node.target) and node.target in WHOLE_FUNCTIONS:
+            return self.recorder.record_whole(node.target, args, kwargs)
+        return getattr(self, node.op)(node.target, args, kwargs)
+
+    @contextlib.contextmanager
+    def _without_autocast(self) -> Iterator[None]:
+        """For what autocast leaves alone, but is recorded as ops that it knows."""
+        outer = self.recorder.autocast
+        self.recorder.autocast = {kind: (False, dtype) for kind, (_, dtype) in outer.items()}
+        try:
+            yield
+        finally:
+            self.recorder.autocast = outer
+
+    def _run_piece(self, node: fx.Node, args: Any, kwargs: Any) -> Any:
+        with self._without_autocast():
+            result = args[0] * args[1] + args[2] if is_fma(node) else self._call(node, args, kwargs)
+        return result.to(node.meta["example_value"].dtype) if self._pieces[node] else result
+
+    def _run_into(self, node: fx.Node, args: Any, *, out: Any, **kwargs: Any) -> Any:
+        """An op with `out=` is the op without it, and a copy."""
+        if isinstance(out, torch.Tensor) and _takes_its_type_from_out(_target_name(node)):
+            kwargs["dtype"] = out.dtype
+        with self._without_autocast():
+            result = self._call(node, args, kwargs)
+        for target, value in zip(tree_leaves(out), tree_leaves(result), strict=True):
+            if target.shape != value.shape:
+                raise UnsupportedError("it resizes its out= argument")
+            target.copy_(value)
+        return out

@@ -30,6 +30,14 @@ def _size(size: Size) -> Size:
     return 1 if example_size(size) == 1 and size == 1 else size
 
 
+def _memory_order(fake: torch.Tensor) -> tuple[int, ...]:
+    """A dimension of one element, or an expanded one, has no place in memory, and keeps the one that it has."""
+    strides = [example_size(stride) for stride in fake.stride()]
+    placed = {axis: stride for axis, stride in enumerate(strides) if stride and example_size(fake.shape[axis]) != 1}
+    longest_first = iter(sorted(placed, key=lambda axis: -placed[axis]))
+    return tuple(next(longest_first) if axis in placed else axis for axis in range(fake.dim()))
+
+
 def _same_memory(first: torch.Tensor, second: torch.Tensor) -> bool:
     return first.untyped_storage() is second.untyped_storage()
 
@@ -52,8 +60,13 @@ class Recorder(TorchDispatchMode):
         self.symbols: dict[str, FromInputs] = {}
         self.calls: list[Call] = []
         self.calls_before_node = 0
+        self.rebound: list[tuple[Tensor, Call]] = []
         # By id. Each fake tensor is kept, so that its id stays its own.
         self._tensors: dict[int, tuple[torch.Tensor, Tensor]] = {}
+        # By id: the fake tensors that are one object in eager PyTorch, where `x.contiguous()` may be x.
+        self._twins: dict[int, list[torch.Tensor]] = {}
+        # By id: the input that a fake tensor was, before it was rebound.
+        self._first: dict[int, Tensor] = {}
 
     def define(self, fake: torch.Tensor) -> Tensor:
         if not isinstance(fake, FakeTensor):
@@ -67,9 +80,7 @@ class Recorder(TorchDispatchMode):
             self.device = device
         if fake.layout != torch.strided or fake.is_nested or fake.is_neg():
             raise UnsupportedError("only dense tensors are supported")
-        strides = [example_size(stride) or 0 for stride in fake.stride()]
-        order = sorted(range(fake.dim()), key=lambda axis: -strides[axis])
-        tensor = Tensor(fake.dtype, tuple(map(_size, fake.shape)), tuple(order), device)
+        tensor = Tensor(fake.dtype, tuple(map(_size, fake.shape)), _memory_order(fake), device)
         self._tensors[id(fake)] = fake, tensor
         return tensor
 
@@ -84,6 +95,11 @@ class Recorder(TorchDispatchMode):
         name, kwargs = str(op.overloadpacket), kwargs or {}
         if _QUERY.fullmatch(name):
             return op(*args, **kwargs)
+        if name == "aten.detach_" and self._is_unseen(args[0]):
+            self.calls[-1] = dataclasses.replace(self.calls[-1], grad_enabled=False)
+            return args[0]
+        if torch.Tag.inplace_view in op.tags:
+            return self._view_in_place(op, args, kwargs)
         # The op takes its usual way from here, so that types and sizes are those that Dynamo saw.
         with torch.inference_mode(False), torch.no_grad(), enable_python_dispatcher(), under_autocast(self.autocast):
             result = op(*args, **kwargs)
@@ -93,9 +109,6 @@ class Recorder(TorchDispatchMode):
         # torch.zeros(), torch.tensor() and their like end in a detach, which is none of the user's.
         if name == "aten.detach" and self._is_unseen(args[0]) and _FACTORY.fullmatch(self.calls[-1].name):
             self._tensors[id(result)] = result, self.find(args[0])
-            return result
-        if name == "aten.detach_" and self._is_unseen(args[0]):
-            self.calls[-1] = dataclasses.replace(self.calls[-1], grad_enabled=False)
             return result
         try:
             return self._record(op, name, args, kwargs, result)
@@ -119,6 +132,54 @@ class Recorder(TorchDispatchMode):
         ]
         return result
 
+    def data_of(self, fake: torch.Tensor) -> Any:
+        """`fake.data`: a detached view, whose overload is named "data"."""
+        view = torch.ops.aten.detach(fake)
+        self.calls[-1] = dataclasses.replace(self.calls[-1], overload="data")
+        return view
+
+    def set_data(self, fake: torch.Tensor, data: torch.Tensor) -> None:
+        """`fake.data = data`: from here on it is a view of `data`, whose gradient goes where it went before."""
+        if not any(map(self._input_behind, self._twins_of(fake))) or fake.shape != data.shape:
+            raise UnsupportedError("only an input's data can be replaced, and only by a tensor of its shape")
+        for twin in self._twins_of(fake):
+            view = self.data_of(data)
+            args = self.find(data), self.find(twin)
+            self.calls[-1] = dataclasses.replace(self.calls[-1], name="aten.set_data", args=args, grad_enabled=True)
+            self._rebind(twin, view)
+
+    def _view_in_place(self, op: OpOverload, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Records `x.t_()` as `x = x.t()`."""
+        name = op.overloadpacket.__name__.removesuffix("_")
+        twins = self._twins_of(args[0])
+        if name in ("set", "resize", "resize_as") or (name != "detach" and any(map(self._input_behind, twins))):
+            raise UnsupportedError("it changes a tensor's storage, or an input's shape")
+        view_op = getattr(getattr(torch.ops.aten, name), "int" if name == "transpose" else op._overloadname)
+        for twin in twins:
+            with torch.inference_mode(False), torch.no_grad(), enable_python_dispatcher():
+                view = self._record(
+                    view_op, f"aten.{name}", (twin, *args[1:]), kwargs, view_op(twin, *args[1:], **kwargs)
+                )
+                if name != "detach":
+                    op(twin, *args[1:], **kwargs)
+            self.calls[-1] = dataclasses.replace(self.calls[-1], grad_enabled=True)
+            self._rebind(twin, view)
+        return args[0]
+
+    def _twins_of(self, fake: torch.Tensor) -> list[torch.Tensor]:
+        return self._twins.setdefault(id(fake), [fake])
+
+    def _input_behind(self, fake: torch.Tensor) -> Tensor | None:
+        first = self._first.get(id(fake)) or self.find(fake)
+        return first if first in self.inputs else None
+
+    def _rebind(self, fake: torch.Tensor, view: torch.Tensor) -> None:
+        """From here on `fake` stands for `view`, which the last call made."""
+        if given := self._input_behind(fake):
+            self._first[id(fake)] = given
+            self.rebound.append((given, self.calls[-1]))
+        self._tensors[id(fake)] = fake, self.find(view)
+
     def _is_unseen(self, fake: torch.Tensor) -> bool:
         """Whether the last call made this tensor, and the user's code has yet to get it."""
         made = self.calls[self.calls_before_node :]
@@ -134,8 +195,8 @@ class Recorder(TorchDispatchMode):
     def _record(self, op: OpOverload, name: str, args: Sequence[Any], kwargs: dict[str, Any], result: Any) -> Any:
         schema = op._schema.arguments
         written = [place for place, formal in enumerate(schema) if formal.alias_info and formal.alias_info.is_write]
-        if written not in ([], [0]) or torch.Tag.inplace_view in op.tags:
-            raise UnsupportedError("it writes to an out= argument, or changes a tensor's shape or flags in place")
+        if written not in ([], [0]):
+            raise UnsupportedError("it changes another argument than its first")
         given = dict(zip((formal.name for formal in schema), args, strict=False)) | kwargs
         if name != "aten.lift_fresh":  # Its argument is a real tensor: the data of torch.tensor().
             given = tree_map_only(torch.Tensor, self.find, given)
@@ -149,7 +210,9 @@ class Recorder(TorchDispatchMode):
         # Python calls the overload dtype_layout for a move to a device.
         is_identity = operand is not None and result is operand and not written
         if is_identity:
-            result = torch.ops.aten.alias(result)
+            twins, result = self._twins_of(result), torch.ops.aten.alias(result)
+            twins.append(result)
+            self._twins[id(result)] = twins
             is_cast = name in ("aten.to", "aten.type_as") and op._overloadname != "dtype_layout"
             like = positional[1] if is_cast and isinstance(positional[1], Tensor) else result.dtype
             name, positional = ("aten.to", (positional[0], like)) if is_cast else ("aten.alias", positional[:1])

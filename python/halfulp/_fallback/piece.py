@@ -65,7 +65,7 @@ class Piece:
         variant = self._variants[self._traced]
         compiled, delayed = variant.recipes.prepare(inputs)
         has_choices = delayed or (self._options.recipe_for and variant.module.layers)
-        return self if has_choices or variant.module.outputs.writes_inputs else compiled
+        return self if has_choices or variant.module.outputs.changed else compiled
 
     def __call__(self, *inputs: Any) -> Any:
         tensors = (inputs[position] for position in self._positions)
@@ -78,9 +78,9 @@ class Piece:
             if types not in self._variants:
                 self._variants[types] = self._import(self._retyped(inputs))
             variant = self._variants[types]
-            if variant.module.outputs.writes_inputs:
+            if variant.module.outputs.changed:
                 try:
-                    variant.module.outputs.check_inputs(inputs)
+                    variant.module.outputs.changed.check(inputs)
                 except UnsupportedError as error:
                     key = str(error)
                     raise

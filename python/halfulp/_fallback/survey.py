@@ -10,7 +10,7 @@ from torch import fx
 from .._capture import capture
 from .._capture.locations import locate
 from .._importer import import_trace
-from .._importer.outputs import Views
+from .._importer.views import Views
 from .._options import Options
 from .._trace import UnsupportedError
 from .examples import example_of, is_dense, is_foreign, tensors_of

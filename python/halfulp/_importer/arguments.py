@@ -31,9 +31,13 @@ def draw_seed(device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
     return device.empty((), torch.int64).random_()
 
 
-def _move(position: int, device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
+def _permute(get: FromInputs, order: Sequence[int], inputs: Sequence[Any]) -> Any:
+    return get(inputs).permute(order)
+
+
+def _move(get: FromInputs, device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
     """A CPU scalar travels as a kernel's parameter, as in eager PyTorch: a copy would wait for the GPU."""
-    tensor = inputs[position]
+    tensor = get(inputs)
     moved = device.empty(tensor.shape, tensor.dtype)
     return moved.copy_(tensor) if tensor.dim() else moved.fill_(tensor)
 
@@ -45,12 +49,13 @@ class Arguments:
         self.prologue: list[Operation] = []
         self.location: Location = trace.location
         self.tensors: dict[Tensor, Value] = {}
+        self._stored_tensors: dict[Tensor, Value] = {}
         self._streams = itertools.count()
         self._trace = trace
         self._device = device_for(trace.device)
         self._scalars: dict[tuple[object, str], Value] = {}
         self._dimensions = {
-            expression(size): (tensor, axis)
+            expression(size): (tensor, tensor.logical_order[axis])
             for tensor in reversed(trace.inputs)
             for axis, size in enumerate(tensor.shape)
             if not isinstance(size, int) and tensor.dtype not in UNSIGNED
@@ -63,16 +68,32 @@ class Arguments:
         return value
 
     def tensor(self, tensor: Tensor) -> Value:
+        """An input arrives with its dimensions in the order of its strides, and its gradient leaves so."""
         if tensor not in self.tensors:
+            value = stored = self._stored(tensor)
+            if tensor.is_permuted:
+                type = tensor_type(stored.dtype, tensor.shape)
+                head, tail = f"train.transpose {{}} {tensor.logical_order}", f" : {stored.type} to {type}"
+                value = Value(f"%s{len(self.prologue)}", type, stored.dtype, tensor.shape, stored.sources)
+                self.prologue.append(Operation([value], head, [stored], tail, self.location))
+            self.tensors[tensor] = value
+        return self.tensors[tensor]
+
+    def _stored(self, tensor: Tensor) -> Value:
+        if tensor not in self._stored_tensors:
             given = self._trace.inputs[tensor]
             sources = frozenset([len(self.all)] if given.requires_grad and self._is_differentiated else [])
             dtype = given.true_dtype or tensor.dtype
+            shape = tuple(tensor.shape[axis] for axis in tensor.memory_order)
             get: FromInputs = operator.itemgetter(given.position)
+            if tensor.is_permuted:
+                get = functools.partial(_permute, get, tensor.memory_order)
             if tensor.device != self._trace.device:
-                get = functools.partial(_move, given.position, self._device)
-            value = self.tensors[tensor] = self._add(given.name, tensor_type(dtype, tensor.shape), dtype, get)
-            value.shape, value.sources = tensor.shape, sources
-        return self.tensors[tensor]
+                get = functools.partial(_move, get, self._device)
+            value = self._add(given.name, tensor_type(dtype, shape), dtype, get)
+            value.shape, value.sources = shape, sources
+            self._stored_tensors[tensor] = value
+        return self._stored_tensors[tensor]
 
     def signed(self, tensor: Tensor) -> Value:
         """An input of unsigned integers, which the dialect lacks, as int64."""
@@ -118,7 +139,7 @@ class Arguments:
             return self._integer(int(formula), "index")
         if formula in self._dimensions:
             tensor, axis = self._dimensions[formula]
-            source = self.tensor(tensor)
+            source = self._stored(tensor)
             return self._operation("tensor.dim {}, {}", "index", source, self.index(axis), tail=f" : {source.type}")
         if formula.is_Pow and formula.exp.is_Integer and formula.exp > 0:
             name, terms = "muli", [formula.base] * int(formula.exp)

@@ -171,7 +171,7 @@ class Builder:
 
     def stop_gradient(self, x: Value) -> Value:
         (y,) = self.emit("train.stop_gradient {}", [x], [(x.dtype, x.shape)], signature="{0}")
-        y.sources = frozenset()
+        y.sources, y.viewed = frozenset(), (x, lambda new: new)
         return y
 
     def in_wide_type(self, compute: Callable[..., Value], *operands: Operand | None) -> Value:

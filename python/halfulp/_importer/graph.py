@@ -16,8 +16,10 @@ from .arguments import UNSIGNED, Argument, Arguments
 from .builder import RULES, Builder, Rule, wide_type
 from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
 from .layers import Layer, Layers
-from .outputs import Outputs, Views
+from .outputs import Outputs
 from .policies import region_of
+from .views import Views
+from .writes import Writes
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,7 @@ class _Importer:
             for tensor, given in trace.inputs.items()
             if given.true_dtype not in (None, tensor.dtype)
         }
+        self.writes = Writes(self.builder, self.views, self.values, self.read, self.run)
 
     def read(self, tensor: Tensor) -> Value:
         if tensor in self.trace.inputs and tensor not in self.values:
@@ -138,7 +141,7 @@ class _Importer:
             self.layers.add(call, builder.operations[first:])
         values = [made] if isinstance(made, Value) else list(made)
         for tensor in reversed(call.updates):
-            self._write(tensor, builder.stop_gradient(values.pop()), grad_enabled=False)
+            self.writes.write(tensor, values.pop(), grad_enabled=False)
         for result, value in zip(call.results, values, strict=True):
             if call.writes_operand:
                 value = builder.convert_like(value, args[0])
@@ -147,23 +150,9 @@ class _Importer:
             if value.sources and not call.grad_enabled:
                 value = builder.stop_gradient(value)
             if call.writes_operand:
-                self._write(result, value, call.grad_enabled)
+                self.writes.write(result, value, call.grad_enabled)
             else:
-                self.values[result] = value
-
-    def _write(self, tensor: Tensor, new: Value, grad_enabled: bool) -> None:
-        base = self.views.base(tensor)
-        old, whole = self.read(tensor), self.read(base)
-        if whole.sources and not grad_enabled:
-            raise UnsupportedError("under no_grad it changes a tensor that needs a gradient")
-        while old is not whole:
-            if old.viewed is None:
-                raise UnsupportedError("it writes through a view that is detached, expanded or has a step")
-            old, put_back = old.viewed
-            new = put_back(new)
-        for view in self.views.of[base]:
-            self.values.pop(view, None)
-        self.values[base] = new
+                self.values[result] = self.writes.with_history(result, value)
 
 
 def _signature(arguments: Sequence[Argument], results: Sequence[Value]) -> list[str]:
@@ -202,7 +191,7 @@ def _import_calls(trace: Trace, options: Options) -> _Importer:
 def import_trace(trace: Trace, options: Options) -> Module:
     importer = _import_calls(trace, options)
     outputs = Outputs(trace, importer.views)
-    results = [importer.read(tensor) for tensor in outputs.computed]
+    results = outputs.results(importer.builder, importer.read)
     arguments = importer.arguments.all
     seeds = {index: result.sources for index, result in enumerate(results) if result.sources}
     gradients = sorted(frozenset[int]().union(*seeds.values()))

@@ -9,7 +9,7 @@ import torch
 from .._symbols import evaluator, expression
 from .._trace import Call, FromInputs, Location, Tensor, Trace
 from .ir import Operation, Value, same, static
-from .outputs import Views
+from .views import Views
 
 _PRODUCTS = ("train.linear ", "train.matmul ", "train.grouped_linear ")
 # Their second factor is meant as a weight, wherever it comes from.

@@ -1,108 +1,99 @@
-"""Gives a graph's outputs the sharing of memory that they have in eager PyTorch.
+"""Gives a graph's outputs the strides and the sharing of memory that they have in eager PyTorch.
 
-Compiled results never share memory. So where outputs share it, with each other or with an input, only their base is
-computed, and PyTorch takes the views of that. An input that the graph changes is computed, and then copied back.
+Compiled results are row-major and never share memory. So each is computed with its dimensions in the order of its
+strides. Where outputs share memory, with each other or with an input, only their base is computed, and PyTorch takes
+the views of that.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
 
 import torch
 
 from .._symbols import evaluator, expression
 from .._trace import Call, FromInputs, Symbolic, Tensor, Trace, UnsupportedError
+from .builder import Builder
+from .changed_inputs import ChangedInputs
+from .ir import Value
+from .views import Views, detaches
 
 _PYTHON_TYPES: dict[type, type] = {torch.SymInt: int, torch.SymFloat: float, torch.SymBool: bool}
-
-
-class Views:
-    def __init__(self, trace: Trace) -> None:
-        self.made_by = {result: call for call in trace.calls if call.is_view for result in call.results}
-        self.of: dict[Tensor, list[Tensor]] = defaultdict(list)
-        for view in self.made_by:
-            self.of[self.base(view)].append(view)
-
-    def base(self, tensor: Tensor) -> Tensor:
-        while tensor in self.made_by:
-            tensor = self.made_by[tensor].args[0]
-        return tensor
-
-
-def _in_memory_order(tensor: torch.Tensor, order: Sequence[int]) -> torch.Tensor:
-    """Whether a reshape is a view depends on the strides."""
-    permuted = tensor.permute(*order) if list(order) != sorted(order) else tensor
-    if permuted.is_contiguous():
-        return tensor
-    return permuted.contiguous().permute(*sorted(range(len(order)), key=order.__getitem__))
+# Finds an output from the inputs and from the tensors that are known, to which it may add.
+_Getter: TypeAlias = Callable[[Sequence[Any], dict[Tensor, torch.Tensor]], Any]
 
 
 class Outputs:
     def __init__(self, trace: Trace, views: Views) -> None:
         self._trace, self._views = trace, views
-        writes = [(views.base(tensor), call) for call in trace.calls for tensor in call.written]
-        # Each input that is changed, and the last call to do so, preferring one that autograd sees.
-        self._written = {
-            base: call for base, call in sorted(writes, key=lambda write: write[1].grad_enabled) if base in trace.inputs
-        }
-        tensors = [output for output in trace.outputs if isinstance(output, Tensor)]
-        counts = Counter(base for base in map(views.base, tensors) if base not in trace.inputs)
-        self._shared = [base for base, count in counts.items() if count > 1 or trace.is_continued]
-        self._alone = [each for each in tensors if counts[views.base(each)] == 1 and not trace.is_continued]
-        self._overwritten = set(map(views.base, trace.overwritten))
+        self.changed = ChangedInputs(trace, views)
+        # An input that is rebound is still the same object.
+        same = {call.results[0]: tensor for tensor, call in trace.rebound}
+        outputs = [same.get(output, output) if isinstance(output, Tensor) else output for output in trace.outputs]
+        self._tensors = [each for each in (*outputs, *self.changed.assigned) if isinstance(each, Tensor)]
+        counts = Counter(base for base in map(views.base, self._tensors) if base not in trace.inputs)
+        shared = [base for base, count in counts.items() if count > 1 or trace.is_continued]
+        alone = [each for each in self._tensors if counts[views.base(each)] == 1 and not trace.is_continued]
+        overwritten = set(map(views.base, trace.overwritten))
+        self._overwritten = [base for base in shared if base in overwritten]
         # The tensors that compiled code gives, in order.
-        self.computed = [*self._alone, *self._shared, *self._written]
+        self.computed = [*alone, *shared, *self.changed.written]
+        self._permuted = {index: each for index, each in enumerate(self.computed) if each.is_permuted}
         self._check_devices()
-        self._getters = [self._getter(output) for output in trace.outputs]
+        self._getters = [self._getter(output) for output in outputs]
+        self._assigned = {tensor: self._getter(tensor) for tensor in self.changed.assigned}
 
     def _check_devices(self) -> None:
         for call in reversed(self._trace.calls):
             for tensor in call.results:
                 if tensor.device != self._trace.device and (
-                    tensor in self.computed or (call.writes_operand and self._views.base(tensor) in self._written)
+                    tensor in self.computed
+                    or (call.writes_operand and self._views.base(tensor) in self.changed.written)
                 ):
                     reason = f"the graph runs on {self._trace.device}, but must leave this result on {tensor.device}"
                     raise UnsupportedError(reason).at(call.name, call.location)
 
-    @property
-    def writes_inputs(self) -> bool:
-        return bool(self._written)
+    def results(self, b: Builder, read: Callable[[Tensor], Value]) -> list[Value]:
+        """What the function returns."""
+        for tensor in self._tensors:
+            detached = next(filter(detaches, self._views.path(tensor)), None)
+            if detached and tensor not in self.computed and read(tensor).sources:
+                reason = "its result gets a gradient later, and leaves the graph beside the tensor whose memory it has"
+                raise UnsupportedError(reason).at(detached.name, detached.location)
+        values = [read(tensor) for tensor in self.computed]
+        with b.under(None):
+            for index, tensor in enumerate(self.computed):
+                write = self.changed.written.get(tensor)
+                if write and not write.is_differentiated and values[index].sources:
+                    values[index] = b.stop_gradient(values[index])
+                values[index] = b.transpose(values[index], tensor.memory_order)
+        return values
 
-    @property
-    def needs_protection(self) -> bool:
-        return bool(self._written or self._overwritten)
+    def strided(self, results: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+        """The function's results with their dimensions back in order. Detached, they do not count as views."""
+        tensors = list(results)
+        for index, tensor in self._permuted.items():
+            tensors[index] = tensors[index].permute(tensor.logical_order).detach()
+        return tensors
 
-    def protect(self, inputs: Sequence[Any], arguments: list[Any], saved: Iterable[int]) -> None:
-        """Copies each of the `saved` arguments that is an input which will be overwritten."""
-        given = self._trace.inputs
-        written = {id(inputs[given[base].position]) for base in (*self._written, *self._overwritten) if base in given}
-        for index in saved:
-            if id(arguments[index]) in written:
-                arguments[index] = arguments[index].clone()
+    def seed(self, index: int, gradient: torch.Tensor) -> torch.Tensor:
+        """The gradient of one of the `strided` tensors, as that of the function's result."""
+        return gradient.permute(self._permuted[index].memory_order) if index in self._permuted else gradient
 
-    def check_inputs(self, inputs: Sequence[Any]) -> None:
-        """Dynamo does not guard on which inputs share memory."""
-        tensors = (inputs[given.position] for given in self._trace.inputs.values())
-        counts = Counter(tensor.untyped_storage().data_ptr() for tensor in tensors if tensor.numel())
-        for base, call in self._written.items():
-            if counts[inputs[self._trace.inputs[base].position].untyped_storage().data_ptr()] > 1:
-                raise UnsupportedError("it changes an input that shares memory with another").at(
-                    call.name, call.location
-                )
-
-    def __call__(self, inputs: Sequence[Any], results: Sequence[torch.Tensor]) -> tuple[Any, ...]:
-        known: dict[Tensor, torch.Tensor] = dict(zip(self.computed, results, strict=True))
-        for base in self._shared:
+    def __call__(self, inputs: Sequence[Any], strided: Sequence[torch.Tensor]) -> tuple[Any, ...]:
+        known = dict(zip(self.computed, strided, strict=True))
+        for base in self._overwritten:
+            # Backward may have saved the result, where eager PyTorch would not.
             with torch.enable_grad():
-                ordered = _in_memory_order(known[base], base.memory_order)
-                # Backward may have saved the result, where eager PyTorch would not.
-                known[base] = ordered.clone() if ordered is known[base] and base in self._overwritten else ordered
-        for base, call in self._written.items():
-            with torch.set_grad_enabled(call.grad_enabled):
-                known[base] = inputs[self._trace.inputs[base].position].copy_(known[base])
-        return tuple(getter(inputs, known) for getter in self._getters)
+                known[base] = known[base].clone()
+        if not self.changed:
+            return tuple(getter(inputs, known) for getter in self._getters)
+        self.changed.copy_back(inputs, known)
+        outputs = tuple(getter(inputs, known) for getter in self._getters)
+        self.changed.rebind(inputs, {tensor: getter(inputs, known).data for tensor, getter in self._assigned.items()})
+        return outputs
 
-    def _getter(self, output: Any) -> Callable[[Sequence[Any], dict[Tensor, torch.Tensor]], Any]:
+    def _getter(self, output: Any) -> _Getter:
         if not isinstance(output, Tensor):
             compute = self._argument(output)
             return lambda inputs, known: compute(inputs)
@@ -113,7 +104,7 @@ class Outputs:
             return lambda inputs, known: inputs[position]
         return self._view_getter(self._views.made_by[output], output)
 
-    def _view_getter(self, call: Call, view: Tensor) -> Callable[[Sequence[Any], dict[Tensor, torch.Tensor]], Any]:
+    def _view_getter(self, call: Call, view: Tensor) -> _Getter:
         operand, args = self._getter(call.args[0]), self._argument(call.args[1:])
         kwargs = {name: self._argument(argument) for name, argument in call.kwargs.items()}
 
@@ -123,6 +114,8 @@ class Outputs:
                 with torch.set_grad_enabled(call.grad_enabled):
                     if call.name == "aten.to":
                         made = viewed.to(view.dtype)
+                    elif call.overload == "data":
+                        made = viewed.data
                     elif call.name == "aten.alias":
                         made = viewed
                     else:
