@@ -45,7 +45,6 @@ def update(histories: Sequence[History], measured: Sequence[torch.Tensor], limit
 
     It writes in place, so that the replay of a CUDA graph goes on from the last one.
     """
-    # Every amax passes through this one tensor: it is what ranks must agree on.
     amax = torch.hstack(list(measured))
     counts = (amax > 0) & (amax < math.inf)
     old = torch.cat([each.amaxes for each in histories])

@@ -11,6 +11,7 @@ import torch
 from .. import _native
 from .._choices import check_choice
 from . import saved_state
+from .ranks import Ranks, is_process_group
 from .state import State
 
 _LARGEST = {"e4m3": 448.0, "e5m2": 57344.0, "e2m1": 6.0}
@@ -96,6 +97,8 @@ _BUILT_IN = {
     "nvfp4": _nvfp4(),
 }
 NAMES = tuple(_BUILT_IN)
+# The keywords that only a delayed scale has a use for, and their defaults.
+_FOR_DELAYED = {"history_length": 1024, "margin": 0, "reduce_amax": True, "process_group": None}
 
 
 class Recipe:
@@ -106,6 +109,9 @@ class Recipe:
 
     A delayed scale is `largest · 2**-margin / max(the last history_length amaxes)`; the defaults are 0 and 1024.
     The recipe holds those histories and scales. Nothing else about it changes.
+
+    Under `torch.distributed` an amax is the largest among the ranks of `process_group`, by default all of them.
+    With `reduce_amax=False` each rank keeps its own.
     """
 
     __module__ = "halfulp"
@@ -116,6 +122,8 @@ class Recipe:
     weight_gradient: Pair
     history_length: int
     margin: int
+    reduce_amax: bool
+    process_group: "torch.distributed.ProcessGroup | None"
     _state: State
 
     def __init__(
@@ -127,6 +135,8 @@ class Recipe:
         weight_gradient: Pair | None = None,
         history_length: int = 1024,
         margin: int = 0,
+        reduce_amax: bool = True,
+        process_group: "torch.distributed.ProcessGroup | None" = None,
     ) -> None:
         check_choice("a recipe", name, NAMES)
         products = dict(_BUILT_IN[name])
@@ -139,12 +149,18 @@ class Recipe:
             raise ValueError(f"a recipe's history_length is a positive integer, not {history_length!r}")
         if not _is_integer(margin, 0, 64):
             raise ValueError(f"a recipe's margin is an integer from 0 to 64, not {margin!r}")
+        check_choice("a recipe's reduce_amax", reduce_amax, (True, False))
+        if process_group is not None and not is_process_group(process_group):
+            raise ValueError(f"a recipe's process_group is a group that this rank is in, not {process_group!r}")
+        if process_group is not None and not reduce_amax:
+            raise ValueError("a recipe with reduce_amax=False has no use for a process_group")
         vars(self).update(name=name, **products, history_length=history_length, margin=margin)
+        vars(self).update(reduce_amax=reduce_amax, process_group=process_group)
         spell(self)
         limits = _delayed_limits(products, margin)
-        if not limits and (history_length, margin) != (1024, 0):
-            raise ValueError(f"history_length and margin are for delayed scales, and this {name!r} recipe has none")
-        vars(self)["_state"] = State(limits, history_length)
+        if not limits and (given := [key for key in self._changes() if key in _FOR_DELAYED]):
+            raise ValueError(f"{given[0]} is for delayed scales, and this {name!r} recipe has none")
+        vars(self)["_state"] = State(limits, history_length, Ranks(process_group) if reduce_amax else None)
 
     def state_dict(self) -> dict[str, Any]:
         """A copy of the histories and scales, as plain data on the CPU."""
@@ -155,7 +171,7 @@ class Recipe:
         saved_state.load(self._state, state)
 
     def _changes(self) -> dict[str, object]:
-        defaults: dict[str, object] = {**_BUILT_IN[self.name], "history_length": 1024, "margin": 0}
+        defaults: dict[str, object] = {**_BUILT_IN[self.name], **_FOR_DELAYED}
         return {key: getattr(self, key) for key, default in defaults.items() if getattr(self, key) != default}
 
     def __repr__(self) -> str:

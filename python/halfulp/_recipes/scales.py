@@ -13,6 +13,7 @@ from .._importer import Layer
 from . import history
 from .checkpoints import after_backward
 from .history import History
+from .ranks import Ranks
 from .state import Site, State, Use
 from .weights import Weight
 
@@ -92,11 +93,22 @@ class Scales:
         for layer in self._layers.values():
             layer.use.open_calls.discard(self)
 
+    def _agreed(self, amaxes: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        """The amaxes that count, as all ranks have them. None counts under no_grad, so one rank can evaluate alone."""
+        counted: dict[Ranks | None, dict[str, torch.Tensor]] = defaultdict(dict)
+        for name, amax in amaxes.items():
+            if (layer := self._layers[name.partition(".")[0]]).grad_enabled:
+                counted[layer.state.ranks][name] = amax
+        agreed = counted.pop(None, {})
+        for ranks, own in counted.items():
+            assert ranks is not None
+            agreed.update(zip(own, ranks.largest(list(own.values())), strict=True))
+        return agreed
+
     def _update(self, amaxes: Mapping[str, torch.Tensor]) -> None:
         batches: dict[tuple[float, int], list[tuple[History, torch.Tensor]]] = defaultdict(list)
-        for name, amax in amaxes.items():
+        for name, amax in self._agreed(amaxes).items():
             layer, operand, found = self._history(name)
-            if layer.grad_enabled:
-                batches[layer.state.limits[operand], layer.state.history_length].append((found, amax))
+            batches[layer.state.limits[operand], layer.state.history_length].append((found, amax))
         for (limit, _), batch in batches.items():
             history.update([found for found, _ in batch], [amax for _, amax in batch], limit)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from .._trace import Location
 from .history import History
+from .ranks import Ranks
 from .weights import Weight
 
 
@@ -56,9 +57,10 @@ class Use:
 
 
 class State:
-    def __init__(self, limits: dict[str, float], history_length: int) -> None:
+    def __init__(self, limits: dict[str, float], history_length: int, ranks: Ranks | None) -> None:
         self.limits = limits
         self.history_length = history_length
+        self.ranks = ranks  # None if each process keeps its own amaxes.
         self.uses: list[Use] = []  # In order of first use.
         self._has_warned = False
         self._known: weakref.WeakKeyDictionary[Weight, dict[Site, Use]] = weakref.WeakKeyDictionary()

@@ -25,6 +25,8 @@ class Weight:
     address: int = 0
 
 
+# torch.compile and PyTorch's checkpoint_wrapper hold a module under these names.
+_WRAPPERS = ("_orig_mod", "_checkpoint_wrapped_module")
 # Each parameter or storage has a weight for each offset into it.
 _weights: Any = WeakIdKeyDictionary()
 # The same for the parameters in a storage, held weakly. It finds them again after detach().
@@ -79,8 +81,7 @@ def _is_plain(tensor: torch.Tensor) -> bool:
 
 def _record_names(model: nn.Module) -> None:
     paths = [*model.named_parameters(remove_duplicate=False), *model.named_buffers(remove_duplicate=False)]
-    # torch.compile wraps a module under this name.
-    tensors = {".".join(part for part in path.split(".") if part != "_orig_mod"): each for path, each in paths}
+    tensors = {".".join(part for part in path.split(".") if part not in _WRAPPERS): each for path, each in paths}
     before: dict[str, Weight] = _models[model]
     replaced = set(before.values()) - {_weights[each][0] for each in tensors.values() if each in _weights}
     for name, tensor in tensors.items():
