@@ -115,3 +115,12 @@ class Trace:
     # If it is cut from the user's graph, the rest counts on eager's strides, and may write to these inputs and outputs.
     is_continued: bool = False
     overwritten: frozenset[Tensor] = frozenset()
+
+
+@dataclass(frozen=True)
+class Body:
+    """The calls that a function of tensors makes."""
+
+    arguments: list[Tensor]
+    calls: list[Call]
+    results: list[Tensor]

@@ -34,10 +34,16 @@ _VIEWS_IN_PLACE = ("squeeze_", "swapaxes_", "swapdims_", "t_", "transpose_", "un
 WHOLE_FUNCTIONS = (
     functional.binary_cross_entropy,
     functional.embedding_bag,
+    functional.gaussian_nll_loss,
     functional.huber_loss,
     functional.kl_div,
     functional.l1_loss,
+    functional.local_response_norm,
+    functional.lp_pool1d,
+    functional.lp_pool2d,
+    functional.lp_pool3d,
     functional.mse_loss,
+    functional.multilabel_soft_margin_loss,
     functional.normalize,
     functional.smooth_l1_loss,
 )
@@ -145,6 +151,7 @@ class Interpreter(fx.Interpreter):
             return None
         # A private or setting function may change PyTorch's state, so it must not even be tried.
         changes_state = re.match(r"_[^_]|set_|autocast_|clear_autocast", name) is not None
+        changes_state &= not name.startswith("_") or not hasattr(torch.ops.aten, name.partition(".")[0])
         if changes_state or name in _AUTOGRAD_METHODS or isinstance(node.target, HigherOrderOperator):
             raise UnsupportedError("it is not supported")
         if kwargs.get("out") is not None:

@@ -1,15 +1,21 @@
 """Writes a trace as a module of the train dialect. Each family of ops registers its rules when it is imported."""
 
 from . import (  # noqa: F401
+    attention,
     autograd,
+    composites,
     contract,
     conv,
     create,
+    einsum,
     elementwise,
     embedding,
     grouped,
+    images,
     index,
     loss,
+    modules,
+    native_norm,
     norm,
     pool,
     reduce,
@@ -17,6 +23,7 @@ from . import (  # noqa: F401
     shape,
     softmax,
     statistic,
+    strided,
 )
 from .arguments import draw_seed
 from .graph import Module, import_trace, region_with

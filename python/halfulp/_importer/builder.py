@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 
 import torch
 
-from .._trace import Number, Size, Tensor, UnsupportedError
+from .._trace import Body, Call, Number, Size, Tensor, UnsupportedError
 from .arguments import Arguments
 from .ir import Autocast, Operation, Shape, Value, float_literal, same, static, tensor_type, types
 from .policies import runs_in_f32
@@ -66,14 +66,23 @@ def _attribute(value: float | int | str) -> str:
 
 
 class Builder:
-    def __init__(self, arguments: Arguments) -> None:
+    # The call that is being imported.
+    call: Call
+
+    def __init__(self, arguments: Arguments, import_body: Callable[[Body, Sequence[Value]], list[Value]]) -> None:
         self.arguments = arguments
+        self.import_body = import_body
         self.operations: list[Operation] = []
-        # These three describe the call that is being imported.
-        self.name = ""
+        # The call's region and results, which a rule may change for a while.
         self.autocast: Autocast | None = None
         self.results: Sequence[Tensor] = ()
+        # The last call that was imported as the calls of a function.
+        self.decomposed: Call | None = None
         self._numbers = itertools.count()
+
+    @property
+    def name(self) -> str:
+        return self.call.name
 
     @property
     def dtype(self) -> torch.dtype:

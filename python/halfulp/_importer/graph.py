@@ -1,5 +1,6 @@
 """Imports a trace call by call, turning its in-place ops into new values."""
 
+import copy
 import dataclasses
 import functools
 import inspect
@@ -11,7 +12,7 @@ from typing import Any
 import torch
 
 from .._options import Options
-from .._trace import Call, FromInputs, Location, Tensor, Trace, UnsupportedError
+from .._trace import Body, Call, FromInputs, Location, Tensor, Trace, UnsupportedError
 from .arguments import UNSIGNED, Argument, Arguments
 from .builder import RULES, Builder, Rule, wide_type
 from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
@@ -75,7 +76,7 @@ class _Importer:
         self.trace = trace
         self.options = options
         self.arguments = Arguments(trace)
-        self.builder = Builder(self.arguments)
+        self.builder = Builder(self.arguments, self._import_body)
         self.views = Views(trace)
         self.layers = Layers(trace, self.views) if options.recipes else None
         # What each tensor holds now. A view is dropped when its base is written to, and made again when it is read.
@@ -92,6 +93,14 @@ class _Importer:
         if tensor not in self.values:
             self.run(self.views.made_by[tensor])
         return self.values[tensor]
+
+    def _import_body(self, body: Body, operands: Sequence[Value]) -> list[Value]:
+        inner = copy.copy(self)
+        inner.views, inner.layers = Views(dataclasses.replace(self.trace, calls=body.calls)), None
+        inner.values = dict(zip(body.arguments, operands, strict=True))
+        for call in body.calls:
+            inner.run(call)
+        return list(map(inner.read, body.results))
 
     def _operands(self, argument: Any) -> Any:
         if isinstance(argument, list | tuple):
@@ -130,7 +139,7 @@ class _Importer:
         args = self._operands(self._with_signed_sizes(call))
         kwargs = {name: self._operands(each) for name, each in call.kwargs.items()}
         builder = self.builder
-        self.arguments.location, builder.name = call.location, call.name
+        self.arguments.location, builder.call = call.location, call
         builder.autocast = region_of(call, self.options)
         if _was_widened(call, builder.autocast):
             args = list(map(self._as_traced, args))
@@ -138,7 +147,7 @@ class _Importer:
         first = len(builder.operations)
         made = found(builder, *args, **kwargs)
         if self.layers and not call.is_in_backward:
-            self.layers.add(call, builder.operations[first:])
+            self.layers.add(call, builder.operations[first:], builder.decomposed is call)
         values = [made] if isinstance(made, Value) else list(made)
         for tensor in reversed(call.updates):
             self.writes.write(tensor, values.pop(), grad_enabled=False)

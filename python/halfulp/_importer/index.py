@@ -71,7 +71,7 @@ def take_along(b: Builder, x: Value, axis: int, indices: Value) -> Value:
     return look_up(b, x, element_positions(b, axis, indices))
 
 
-@rule("index.Tensor")
+@rule("index.Tensor", "_unsafe_index")
 def index(b: Builder, x: Value, indices: Sequence[Value | None]) -> Value:
     if any(each is not None and each.dtype == torch.bool for each in indices):
         raise UnsupportedError("indexing by a mask is not supported, since the result's size depends on its values")
@@ -96,6 +96,6 @@ def gather(b: Builder, x: Value, dim: Size, indices: Value, *, sparse_grad: bool
 
 @rule("flip")
 def flip(b: Builder, x: Value, dims: Sequence[Size]) -> Value:
-    for axis in (axis_of(x, dim) for dim in dims):
+    for axis in (axis_of(x, dim) for dim in dims if x.rank):
         x = index(b, x, [*[None] * axis, b.elementwise("sub", -1, b.iota(x.shape[axis]), dtype=torch.int64)])
     return x

@@ -15,7 +15,9 @@ _PRODUCTS = ("train.linear ", "train.matmul ", "train.grouped_linear ")
 # Their second factor is meant as a weight, wherever it comes from.
 _WITH_A_WEIGHT = ("aten.linear", "halfulp.grouped_linear", "aten._grouped_mm", "transformers.grouped_mm_fallback")
 # They are no layers, although a matmul computes them.
-_OF_VECTORS = ("aten.mv", "aten.dot")
+_OF_VECTORS = ("aten.mv", "aten.dot", "aten.vdot")
+# Of the ops that may hold a product among others in the wide type, those that still look like a layer.
+_LAYERS_AMONG_OTHERS = ("aten.addmm", "aten.baddbmm", "aten.einsum")
 # Whether these are views depends on strides, and bits must not (N10).
 _VIEWS_OR_COPIES = ("aten.contiguous", "aten.reshape", "aten.reshape_as", "aten.flatten", "aten.ravel")
 _COPIES = (*_VIEWS_OR_COPIES, "aten.to", "aten.type_as", "aten.clone")
@@ -59,10 +61,12 @@ class Layers:
                 self._like_weights.update(call.results)
         self._like_weights -= of_data
 
-    def add(self, call: Call, made: Sequence[Operation]) -> None:
+    def add(self, call: Call, made: Sequence[Operation], is_decomposed: bool) -> None:
         """`made` is what the call was imported as."""
         product = next((each for each in made if each.head.startswith(_PRODUCTS)), None)
         if product is None or call.name in _OF_VECTORS:
+            return
+        if is_decomposed and (call.name not in _LAYERS_AMONG_OTHERS or len(_tensors(call)) < 2):
             return
         if call.name == "aten.einsum" and static(product.operands[0].shape[-1]) == 1:
             return  # PyTorch multiplies elementwise.
@@ -78,6 +82,8 @@ class Layers:
             obstacle = "its weight is the first factor, and not the second"
         elif call.autocast is None:
             obstacle = "it is outside every autocast region"
+        elif is_decomposed:
+            obstacle = "it is part of a larger op, which works in the wide type"
         elif product.results[0].dtype == torch.float64:
             obstacle = "it is in float64, which is never narrowed"
         weight = given.position if given else None

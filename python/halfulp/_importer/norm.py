@@ -68,6 +68,8 @@ def _running_norm(
     epsilon: Number,
     _: bool,
 ) -> list[Value]:
+    if x.rank < 2:  # PyTorch allows that if it is empty.
+        return [x, *([mean, variance] if training and mean and variance else [])]
     shape = x.shape[:2] if name == "instance_norm" and training else x.shape[1:2]
     emit = functools.partial(_norm, name, b, x, (weight, bias), epsilon, [shape] * 2)
     if mean is None and variance is None:

@@ -85,3 +85,10 @@ for _rank in (1, 2, 3):
     rule(f"avg_pool{_rank}d")(functools.partial(average_pool, _rank))
     rule(f"adaptive_max_pool{_rank}d")(functools.partial(adaptive_max_pool, _rank))
     rule(f"adaptive_avg_pool{_rank}d")(functools.partial(adaptive_average_pool, _rank))
+
+
+@rule("_adaptive_avg_pool2d", "_adaptive_avg_pool3d")
+def inner_adaptive_average_pool(b: Builder, x: Value, sizes: Sequence[Size]) -> Value:
+    # No autocast of PyTorch's knows these names.
+    with b.under(None):
+        return adaptive_average_pool(len(sizes), b, x, sizes)

@@ -114,7 +114,7 @@ def _update_by_mask(b: Builder, x: Value, axis: int, mask: Value, values: Value,
     return b.elementwise("select", b.reshape(mask, [*mask.shape, *[1] * after]), new, x)
 
 
-@rule("index_put")
+@rule("index_put", "_unsafe_index_put")
 def index_put(b: Builder, x: Value, indices: Sequence[Value | None], values: Value, accumulate: bool) -> Value:
     given = {axis: each for axis, each in enumerate(indices) if each is not None}
     if all(each.dtype != torch.bool for each in given.values()):

@@ -51,6 +51,8 @@ def reverse_dimensions(b: Builder, x: Value) -> Value:
 
 @rule("movedim", "moveaxis")
 def movedim(b: Builder, x: Value, source: Size | list[Size], destination: Size | list[Size]) -> Value:
+    if not x.rank:
+        return x
     sources, destinations = (
         [axis_of(x, dim) for dim in (each if isinstance(each, list) else [each])] for each in (source, destination)
     )
@@ -83,7 +85,7 @@ def select(b: Builder, x: Value, dim: Size, index: Size) -> Value:
     return b.reshape(b.slice(x, axis, _from_start(index, x.shape[axis]), 1), b.shape)
 
 
-@rule("split", "split_with_sizes", "chunk", "tensor_split.sections")
+@rule("split", "split_with_sizes", "chunk", "tensor_split.sections", "unsafe_split", "unsafe_chunk")
 def split(b: Builder, x: Value, sizes: Any, dim: Size) -> list[Value]:
     axis = axis_of(x, dim)
     lengths = [result.shape[axis] for result in b.results]
@@ -154,6 +156,11 @@ def pad(b: Builder, x: Value, amounts: Sequence[Size], mode: str, value: Number 
     if mode != "constant":
         return pad_from_inside(b, x, amounts, mode)
     return constant_pad(b, x, amounts, 0 if value is None else value)
+
+
+for _rank in (1, 2, 3):
+    rule(f"reflection_pad{_rank}d")(lambda b, x, amounts: pad_from_inside(b, x, amounts, "reflect"))
+    rule(f"replication_pad{_rank}d")(lambda b, x, amounts: pad_from_inside(b, x, amounts, "replicate"))
 
 
 @rule("constant_pad_nd")

@@ -1,11 +1,13 @@
 """Softmax, log-softmax and logsumexp."""
 
 import functools
+import math
 
 import torch
 
 from .._trace import Size
 from .builder import Builder, rule, wide_type
+from .decompose import FOLLOWS, as_one_op
 from .ir import Value
 from .reduce import Dims, along, as_told, axes_of, reduced_shape
 
@@ -21,6 +23,25 @@ def _softmax(name: str, b: Builder, x: Value, dim: Size, dtype: torch.dtype | No
 
 for _name in ("softmax", "log_softmax"):
     rule(_name, f"special_{_name}")(functools.partial(_softmax, _name))
+
+
+@rule("_softmax", "_log_softmax")
+def inner_softmax(b: Builder, x: Value, dim: Size, half_to_float: bool) -> Value:
+    # No autocast of PyTorch's knows these names.
+    with b.under(None):
+        return _softmax(b.name.removeprefix("aten._"), b, x, dim, torch.float32 if half_to_float else None)
+
+
+def softmax_or_zeros(x: torch.Tensor, dim: int) -> torch.Tensor:
+    """A line that is all -inf gives zeros, and gets a gradient of zeros (N13), which PyTorch's spelling makes NaN."""
+    is_blind = (x == -math.inf).all(dim, keepdim=True)
+    return x.masked_fill(is_blind, 0).softmax(dim).masked_fill(is_blind, 0)
+
+
+@rule("_safe_softmax")
+def safe_softmax(b: Builder, x: Value, dim: Size, dtype: torch.dtype | None) -> list[Value]:
+    with as_told(b, x, dtype) as x:
+        return as_one_op(b, FOLLOWS, softmax_or_zeros, x, dim)
 
 
 @rule("logsumexp", "special_logsumexp")

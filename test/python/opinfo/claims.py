@@ -30,6 +30,30 @@ class Claim:
         self.function = function
 
 
+def _has_a_mask(sample):
+    return any(x.dtype == torch.bool for x in sample.tensors)
+
+
+def _is_of_integers(sample):
+    return not sample.dtype.is_floating_point
+
+
+def _has_a_singular_order(sample):
+    order = (*sample.args, sample.kwargs.get("ord"))[1]
+    return order in ("nuc", 2, -2)
+
+
+NO_INTEGERS = Limit("no integers", "of integers are not supported", _is_of_integers)
+NO_VOLUMES = Limit("no volumes", "aten.grid_sampler_3d", lambda sample: sample.args[0].dim() == 5)
+POSITIONS_IN_A_TENSOR = Limit("no positions in a tensor", "", lambda sample: len(sample.tensors) > 1)
+READING_BY_MASK = Limit("no mask, since the result's size would depend on its values", "cannot compile", _has_a_mask)
+SINGULAR_VALUES = Limit("no matrix norm of order 2, -2 or `nuc`", "singular values", _has_a_singular_order)
+SPARSE = Limit("no `sparse`", "sparse gradients", lambda sample: sample.kwargs.get("sparse"))
+MAX_NORM = Limit("no `max_norm`", "max_norm", lambda sample: sample.kwargs.get("max_norm"))
+VARIANCE_IN_A_TENSOR = Limit(
+    "`var` is a number; Dynamo cannot trace the check of a tensor", "data-dependent", lambda s: len(s.tensors) > 2
+)
+
 CLAIMS = {
     "Arithmetic": [
         Claim("add sub rsub mul div.no_rounding_mode true_divide neg abs square reciprocal pow addcmul addcdiv"),
@@ -56,39 +80,66 @@ CLAIMS = {
     ],
     "Shapes": [
         Claim("view view_as reshape reshape_as ravel flatten unflatten squeeze squeeze.multiple unsqueeze"),
-        Claim("expand expand_as broadcast_to broadcast_tensors repeat tile repeat_interleave"),
-        Claim("permute transpose t T mT movedim flip roll"),
-        Claim("slice select narrow split split.list_args split_with_sizes chunk unbind cat stack"),
+        Claim("atleast_1d atleast_2d atleast_3d expand expand_as broadcast_to broadcast_tensors repeat tile"),
+        Claim("repeat_interleave meshgrid.variadic_tensors meshgrid.list_of_tensors cartesian_prod"),
+        Claim("permute transpose t T mT H mH movedim flip fliplr flipud rot90 roll"),
         Claim("constant_pad_nd F.pad.constant F.pad.reflect F.pad.replicate F.pad.replicate_negative F.pad.circular"),
+        Claim("alias_copy view_copy expand_copy squeeze_copy unsqueeze_copy permute_copy transpose_copy t_copy"),
+    ],
+    "Pieces": [
+        Claim("slice select split split.list_args split_with_sizes chunk unbind hsplit vsplit dsplit unfold"),
+        Claim("narrow tensor_split", POSITIONS_IN_A_TENSOR),
+        Claim("unsafe_split unsafe_chunk narrow_copy unbind_copy split_with_sizes_copy unfold_copy diagonal_copy"),
+        Claim("cat stack hstack vstack dstack column_stack block_diag"),
+        Claim("diagonal linalg.diagonal diag diagflat diag_embed slice_scatter select_scatter diagonal_scatter"),
     ],
     "Lookups and scatters": [
-        Claim("__getitem__ index_select gather F.embedding F.embedding_bag"),
-        Claim("index_put index_add index_copy index_fill scatter scatter_add scatter_reduce.sum"),
+        Claim("__getitem__", READING_BY_MASK),
+        Claim("index_select gather take take_along_dim isin"),
+        Claim("F.embedding F.embedding_bag", SPARSE, MAX_NORM),
+        Claim("index_put index_add index_copy index_fill put masked_scatter scatter scatter_add scatter_reduce.sum"),
     ],
     "Reductions": [
-        Claim("sum mean amax amin argmax argmin any all cumsum diff logsumexp"),
+        Claim("sum sum_to_size mean amax amin argmax argmin any all logsumexp trace"),
         Claim("max.reduction_with_dim max.reduction_no_dim min.reduction_with_dim min.reduction_no_dim"),
+        Claim("cumsum diff gradient trapezoid trapz cumulative_trapezoid"),
+    ],
+    "Statistics and distances": [
         Claim("var var.unbiased std std.unbiased var_mean var_mean.unbiased std_mean std_mean.unbiased"),
-        Claim("norm norm.fro norm.inf linalg.vector_norm linalg.norm linalg.matrix_norm dist"),
+        Claim("norm.fro norm.inf linalg.vector_norm norm renorm"),
+        Claim("linalg.norm linalg.matrix_norm", SINGULAR_VALUES),
+        Claim("dist cdist F.pdist F.pairwise_distance F.cosine_similarity"),
     ],
     "Products": [
-        Claim("F.linear matmul __rmatmul__ mm bmm mv dot outer addmm addmm.decomposed baddbmm einsum"),
+        Claim("F.linear F.bilinear matmul __rmatmul__ mm bmm mv dot vdot inner outer linalg.vecdot linalg.multi_dot"),
+        Claim("addmm addmm.decomposed baddbmm addbmm addmv addr einsum tensordot kron cross linalg.cross"),
         Claim("F.scaled_dot_product_attention", ROUNDS_INSIDE, RANDOM, function=F.scaled_dot_product_attention),
     ],
     "Convolutions and pools": [
-        Claim("F.conv1d F.conv2d F.conv3d F.conv_transpose1d F.conv_transpose2d F.conv_transpose3d"),
-        Claim("F.max_pool1d F.max_pool2d F.max_pool3d F.avg_pool1d F.avg_pool2d F.avg_pool3d"),
+        Claim("F.conv1d F.conv2d F.conv3d F.conv_transpose1d F.conv_transpose2d F.conv_transpose3d", NO_INTEGERS),
+        Claim("F.max_pool1d F.max_pool2d F.max_pool3d F.avg_pool1d F.avg_pool2d F.avg_pool3d", NO_INTEGERS),
         Claim("F.adaptive_max_pool1d F.adaptive_max_pool2d F.adaptive_max_pool3d"),
         Claim("F.adaptive_avg_pool1d F.adaptive_avg_pool2d F.adaptive_avg_pool3d"),
+        Claim("F.max_unpool1d.grad F.max_unpool2d.grad F.max_unpool3d.grad"),
+    ],
+    "Images": [
+        Claim("F.interpolate.nearest F.interpolate.nearest-exact F.interpolate.area F.interpolate.linear"),
+        Claim("F.interpolate.bilinear F.interpolate.trilinear F.interpolate.bicubic _upsample_bilinear2d_aa"),
+        Claim("F.upsample_nearest F.upsample_bilinear F.unfold F.pixel_shuffle F.pixel_unshuffle F.channel_shuffle"),
+        Claim("F.grid_sample grid_sampler_2d", NO_VOLUMES),
     ],
     "Norms": [
         Claim("softmax softmax.with_dtype log_softmax log_softmax.with_dtype F.softmin F.softmin.with_dtype"),
-        Claim("F.layer_norm F.rms_norm F.group_norm F.instance_norm F.batch_norm F.normalize F.cosine_similarity"),
+        Claim("F.layer_norm F.rms_norm F.group_norm F.instance_norm F.batch_norm F.normalize F.local_response_norm"),
+        Claim("native_layer_norm native_group_norm torch.ops.aten._safe_softmax.default"),
         Claim("F.dropout", RANDOM, function=F.dropout),
     ],
     "Losses": [
         Claim("F.cross_entropy F.nll_loss F.mse_loss F.l1_loss F.smooth_l1_loss F.huber_loss F.kl_div"),
-        Claim("F.binary_cross_entropy F.binary_cross_entropy_with_logits"),
+        Claim("F.binary_cross_entropy F.binary_cross_entropy_with_logits F.poisson_nll_loss"),
+        Claim("F.gaussian_nll_loss", VARIANCE_IN_A_TENSOR),
+        Claim("F.margin_ranking_loss F.hinge_embedding_loss F.cosine_embedding_loss F.triplet_margin_loss"),
+        Claim("F.soft_margin_loss F.multi_margin_loss F.multilabel_soft_margin_loss"),
     ],
 }
 CLAIM_OF = {name: claim for claims in CLAIMS.values() for claim in claims for name in claim.names}
