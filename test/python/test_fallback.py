@@ -15,13 +15,10 @@ UNSUPPORTED = {
     "aten.lgamma": lambda x: x.lgamma(),
     "aten.sort": lambda x: x.sort().values,
     "rounding_mode": lambda x: x.div(0.3, rounding_mode="floor"),
-    "alpha and beta": lambda x: torch.addmm(x, x, x, beta=2),
     "max_norm": lambda x: F.embedding(LABELS, x * 1, max_norm=1.0),
-    "mask that needs a gradient": lambda x: F.scaled_dot_product_attention(x, x, x, x),
-    "torch.uint8": lambda x: x * x.abs().to(torch.uint8),
+    "torch.uint16": lambda x: x * x.abs().to(torch.uint16).float(),
     "torch.complex64": lambda x: (x * 1j).imag,
     "overload 'dtype'": lambda x: x * x.detach().view(torch.int32),
-    "products of integers": lambda x: x * (LABELS @ LABELS),
 }
 
 

@@ -122,6 +122,8 @@ class Recorder(TorchDispatchMode):
         operands = [self._tensors[id(each)] for each in bound.args if isinstance(each, torch.Tensor)]
         given = tree_map_only(torch.Tensor, self.find, bound.args)
         result = function(*args, **kwargs)
+        if len(self.calls) == self.calls_before_node:
+            return result  # It handed back an operand.
         # An op inside may have handed back an operand, and so defined it anew.
         self._tensors.update((id(fake), (fake, tensor)) for fake, tensor in operands)
         last, name = self.calls[-1], f"aten.{function.__name__}"
@@ -197,6 +199,8 @@ class Recorder(TorchDispatchMode):
         written = [place for place, formal in enumerate(schema) if formal.alias_info and formal.alias_info.is_write]
         if written not in ([], [0]):
             raise UnsupportedError("it changes another argument than its first")
+        if name.startswith("aten.as_strided") and not args[0].is_contiguous():
+            raise UnsupportedError("its operand must be contiguous")
         given = dict(zip((formal.name for formal in schema), args, strict=False)) | kwargs
         if name != "aten.lift_fresh":  # Its argument is a real tensor: the data of torch.tensor().
             given = tree_map_only(torch.Tensor, self.find, given)

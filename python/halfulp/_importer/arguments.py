@@ -15,7 +15,7 @@ from .._symbols import evaluator, expression
 from .._trace import FromInputs, Location, Number, Size, Tensor, Trace, UnsupportedError
 from .ir import Operation, Value, float_literal, tensor_type
 
-UNSIGNED = (torch.uint8, torch.uint16, torch.uint32, torch.uint64)
+UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 _SCALAR_DTYPES = {"i1": torch.bool, "i64": torch.int64, "index": torch.int64, "f64": torch.float64}
 
 
@@ -33,6 +33,10 @@ def draw_seed(device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
 
 def _permute(get: FromInputs, order: Sequence[int], inputs: Sequence[Any]) -> Any:
     return get(inputs).permute(order)
+
+
+def _as_int8(get: FromInputs, inputs: Sequence[Any]) -> Any:
+    return get(inputs).view(torch.int8)
 
 
 def _move(get: FromInputs, device: Host | Gpu, inputs: Sequence[Any]) -> torch.Tensor:
@@ -90,6 +94,8 @@ class Arguments:
                 get = functools.partial(_permute, get, tensor.memory_order)
             if tensor.device != self._trace.device:
                 get = functools.partial(_move, get, self._device)
+            if dtype == torch.uint8:
+                get = functools.partial(_as_int8, get)
             value = self._add(given.name, tensor_type(dtype, shape), dtype, get)
             value.shape, value.sources = shape, sources
             self._stored_tensors[tensor] = value

@@ -18,6 +18,7 @@ def _constant(value: Number, b: Builder, *like: Any, dtype: torch.dtype | None =
 
 
 rule("zeros", "zeros_like", "new_zeros", "empty", "empty_like", "new_empty")(functools.partial(_constant, 0))
+rule("empty_strided", "new_empty_strided")(functools.partial(_constant, 0))
 rule("ones", "ones_like", "new_ones")(functools.partial(_constant, 1))
 
 

@@ -19,6 +19,7 @@ from .ir import Autocast, Printer, Value, element_type, static, string_literal, 
 from .layers import Layer, Layers
 from .outputs import Outputs
 from .policies import region_of
+from .unsigned import computes_on_bytes, with_bytes_widened
 from .views import Views
 from .writes import Writes
 
@@ -98,6 +99,7 @@ class _Importer:
         inner = copy.copy(self)
         inner.views, inner.layers = Views(dataclasses.replace(self.trace, calls=body.calls)), None
         inner.values = dict(zip(body.arguments, operands, strict=True))
+        inner.writes = Writes(self.builder, inner.views, inner.values, inner.read, inner.run)
         for call in body.calls:
             inner.run(call)
         return list(map(inner.read, body.results))
@@ -133,7 +135,7 @@ class _Importer:
             raise UnsupportedError(reason).at(call.name, call.location) from error
 
     def _run(self, call: Call) -> None:
-        found = _find_rule(call)
+        found = with_bytes_widened(_find_rule(call)) if computes_on_bytes(call) else _find_rule(call)
         for result in call.results:
             element_type(result.dtype)
         args = self._operands(self._with_signed_sizes(call))

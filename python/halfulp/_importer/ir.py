@@ -14,6 +14,7 @@ from .._trace import Location, Size, UnsupportedError
 _ELEMENT_TYPES = {
     torch.bool: "i1",
     torch.int8: "i8",
+    torch.uint8: "i8",  # See unsigned.py.
     torch.int16: "i16",
     torch.int32: "i32",
     torch.int64: "i64",

@@ -39,6 +39,7 @@ class Outputs:
         # The tensors that compiled code gives, in order.
         self.computed = [*alone, *shared, *self.changed.written]
         self._permuted = {index: each for index, each in enumerate(self.computed) if each.is_permuted}
+        self._bytes = [index for index, each in enumerate(self.computed) if each.dtype == torch.uint8]
         self._check_devices()
         self._getters = [self._getter(output) for output in outputs]
         self._assigned = {tensor: self._getter(tensor) for tensor in self.changed.assigned}
@@ -74,6 +75,8 @@ class Outputs:
         tensors = list(results)
         for index, tensor in self._permuted.items():
             tensors[index] = tensors[index].permute(tensor.logical_order).detach()
+        for index in self._bytes:
+            tensors[index] = tensors[index].view(torch.uint8)
         return tensors
 
     def seed(self, index: int, gradient: torch.Tensor) -> torch.Tensor:

@@ -1,12 +1,13 @@
 """Views that only strides could give, as lookups, and the ops that replace a view's elements in a copy."""
 
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 
-from .._trace import Number, Size
+from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, axis_of, rule
 from .decompose import inline
 from .index import leading_positions, look_up
@@ -38,6 +39,19 @@ def unfold(b: Builder, x: Value, dim: Size, size: Size, step: Size) -> Value:
     starts = b.reshape(_positions(b, b.shape[axis], step=step), [b.shape[axis], 1])
     windows = b.elementwise("add", starts, b.iota(size), dtype=torch.int64)
     return _to_the_end(b, look_up(b, x, leading_positions(b, x, [*[None] * axis, windows])), axis + 1)
+
+
+@rule("as_strided", "as_strided_copy")
+def as_strided(b: Builder, x: Value, sizes: Sequence[Size], strides: Sequence[Size], offset: Size | None) -> Value:
+    """Capture has seen that `x` is contiguous. Where it lies in its storage is not known, nor what lies around it."""
+    last = sum((size - 1) * stride for size, stride in zip(sizes, strides, strict=True))
+    if offset is not None or (math.prod(sizes) > 0 and last >= math.prod(x.shape)):
+        raise UnsupportedError("a storage_offset, or reading beyond the operand's own elements, is not supported")
+    positions = b.full(0, torch.int64, ())
+    for axis, (size, stride) in enumerate(zip(b.shape, strides, strict=True)):
+        steps = b.elementwise("mul", b.iota(size, axis, len(sizes)), stride, dtype=torch.int64)
+        positions = b.elementwise("add", positions, steps, dtype=torch.int64)
+    return look_up(b, b.rearranged(x, lambda x: b.reshape(x, [math.prod(x.shape)])), [positions])
 
 
 def _scatter_into(view: Callable[..., torch.Tensor], b: Builder, *args: Any) -> list[Value]:

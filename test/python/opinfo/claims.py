@@ -43,6 +43,11 @@ def _has_a_singular_order(sample):
     return order in ("nuc", 2, -2)
 
 
+def _has_an_offset(sample):
+    return "storage_offset" in sample.kwargs
+
+
+BEYOND_THE_OPERAND = Limit("of a contiguous tensor's own elements, with no `storage_offset`", "storage_offset", _has_an_offset)
 NO_INTEGERS = Limit("no integers", "of integers are not supported", _is_of_integers)
 NO_VOLUMES = Limit("no volumes", "aten.grid_sampler_3d", lambda sample: sample.args[0].dim() == 5)
 POSITIONS_IN_A_TENSOR = Limit("no positions in a tensor", "", lambda sample: len(sample.tensors) > 1)
@@ -73,10 +78,10 @@ CLAIMS = {
         Claim("bitwise_and bitwise_or bitwise_xor bitwise_not __rand__ __ror__ __rxor__"),
     ],
     "Casts and creation": [
-        Claim("to bfloat16 half float double bool char short int long clone contiguous"),
+        Claim("to bfloat16 half float double bool byte char short int long clone contiguous"),
         Claim("zeros ones full zeros_like ones_like full_like new_zeros new_ones new_full scalar_tensor"),
         Claim("arange eye fill zero_"),
-        Claim("empty empty_like new_empty", UNINITIALIZED),
+        Claim("empty empty_like new_empty empty_strided new_empty_strided", UNINITIALIZED),
     ],
     "Shapes": [
         Claim("view view_as reshape reshape_as ravel flatten unflatten squeeze squeeze.multiple unsqueeze"),
@@ -89,6 +94,7 @@ CLAIMS = {
     "Pieces": [
         Claim("slice select split split.list_args split_with_sizes chunk unbind hsplit vsplit dsplit unfold"),
         Claim("narrow tensor_split", POSITIONS_IN_A_TENSOR),
+        Claim("as_strided as_strided_copy", BEYOND_THE_OPERAND),
         Claim("unsafe_split unsafe_chunk narrow_copy unbind_copy split_with_sizes_copy unfold_copy diagonal_copy"),
         Claim("cat stack hstack vstack dstack column_stack block_diag"),
         Claim("diagonal linalg.diagonal diag diagflat diag_embed slice_scatter select_scatter diagonal_scatter"),
