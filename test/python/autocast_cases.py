@@ -87,7 +87,10 @@ FAMILIES = {
         "of matrices": lambda x: (x.inner(x), torch.tensordot(x, x), torch.linalg.vecdot(x, x), x.trace()),
         "of three": lambda x: (torch.linalg.multi_dot([x, x.T, x]), torch.einsum("ij,kj,kl", x, x, x)),
         "without a product": lambda x: (torch.einsum("ij->j", x), torch.cross(x[:, :3], x[:, :3], 1)),
-        "of batches": lambda cube: (torch.addbmm(cube[0, :, :5], cube, cube.mT), F.bilinear(*cube[:, :, :5], cube[..., :5])),
+        "of batches": lambda cube: (
+            torch.addbmm(cube[0, :, :5], cube, cube.mT),
+            F.bilinear(*cube[:, :, :5], cube[..., :5]),
+        ),
     },
     "decomposed others": {
         "resized": lambda image: [F.interpolate(image, 3, mode=mode) for mode in ("nearest", "bilinear")],

@@ -153,7 +153,9 @@ def test_transformer_layers(training):
 
     def step(run, model):
         with torch.set_grad_enabled(training):
-            outputs = run(normal(2, 5, 8, dtype=F64), torch.arange(5) > torch.tensor([[4], [2]]), torch.ones(5, 5).triu(1) > 0)
+            outputs = run(
+                normal(2, 5, 8, dtype=F64), torch.arange(5) > torch.tensor([[4], [2]]), torch.ones(5, 5).triu(1) > 0
+            )
         return [*outputs, *gradients(outputs, list(model.parameters()))]
 
     torch.manual_seed(0)

@@ -21,7 +21,14 @@ def layer_norm(x: Tensor, shape: list[int], weight: Tensor | None, bias: Tensor 
 
 @one_op("native_group_norm")
 def group_norm(
-    x: Tensor, weight: Tensor | None, bias: Tensor | None, batch: int, channels: int, area: int, groups: int, epsilon: float
+    x: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    batch: int,
+    channels: int,
+    area: int,
+    groups: int,
+    epsilon: float,
 ) -> list[Tensor]:
     statistics = _statistics(x.reshape(batch, groups, channels // groups * area), [2], epsilon)
     return [torch.group_norm(x, groups, weight, bias, epsilon), *statistics]
@@ -29,7 +36,13 @@ def group_norm(
 
 @one_op("_native_batch_norm_legit_no_training")
 def frozen_batch_norm(
-    x: Tensor, weight: Tensor | None, bias: Tensor | None, mean: Tensor, variance: Tensor, momentum: float, epsilon: float
+    x: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    mean: Tensor,
+    variance: Tensor,
+    momentum: float,
+    epsilon: float,
 ) -> list[Tensor]:
     y = torch.batch_norm(x, weight, bias, mean, variance, False, momentum, epsilon, False)
     return [y, x.new_zeros(0), x.new_zeros(0)]

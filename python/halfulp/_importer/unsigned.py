@@ -37,6 +37,8 @@ def with_bytes_widened(found: Rule) -> Rule:
         made = found(b, *tree_map(widen, args), **tree_map(widen, kwargs))
         values = [made] if isinstance(made, Value) else made
         # The cast wraps, as arithmetic on bytes does.
-        return [b.cast(y, each.dtype) if each.dtype == torch.uint8 else y for y, each in zip(values, traced, strict=True)]
+        return [
+            b.cast(y, each.dtype) if each.dtype == torch.uint8 else y for y, each in zip(values, traced, strict=True)
+        ]
 
     return widening

@@ -47,7 +47,9 @@ def _has_an_offset(sample):
     return "storage_offset" in sample.kwargs
 
 
-BEYOND_THE_OPERAND = Limit("of a contiguous tensor's own elements, with no `storage_offset`", "storage_offset", _has_an_offset)
+BEYOND_THE_OPERAND = Limit(
+    "of a contiguous tensor's own elements, with no `storage_offset`", "storage_offset", _has_an_offset
+)
 NO_INTEGERS = Limit("no integers", "of integers are not supported", _is_of_integers)
 NO_VOLUMES = Limit("no volumes", "aten.grid_sampler_3d", lambda sample: sample.args[0].dim() == 5)
 POSITIONS_IN_A_TENSOR = Limit("no positions in a tensor", "", lambda sample: len(sample.tensors) > 1)

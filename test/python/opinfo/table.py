@@ -41,7 +41,11 @@ UNSUPPORTED_CORE = {
 
 def core_ops():
     """Questions about sizes and strides are left out, since tracing answers them."""
-    names = (each.removeprefix("aten::").partition(".") for each in torch._C._dispatch_get_all_op_names() if each.startswith("aten::"))
+    names = (
+        each.removeprefix("aten::").partition(".")
+        for each in torch._C._dispatch_get_all_op_names()
+        if each.startswith("aten::")
+    )
     ops = (getattr(getattr(torch.ops.aten, name), overload or "default") for name, _, overload in names)
     return [op for op in ops if torch.Tag.core in op.tags and not op._opname.startswith("sym_")]
 
