@@ -38,6 +38,23 @@ HALFULP_API HalfulpError *halfulpCompile(const char *source, size_t length,
                                          const HalfulpOptions *options,
                                          HalfulpProgram **program);
 
+typedef enum HalfulpReportFormat {
+  HalfulpReportText,
+  /// UTF-8, in the format that docs/report.md describes.
+  HalfulpReportJson
+} HalfulpReportFormat;
+
+/// Takes `length` bytes that last until it returns.
+typedef void (*HalfulpWrite)(void *userData, const char *text, size_t length);
+
+/// Makes the precision report of what `halfulpCompile` would compile, without
+/// generating code. Unless that fails, it calls `write` once, with all of it.
+HALFULP_API HalfulpError *halfulpReport(const char *source, size_t length,
+                                        const char *sourceName,
+                                        const HalfulpOptions *options,
+                                        HalfulpReportFormat format,
+                                        HalfulpWrite write, void *userData);
+
 #ifdef __cplusplus
 }
 #endif

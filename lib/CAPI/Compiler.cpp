@@ -36,3 +36,24 @@ HalfulpError *halfulpCompile(const char *source, size_t length,
                       program);
   });
 }
+
+HalfulpError *halfulpReport(const char *source, size_t length,
+                            const char *sourceName,
+                            const HalfulpOptions *options,
+                            HalfulpReportFormat format, HalfulpWrite write,
+                            void *userData) {
+  return capi::guard([&]() -> MaybeError {
+    if ((length && !source) || !sourceName || !write)
+      return capi::makeNullError("halfulpReport");
+    if (format != HalfulpReportText && format != HalfulpReportJson)
+      return Error{HalfulpErrorInvalidArgument,
+                   "halfulpReport was given an unknown format"};
+    Result<std::string> report = emit(
+        {{source, length}, sourceName}, options ? options->options : Options(),
+        format == HalfulpReportJson ? Output::JsonReport : Output::Report);
+    if (!report)
+      return report.getError();
+    write(userData, report->data(), report->size());
+    return std::nullopt;
+  });
+}

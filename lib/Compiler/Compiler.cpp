@@ -18,10 +18,13 @@ static Result<std::string> build(Source source, const Options &options,
 
   if (MaybeError error = compilation.legalize(source))
     return *error;
-  if (output == Output::Report) {
+  if (output == Output::Report || output == Output::JsonReport) {
     std::string report;
     llvm::raw_string_ostream stream(report);
-    train::printPrecisionReport(compilation.getModule(), stream);
+    if (output == Output::Report)
+      train::printPrecisionReport(compilation.getModule(), stream);
+    else
+      train::printPrecisionReportAsJson(compilation.getModule(), stream);
     return report;
   }
   if (output == Output::Legal)

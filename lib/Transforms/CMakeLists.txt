@@ -27,7 +27,11 @@ halfulp_library(HalfulpTransforms
   Recipes/Provenance.cpp
   Recipes/SaveCopies.cpp
   Recipes/VerifyCopies.cpp
-  Report.cpp
+  Report/Gather.cpp
+  Report/Json.cpp
+  Report/Origin.cpp
+  Report/Roundings.cpp
+  Report/Text.cpp
   Retyper.cpp
   Rules.cpp
   SetTarget.cpp

@@ -25,7 +25,7 @@ void Retyper::setElementType(Value value, Type element) {
   value.setType(withElementType(value, element));
 }
 
-void Retyper::convertOperand(OpOperand &operand, Type element) {
+void Retyper::convertOperand(OpOperand &operand, Type element, Reason reason) {
   Value value = operand.get();
   if (getFloatElementType(value) == element)
     return;
@@ -35,17 +35,18 @@ void Retyper::convertOperand(OpOperand &operand, Type element) {
          !holdsStraightLine(user->getParentOp()))
     user = user->getParentOp();
   OpBuilder builder(user);
-  operand.set(AutocastOperandOp::create(builder, operand.getOwner()->getLoc(),
-                                        withElementType(value, element),
-                                        value));
+  operand.set(
+      AutocastOperandOp::create(builder, locateCast(reason, operand.getOwner()),
+                                withElementType(value, element), value));
   written[operand.get()] = written.lookup_or(value, getFloatElementType(value));
 }
 
 void Retyper::convertResult(OpResult value, Type element) {
   OpBuilder builder(value.getContext());
   builder.setInsertionPointAfterValue(value);
-  auto converted = CastOp::create(builder, value.getLoc(),
-                                  withElementType(value, element), value);
+  auto converted = CastOp::create(
+      builder, locateCast(Reason::RecastOutput, value.getOwner()),
+      withElementType(value, element), value);
   value.replaceAllUsesExcept(converted, converted);
   written[converted] = written.lookup_or(value, getFloatElementType(value));
 }

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_TRANSFORMS_RETYPER_H
 #define HALFULP_LIB_TRANSFORMS_RETYPER_H
 
+#include "Report/Origin.h"
 #include "halfulp/Dialect/Train/Dialect.h"
 
 namespace halfulp::train {
@@ -15,8 +16,9 @@ public:
 
   void setElementType(mlir::Value value, mlir::Type element);
   /// Converts `operand` for its op alone, with a `train.autocast_operand`.
-  void convertOperand(mlir::OpOperand &operand, mlir::Type element);
-  /// Gives the users of `value` a `train.cast` of it instead.
+  void convertOperand(mlir::OpOperand &operand, mlir::Type element,
+                      Reason reason = Reason::OperandType);
+  /// Gives the users of `value` a `train.cast` of it instead (N6).
   void convertResult(mlir::OpResult value, mlir::Type element);
 
   /// Brings `op` into line with those of its operands that have changed.

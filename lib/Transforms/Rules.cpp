@@ -1,5 +1,6 @@
 #include "Rules.h"
 
+#include "Report/Origin.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
@@ -186,7 +187,8 @@ void train::widenResults(Operation *op, Type wide) {
       rounded =
           GradientSumOp::create(builder, op->getLoc(), old, value, result);
     else
-      rounded = CastOp::create(builder, op->getLoc(), old, result);
+      rounded =
+          CastOp::create(builder, locateCast(Reason::Result, op), old, result);
     for (OpOperand *use : uses)
       use->set(rounded);
   }

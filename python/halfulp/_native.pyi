@@ -34,6 +34,9 @@ class Function:
 def compile(source: str, name: str, options: dict[str, str], tensor_type: type, /) -> dict[str, Function]:
     """Compiles MLIR text. The functions take and give `tensor_type`, through DLPack's C exchange API."""
 
+def report(source: str, name: str, options: dict[str, str], /) -> str:
+    """The precision report of MLIR text, as JSON."""
+
 def gpu_target(major: int, minor: int, /) -> str | None:
     """The best target for a compute capability, unless it is too old."""
 

@@ -1,7 +1,7 @@
 """A captured graph as plain data: what capture gives and the importer takes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import torch
@@ -20,6 +20,9 @@ class Location:
     line: int
     # What run-time errors add, where the train op's name is not the one that the user wrote.
     op: str | None = None
+    # These two are for the precision report: the module's path, and for a cast its reason and the op that it serves.
+    module: str = field(default="", compare=False)
+    origin: tuple[str, str] | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"

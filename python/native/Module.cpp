@@ -12,25 +12,30 @@
 namespace nb = nanobind;
 using namespace halfulp::python;
 
-static std::shared_ptr<HalfulpProgram>
-compileProgram(const std::string &source, const std::string &name,
-               const std::map<std::string, std::string> &settings) {
-  nb::gil_scoped_release release;
-  const std::unique_ptr<HalfulpOptions, decltype(&halfulpOptionsDestroy)>
-      options(halfulpOptionsCreate(), halfulpOptionsDestroy);
+using Settings = std::map<std::string, std::string>;
+
+static auto makeOptions(const Settings &settings) {
+  std::unique_ptr<HalfulpOptions, decltype(&halfulpOptionsDestroy)> options(
+      halfulpOptionsCreate(), halfulpOptionsDestroy);
   if (!options)
     throw std::bad_alloc();
   for (const auto &[option, value] : settings)
     check(halfulpOptionsSet(options.get(), option.c_str(), value.c_str()));
+  return options;
+}
+
+static std::shared_ptr<HalfulpProgram>
+compileProgram(const std::string &source, const std::string &name,
+               const Settings &settings) {
+  nb::gil_scoped_release release;
   HalfulpProgram *program = nullptr;
   check(halfulpCompile(source.data(), source.size(), name.c_str(),
-                       options.get(), &program));
+                       makeOptions(settings).get(), &program));
   return {program, halfulpProgramDestroy};
 }
 
 static nb::dict compile(const std::string &source, const std::string &name,
-                        const std::map<std::string, std::string> &settings,
-                        nb::handle tensorType) {
+                        const Settings &settings, nb::handle tensorType) {
   const auto program = compileProgram(source, name, settings);
   nb::dict functions;
   for (size_t i = 0; i < halfulpProgramGetFunctionCount(program.get()); ++i) {
@@ -38,6 +43,19 @@ static nb::dict compile(const std::string &source, const std::string &name,
     functions[function.getInfo().name] = function;
   }
   return functions;
+}
+
+static std::string report(const std::string &source, const std::string &name,
+                          const Settings &settings) {
+  nb::gil_scoped_release release;
+  std::string json;
+  auto keep = [](void *kept, const char *text, size_t length) {
+    static_cast<std::string *>(kept)->assign(text, length);
+  };
+  check(halfulpReport(source.data(), source.size(), name.c_str(),
+                      makeOptions(settings).get(), HalfulpReportJson, keep,
+                      &json));
+  return json;
 }
 
 /// For each saved argument: whether the forward function took or gave it, at
@@ -79,6 +97,7 @@ NB_MODULE(_native, module) {
       .def("__call__", &Function::call)
       .def("enqueue", &Function::enqueue);
   module.def("compile", compile);
+  module.def("report", report);
   module.def("gpu_target", halfulpGetGpuTarget);
   module.def("take_failed_check", [] { check(halfulpTakeFailedCheck()); });
   // Dynamo's caches hold compiled functions until the interpreter is gone.

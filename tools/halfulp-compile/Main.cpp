@@ -14,7 +14,7 @@ struct Request {
   Options options;
   std::optional<Output> output;
   std::string outputPath;
-  bool report = false;
+  std::optional<Output> report;
 };
 } // namespace
 
@@ -35,6 +35,15 @@ static MaybeError parseOutput(StringRef name, Request &request) {
       llvm::join(llvm::make_first_range(kOutputs), ", "));
 }
 
+static MaybeError parseReport(StringRef name, Request &request) {
+  if (!name.empty() && name != "text" && name != "json")
+    return tools::makeUsageError(
+        "unknown value '" + name +
+        "' for --report; the known ones are text, json");
+  request.report = name == "json" ? Output::JsonReport : Output::Report;
+  return std::nullopt;
+}
+
 static MaybeError compileFile(StringRef path, const Request &request) {
   bool onlyReport =
       request.report && !request.output && request.outputPath.empty();
@@ -53,7 +62,7 @@ static MaybeError compileFile(StringRef path, const Request &request) {
     return file.getError();
   Source source{(*file)->getBuffer(), (*file)->getBufferIdentifier()};
   if (request.report) {
-    Result<std::string> report = emit(source, request.options, Output::Report);
+    Result<std::string> report = emit(source, request.options, *request.report);
     if (!report)
       return report.getError();
     // The report must not mix with an output that a pipe is waiting for.
@@ -76,11 +85,10 @@ int main(int argc, char **argv) {
   commandLine.addFlag(
       "--emit", "STAGE", "legal, linalg, llvm, ptx, cubin or library (library)",
       [&](StringRef name) { return parseOutput(name, request); });
-  commandLine.addFlag("--report", "", "print what the precision passes decided",
-                      [&](StringRef) {
-                        request.report = true;
-                        return std::nullopt;
-                      });
+  commandLine.addFlag(
+      "--report", "[FORMAT]",
+      "print the precision report, as text or json (text)",
+      [&](StringRef name) { return parseReport(name, request); });
   commandLine.addCompilerFlags(request.options);
   return commandLine.run(
       argc, argv, [&](StringRef path) { return compileFile(path, request); });

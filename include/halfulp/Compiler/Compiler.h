@@ -18,6 +18,8 @@ struct Source {
 enum class Output {
   /// What the precision passes decided, for people.
   Report,
+  /// The same for programs.
+  JsonReport,
   /// The train dialect with every rounding explicit.
   Legal,
   /// linalg and the ordered dialect, as the back ends take them.

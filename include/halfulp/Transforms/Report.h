@@ -1,4 +1,4 @@
-// What legalization decided, for people to read.
+// What legalization decided, for people and programs to read.
 
 #ifndef HALFULP_TRANSFORMS_REPORT_H
 #define HALFULP_TRANSFORMS_REPORT_H
@@ -7,9 +7,12 @@
 
 namespace halfulp::train {
 
-/// Prints a summary of `legal`, and then by source line its sums, its roundings
-/// and what it saves for backward.
+/// Prints a summary of `legal`, and then by source line and module its ops, its
+/// roundings and what it saves for backward.
 void printPrecisionReport(mlir::ModuleOp legal, llvm::raw_ostream &out);
+
+/// The same facts, in the format that docs/report.md describes.
+void printPrecisionReportAsJson(mlir::ModuleOp legal, llvm::raw_ostream &out);
 
 } // namespace halfulp::train
 

@@ -43,13 +43,17 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
     return;
 
   Type converted = widest;
-  if (autocastClass == AutocastClass::Low)
+  Reason reason = Reason::AutocastPromote;
+  if (autocastClass == AutocastClass::Low) {
     converted = scope.dtype;
-  else if (autocastClass == AutocastClass::F32)
+    reason = Reason::AutocastLow;
+  } else if (autocastClass == AutocastClass::F32) {
     converted = Float32Type::get(op->getContext());
+    reason = Reason::AutocastF32;
+  }
   if (autocastClass != AutocastClass::Follow)
     for (OpOperand *operand : eligible)
-      retyper.convertOperand(*operand, converted);
+      retyper.convertOperand(*operand, converted, reason);
 
   // A gradient has the type of its value, whatever its op reads (N7).
   if (isa<BackwardOpInterface>(op))

@@ -1,6 +1,7 @@
 #include "Autodiff/Checkpoints.h"
 #include "Autodiff/SavePlan.h"
 #include "Recipes/SaveCopies.h"
+#include "Report/Origin.h"
 #include "Rules.h"
 #include "halfulp/Support/DeadOps.h"
 #include "halfulp/Support/Names.h"
@@ -97,6 +98,7 @@ static void copyWithInputs(Operation *op, OpBuilder &builder,
           return mapping.lookupOrNull(result);
         });
     Operation *copy = builder.clone(*maker, mapping);
+    markRecomputed(copy);
     for (auto [result, value] : llvm::zip_equal(maker->getResults(), saved)) {
       if (value)
         mapping.map(result, value);

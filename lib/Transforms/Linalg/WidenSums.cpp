@@ -2,6 +2,7 @@
 // what comes in is widened, and what goes out is rounded where it is made.
 
 #include "NarrowSums.h"
+#include "Report/Origin.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
@@ -59,7 +60,8 @@ static Value convert(ImplicitLocOpBuilder &builder, Value value, Type element) {
   if (!tensor && widens)
     return arith::ExtFOp::create(builder, type, value);
   if (!tensor)
-    return arith::TruncFOp::create(builder, type, value);
+    return arith::TruncFOp::create(
+        builder, withOrigin(builder.getLoc(), {Reason::Result}), type, value);
 
   Value empty = createEmptyLike(builder, value, element);
   if (value.getDefiningOp<tensor::EmptyOp>())

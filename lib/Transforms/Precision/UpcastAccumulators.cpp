@@ -1,4 +1,5 @@
 #include "Linalg/NarrowSums.h"
+#include "Report/Origin.h"
 #include "Rules.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -24,7 +25,7 @@ static void widenSum(GradientSumOp sum, Type accumulator) {
   if (result && isContribution(result))
     widenResults(result.getOwner(), accumulator);
   if (getFloatElementType(first.get()) != accumulator)
-    first.set(CastOp::create(builder, sum.getLoc(),
+    first.set(CastOp::create(builder, locateCast(Reason::Accumulator, sum),
                              withElementType(first.get(), accumulator),
                              first.get()));
 }

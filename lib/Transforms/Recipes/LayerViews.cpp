@@ -1,5 +1,6 @@
 #include "Recipes/LayerViews.h"
 
+#include "Report/Origin.h"
 #include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Dialect/Train/Reduce.h"
 #include "halfulp/Dialect/Train/Shape.h"
@@ -128,8 +129,8 @@ Value LayerViews::restore(Value matrices, OpOperand &operand) {
   Value original = operand.get();
   if (Type element = getElementTypeOrSelf(original); !element.isF32()) {
     Shape shape = shapes.shapeOf(matrices);
-    matrices =
-        CastOp::create(*this, withElementType(matrices, element), matrices);
+    matrices = CastOp::create(*this, locateCast(Reason::Dequantized, layer),
+                              withElementType(matrices, element), matrices);
     shapes.record(matrices, shape);
   }
   if (&operand == &layer.getWeight() && layer.hasTransposedWeight())

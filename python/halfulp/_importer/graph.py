@@ -17,6 +17,7 @@ from .arguments import UNSIGNED, Argument, Arguments
 from .builder import RULES, Builder, Rule, wide_type
 from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
 from .layers import Layer, Layers
+from .origins import with_origins
 from .outputs import Outputs
 from .policies import region_of
 from .unsigned import computes_on_bytes, with_bytes_widened
@@ -164,6 +165,8 @@ class _Importer:
                 self.writes.write(result, value, call.grad_enabled)
             else:
                 self.values[result] = self.writes.with_history(result, value)
+        results = [*values, *map(self.values.get, call.results)]
+        builder.operations[first:] = with_origins(builder.operations[first:], call, results)
 
 
 def _signature(arguments: Sequence[Argument], results: Sequence[Value]) -> list[str]:

@@ -128,6 +128,16 @@ def types(values: Iterable[Value]) -> str:
     return ", ".join(value.type for value in values)
 
 
+def _spell(location: Location) -> str:
+    text = f"{string_literal(location.file)}:{location.line}:0"
+    if location.op:
+        text = f"{string_literal(location.op)}({text})"
+    origin, op = location.origin or ("", "")
+    notes = {"module": location.module, "origin": origin, "op": op}
+    listed = ", ".join(f"{key} = {string_literal(value)}" for key, value in notes.items() if value)
+    return f"fused<{{{listed}}}>[{text}]" if listed else text
+
+
 class Printer:
     """Prints operations, and gathers each run of them under one autocast into a region."""
 
@@ -135,7 +145,7 @@ class Printer:
         """`clauses` follow the operands of the ops with those results."""
         self._clauses = clauses
         self._outer_names: dict[Value, str] = {}
-        self._locations: dict[Location, str] = {}
+        self._locations: dict[str, str] = {}
 
     def names(self, values: Iterable[Value]) -> list[str]:
         return [self._outer_names.get(value, value.name) for value in values]
@@ -144,12 +154,10 @@ class Printer:
         return f"{', '.join(self.names(values))} : {types(values)}" if values else ""
 
     def locate(self, location: Location) -> str:
-        return f"loc({self._locations.setdefault(location, f'#loc{len(self._locations)}')})"
+        return f"loc({self._locations.setdefault(_spell(location), f'#loc{len(self._locations)}')})"
 
     def location_aliases(self) -> Iterator[str]:
-        for location, alias in self._locations.items():
-            place = f"{string_literal(location.file)}:{location.line}:0"
-            yield f"{alias} = loc({f'{string_literal(location.op)}({place})' if location.op else place})"
+        return (f"{alias} = loc({location})" for location, alias in self._locations.items())
 
     def body(self, operations: Sequence[Operation], returned: Sequence[Value]) -> Iterator[str]:
         last_use = {operand: place for place, operation in enumerate(operations) for operand in operation.reads()}
