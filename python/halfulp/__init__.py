@@ -4,16 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ._explain import Report, explain
     from ._grouped_linear import grouped_linear
     from ._recipes.recipe import Quantizer, Recipe
     from ._recipes.weights import name_weights
 
-__all__ = ["Quantizer", "Recipe", "grouped_linear", "name_weights", "raise_failed_check"]
+__all__ = ["Quantizer", "Recipe", "Report", "explain", "grouped_linear", "name_weights", "raise_failed_check"]
 
 # These need PyTorch, and the package's simulator and bindings do not, so each is imported when it is first asked for.
 _HOMES = {
     "Quantizer": "._recipes.recipe",
     "Recipe": "._recipes.recipe",
+    "Report": "._explain",
+    "explain": "._explain",
     "grouped_linear": "._grouped_linear",
     "name_weights": "._recipes.weights",
 }

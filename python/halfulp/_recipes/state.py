@@ -1,11 +1,13 @@
 """Which histories belong to which use of a weight. A graph cannot say: Dynamo runs one graph on many weights."""
 
+import contextlib
+import copy
 import itertools
 import os
 import warnings
 import weakref
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from .._trace import Location
 from .history import History
@@ -69,6 +71,26 @@ class State:
     def restart(self, loaded: list[Use]) -> None:
         self.uses, self._has_warned = loaded, False
         self._known.clear()
+
+    @contextlib.contextmanager
+    def on_trial(self) -> Iterator[None]:
+        """Calls made inside go on from the present scales, and leave no trace."""
+        before = dict(vars(self))
+        known = [use for sites in self._known.values() for use in sites.values()]
+        copies = {
+            use: replace(
+                use, sites=set(use.sites), histories=copy.deepcopy(use.histories), open_calls=weakref.WeakSet()
+            )
+            for use in {*self.uses, *known}
+        }
+        self.uses = [copies[use] for use in self.uses]
+        self._known = weakref.WeakKeyDictionary(
+            {weight: {site: copies[use] for site, use in sites.items()} for weight, sites in self._known.items()}
+        )
+        try:
+            yield
+        finally:
+            vars(self).update(before)
 
     def find(self, wanted: Sequence[tuple[Weight, Site]], is_training: bool) -> list[Use]:
         """The uses in one call of a graph. No two are the same."""

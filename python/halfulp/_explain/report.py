@@ -1,0 +1,67 @@
+"""What `explain` gives."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from .facts import as_json, facts_of, resolve
+from .findings import Findings
+from .page import write_page
+from .recording import Recording
+from .text import write_text
+
+_VERSION = 1
+
+
+class Report:
+    """The precision report of one call. `str()` gives it as text. It holds no tensor and no model."""
+
+    __module__ = "halfulp"
+
+    def __init__(self, name: str, options: Mapping[str, Any], seed: str | None, recording: Recording) -> None:
+        pairs = [(run, resolve(run, function)) for run in recording.runs for function in run.report["functions"]]
+        numbers = {run: number for number, run in enumerate(recording.runs)}
+        self._findings = Findings(
+            name=name,
+            target=recording.runs[0].report["target"] if recording.runs else None,
+            options={key: _as_data(value) for key, value in options.items()},
+            seed=seed,
+            functions=[{"graph": numbers[run], **function} for run, function in pairs],
+            facts_by_function=[facts_of(run, function) for run, function in pairs],
+            eager=list(recording.eager),
+        )
+
+    def __str__(self) -> str:
+        return write_text(self._findings)
+
+    __repr__ = __str__
+
+    def to_json(self) -> str:
+        """All of the report, in the format that docs/report.md describes."""
+        findings = self._findings
+        measured = [
+            (index, fact) for index, facts in enumerate(findings.facts_by_function) for fact in facts if fact.measured
+        ]
+        measured.sort(key=lambda pair: pair[1].harm, reverse=True)
+        document = {
+            "version": _VERSION,
+            "name": findings.name,
+            "target": findings.target,
+            "options": findings.options,
+            "backward_from": findings.seed,
+            "eager": list(map(dataclasses.asdict, findings.eager)),
+            "measurements": [{"function": index, **as_json(fact)} for index, fact in measured],
+            "functions": findings.functions,
+        }
+        return json.dumps(document, allow_nan=False)
+
+    def to_html(self) -> str:
+        """One page that needs no other file. It is ASCII, so it can be written in any encoding."""
+        return write_page(self._findings)
+
+
+def _as_data(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _as_data(each) for key, each in value.items()}
+    return value if isinstance(value, str | int | None) else str(value)
