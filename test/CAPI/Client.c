@@ -14,6 +14,10 @@ static void report(HalfulpError *error) {
 }
 
 #ifdef WITH_COMPILER
+static void writeText(void *file, const char *text, size_t length) {
+  fwrite(text, 1, length, file);
+}
+
 /// `arguments` are a .mlir file and an executor.
 static HalfulpProgram *getProgram(char **arguments) {
   static char text[1 << 14];
@@ -29,6 +33,10 @@ static HalfulpProgram *getProgram(char **arguments) {
   report(halfulpOptionsSet(options, "speed", "11"));
   report(halfulpOptionsSet(options, "executor", "quick"));
   report(halfulpCompile("func.func", 9, "cut.mlir", NULL, &program));
+  report(halfulpReport("func.func", 9, "cut.mlir", NULL, HalfulpReportJson,
+                       writeText, stdout));
+  report(halfulpReport(text, length, "client.mlir", options, HalfulpReportText,
+                       writeText, stdout));
   report(halfulpCompile(text, length, "client.mlir", options, &program));
   halfulpOptionsDestroy(options);
   return program;

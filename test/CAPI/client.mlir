@@ -6,6 +6,10 @@
 // COMPILE: error 1: unknown option 'speed'; the known ones are target, executor,
 // COMPILE: error 1: unknown value 'quick' for the option 'executor'; the known ones are native, reference, simulator
 // COMPILE: error 2: cut.mlir:1:10: {{.*}}expected
+// COMPILE: error 2: cut.mlir:1:10: {{.*}}expected
+// COMPILE: Precision report for cpu
+// COMPILE: mul: f32 operands, f32 result
+// COMPILE: saves index (8 B): a size
 
 // CHECK:      look_up
 // CHECK-NEXT:   rows: type 5, -1{{$}}

@@ -44,7 +44,9 @@ class _Axis:
 
 def _bars(name: str, bins: dict[int, int], tallest: int) -> Markup | None:
     """A few values can matter among millions, so heights are logarithmic."""
-    heights = {exponent: round(12 + 88 * math.log(count) / math.log(max(tallest, 2))) for exponent, count in bins.items()}
+    heights = {
+        exponent: round(12 + 88 * math.log(count) / math.log(max(tallest, 2))) for exponent, count in bins.items()
+    }
     path = "".join(f"M{exponent} {_HEIGHT}v-{height}h1v{height}z" for exponent, height in heights.items())
     return tag(f"path.{name}", d=path) if bins else None
 
@@ -115,7 +117,9 @@ def draw_large(measured: Measurement, format: str) -> Markup:
     return tag(
         "figure",
         _plot(measured, limits, axis, f"Magnitudes from 2^{min(exponents)} to 2^{max(exponents) + 1}"),
-        tag("div.axis", (tag("span", "2", tag("sup", str(each)), style=f"left:{axis.percent(each)}") for each in ticks)),
+        tag(
+            "div.axis", (tag("span", "2", tag("sup", str(each)), style=f"left:{axis.percent(each)}") for each in ticks)
+        ),
         tag(
             "figcaption",
             f"{format} holds magnitudes from 2",

@@ -11,7 +11,7 @@ class Markup(str):
     """HTML that is not escaped again."""
 
 
-Content: TypeAlias = "str | None | Iterable[Content]"
+Content: TypeAlias = "str | Iterable[Content] | None"
 
 
 def render(content: Content) -> str:

@@ -50,7 +50,9 @@ def _header(findings: Findings) -> Markup:
         tag("p.call", f"Ran {words.describe_call(findings)}."),
         tag("p.options", (tag("code", f"{name}={value}") for name, value in findings.options.items())),
         _tiles(findings),
-        tag("dl.decided", (tag("div", tag("dt", name.capitalize()), tag("dd", text)) for name, text in decided.items())),
+        tag(
+            "dl.decided", (tag("div", tag("dt", name.capitalize()), tag("dd", text)) for name, text in decided.items())
+        ),
     )
 
 
@@ -80,7 +82,8 @@ def write_page(findings: Findings) -> str:
     body = tag(
         "body",
         _header(findings),
-        [navigation, tag("main", sections, tag("p.empty", "Nothing here matches the filter.", hidden=""))] * bool(shown),
+        [navigation, tag("main", sections, tag("p.empty", "Nothing here matches the filter.", hidden=""))]
+        * bool(shown),
         tag("script", _read("page.js")) if shown else None,
     )
     return f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n".encode("ascii", "xmlcharrefreplace").decode()

@@ -1,6 +1,6 @@
 """The page's list of measured ops, worst first."""
 
-from . import cells, words
+from . import cells
 from .facts import Fact
 from .findings import Findings, Fold
 from .histogram import LIMITS, draw_large, draw_small
