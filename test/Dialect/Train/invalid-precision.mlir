@@ -137,3 +137,36 @@ func.func @integer_operand(%i: tensor<i64>, %x: tensor<f32>) {
   %y = train.cast_like %i, %x as_operand : (tensor<i64>, tensor<f32>) -> tensor<f32>
   return
 }
+
+// -----
+
+func.func @custom_result(%x: tensor<2xf32>) {
+  // expected-error @+1 {{needs a result of the type of each output}}
+  %y = train.custom_gradient of(%x : tensor<2xf32>) for(%x : tensor<2xf32>) -> tensor<2xbf16> {
+  ^bb0(%dy: tensor<2xbf16>):
+    train.yield %x : tensor<2xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @custom_argument(%x: tensor<2xf32>) {
+  // expected-error @+1 {{needs a gradient argument of the type of each result}}
+  %y = train.custom_gradient of(%x : tensor<2xf32>) for(%x : tensor<2xf32>) -> tensor<2xf32> {
+  ^bb0(%dy: tensor<2xbf16>):
+    train.yield %x : tensor<2xf32>
+  }
+  return
+}
+
+// -----
+
+func.func @custom_yield(%x: tensor<2xf32>) {
+  // expected-error @+1 {{must yield a gradient of the shape of each input}}
+  %y = train.custom_gradient of(%x : tensor<2xf32>) for(%x : tensor<2xf32>) -> tensor<2xf32> {
+  ^bb0(%dy: tensor<2xf32>):
+    train.yield %x, %x : tensor<2xf32>, tensor<2xf32>
+  }
+  return
+}

@@ -197,6 +197,15 @@ func.func @precision(%x: !V) -> !V {
   %sum = train.gradient_sum for %x from %x, %x : (!V, !V, !V) -> !V
   // CHECK: train.gradient of(%{{.*}} : tensor<4xf32>) for(%arg0 : tensor<4xf32>) -> tensor<4xf32>
   %unseeded = train.gradient of(%y : !V) for(%x : !V) -> !V
+  // CHECK: train.checkpoint
+  train.checkpoint
+  // CHECK: train.custom_gradient of(%{{.*}} : tensor<4xf32>) for(%arg0 : tensor<4xf32>) -> tensor<4xf32> {
+  %custom = train.custom_gradient of(%y : !V) for(%x : !V) -> !V {
+  ^bb0(%dy: !V):
+    train.yield %dy : !V
+  }
+  // CHECK: train.end_checkpoint
+  train.end_checkpoint
   // CHECK: train.backward @backward of(%{{.*}} : tensor<4xf32>) {
   train.backward @backward of(%y : !V) {
   ^bb0(%dy: !V):

@@ -107,3 +107,19 @@ func.func @frozen_statistics(%x: !x, %running: !c) -> !c {
   %d = train.gradient of(%y#0 : !x) for(%running : !c) -> !c
   return %d : !c
 }
+
+// -----
+
+func.func @never_ended() {
+  // expected-error @+1 {{has no train.end_checkpoint after it}}
+  train.checkpoint
+  return
+}
+
+// -----
+
+func.func @never_started() {
+  // expected-error @+1 {{has no train.checkpoint before it}}
+  train.end_checkpoint
+  return
+}
