@@ -90,6 +90,13 @@ class Call:
 
 
 @dataclass(frozen=True)
+class ReadNumber:
+    """An output that is a Python float, which a tensor of rank 0 holds."""
+
+    tensor: Tensor
+
+
+@dataclass(frozen=True)
 class Input:
     position: int
     name: str
@@ -109,7 +116,7 @@ class Trace:
     # Where each symbol's value is found, by the symbol's name.
     symbols: dict[str, FromInputs]
     calls: list[Call]
-    outputs: list[Tensor | Number | Symbolic | None]
+    outputs: list[Tensor | ReadNumber | Number | Symbolic | None]
     # Each `x.data = y` and `x.detach_()` on an input, with the call whose result x is from then on.
     rebound: list[tuple[Tensor, Call]]
     # The grad mode that the graph leaves behind, if it changes it.

@@ -16,6 +16,11 @@ def through_halfulp(function, dynamic=None, **options):
     )
 
 
+def strictly(function, **settings):
+    """For code in which Dynamo breaks the graph itself, as it does at `backward()` and in an optimizer."""
+    return torch.compile(function, backend="halfulp", options={"strict": True}, **settings)
+
+
 def executor_for(target):
     """What runs compiled code for `target` on this machine."""
     return "native" if target == "cpu" else "simulator"

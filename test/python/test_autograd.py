@@ -151,6 +151,22 @@ def test_numbers_that_change_compile_nothing():
             torch.testing.assert_close(run(*inputs), scaled(*inputs))
 
 
+def test_a_float_that_is_read_from_a_tensor_stays_in_the_graph():
+    def function(x, counts):
+        largest = x.max().item()
+        x = x * 1
+        x.sub_(counts, alpha=largest / 8)
+        return x / (largest + 1), counts * largest, x.sum() * largest, 2 / largest
+
+    run = through_halfulp(function)
+    for seed in range(2):
+        inputs = normal(3, seed=seed).requires_grad_(), torch.arange(3)
+        actual, expected = run(*inputs), function(*inputs)
+        torch.testing.assert_close(actual[:3], expected[:3])
+        torch.testing.assert_close(*(torch.autograd.grad(each[2], inputs[0]) for each in (actual, expected)))
+        assert (type(actual[3]), actual[3]) == (float, expected[3])
+
+
 def test_a_number_that_is_part_of_an_op_compiles_again_when_it_changes():
     def normalize(x, epsilon):
         return F.layer_norm(x, (5,), eps=epsilon)

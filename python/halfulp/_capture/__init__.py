@@ -13,7 +13,6 @@ from typing import Any
 import torch
 from torch import fx
 from torch._subclasses import FakeTensor, FakeTensorMode
-from torch.utils._pytree import tree_map_only
 
 from .._symbols import expression
 from .._trace import Input, Location, Symbolic, Trace, UnsupportedError
@@ -21,6 +20,7 @@ from .attributes import with_attributes_as_inputs
 from .interpreter import Interpreter
 from .locations import locate
 from .modes import under_autocast
+from .numbers import output_for
 from .recorder import Recorder
 
 __all__ = ["capture", "with_attributes_as_inputs"]
@@ -67,7 +67,7 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
         inputs=recorder.inputs,
         symbols=recorder.symbols,
         calls=recorder.calls,
-        outputs=list(tree_map_only(torch.Tensor, recorder.find, outputs)),
+        outputs=[output_for(recorder, *pair) for pair in zip(graph.graph.output_node().args[0], outputs, strict=True)],
         rebound=recorder.rebound,
         final_grad_mode=None if recorder.grad_enabled == grad_enabled else recorder.grad_enabled,
         location=start,

@@ -107,6 +107,21 @@ def _custom_function(
     location = recorder.location
     with _without_gradients(recorder):
         returned, saved = run(forward, args)
+    recorder.location = location
+    return record_gradient_rule(recorder, run, backward, args, returned, saved, non_differentiable_idx)
+
+
+def record_gradient_rule(
+    recorder: Recorder,
+    run: Run,
+    backward: fx.GraphModule,
+    args: Sequence[Any],
+    returned: Any,
+    saved: Sequence[Any],
+    non_differentiable_idx: Sequence[int] = (),
+) -> Any:
+    """Gives `returned` again, as tensors whose gradients `backward` turns into those of `args`."""
+    location = recorder.location
     outputs = [returned] if isinstance(returned, torch.Tensor) else list(returned)
     places = [
         place

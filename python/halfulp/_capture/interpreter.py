@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import fx
 from torch._ops import HigherOrderOperator
+from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 from torch.nn import functional
 from torch.utils._pytree import tree_leaves
 
@@ -16,9 +17,11 @@ from .._symbols import example_size
 from .._trace import UnsupportedError
 from .factors import find_pieces, is_fma, scaled, takes_a_tensor_factor, widened
 from .higher_order import HIGHER_ORDER
+from .hooks import Hooks
 from .lists import FOR_EACH
 from .locations import locate
 from .modes import AutocastState, get_autocast, under_autocast
+from .numbers import as_if_by_number, held, is_float
 from .recorder import Recorder
 
 # Notes to PyTorch's logging and kernel choice, and facts that Dynamo already guards on.
@@ -76,6 +79,7 @@ class Interpreter(fx.Interpreter):
         self.recorder = recorder
         self.outer_autocasts: list[AutocastState] = []
         self._outer_grad_modes: list[bool] = []
+        self._hooks = Hooks(recorder, self._run_nested)
         self._pieces = find_pieces(graph.graph)
         # By id. Dynamo has kept only the last shape of these examples.
         self._reshaped = {
@@ -125,6 +129,12 @@ class Interpreter(fx.Interpreter):
             case "requires_grad_":
                 # Dynamo breaks the graph before it lets such a leaf, or anything that it reaches, be seen outside.
                 return args[0]
+            case "register_hook" if isinstance(node.target, HigherOrderOperator):
+                return self._hooks.register(node, *args)
+            case "item" if is_float(node) and has_free_unbacked_symbols(node.meta["example_value"]):
+                return held(args[0])
+            case "scalar_tensor" if isinstance(args[0], torch.Tensor):
+                return args[0].to(node.meta["example_value"].dtype, copy=True)
             case "_enter_inference_mode":
                 self._outer_grad_modes.append(recorder.grad_enabled)
                 recorder.grad_enabled = not args[0]
@@ -160,6 +170,10 @@ class Interpreter(fx.Interpreter):
         if result is None and len(recorder.calls) == recorder.calls_before_node:
             raise UnsupportedError("its side effect is not supported")
         example = node.meta.get("example_value", result)
+        if any(is_float(each) and isinstance(self.env[each], torch.Tensor) for each in node.all_input_nodes):
+            if is_float(node):
+                return result
+            result = as_if_by_number(result, example)
         if self.as_traced and id(example) not in self._reshaped and _describe(result) != _describe(example):
             raise UnsupportedError("its result is traced with another type or shape than Dynamo found")
         return result

@@ -84,6 +84,9 @@ class Recorder(TorchDispatchMode):
         self._tensors[id(fake)] = fake, tensor
         return tensor
 
+    def redefine(self, fake: torch.Tensor, tensor: Tensor) -> None:
+        self._tensors[id(fake)] = fake, tensor
+
     def find(self, fake: torch.Tensor) -> Tensor:
         if id(fake) not in self._tensors:
             raise UnsupportedError("it uses a tensor that no ATen op made")
@@ -108,7 +111,7 @@ class Recorder(TorchDispatchMode):
             return result
         # torch.zeros(), torch.tensor() and their like end in a detach, which is none of the user's.
         if name == "aten.detach" and self._is_unseen(args[0]) and _FACTORY.fullmatch(self.calls[-1].name):
-            self._tensors[id(result)] = result, self.find(args[0])
+            self.redefine(result, self.find(args[0]))
             return result
         try:
             return self._record(op, name, args, kwargs, result)
@@ -180,7 +183,7 @@ class Recorder(TorchDispatchMode):
         if given := self._input_behind(fake):
             self._first[id(fake)] = given
             self.rebound.append((given, self.calls[-1]))
-        self._tensors[id(fake)] = fake, self.find(view)
+        self.redefine(fake, self.find(view))
 
     def _is_unseen(self, fake: torch.Tensor) -> bool:
         """Whether the last call made this tensor, and the user's code has yet to get it."""

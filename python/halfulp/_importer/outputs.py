@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import torch
 
 from .._symbols import evaluator, expression
-from .._trace import Call, FromInputs, Symbolic, Tensor, Trace, UnsupportedError
+from .._trace import Call, FromInputs, ReadNumber, Symbolic, Tensor, Trace, UnsupportedError
 from .builder import Builder
 from .changed_inputs import ChangedInputs
 from .ir import Value
@@ -30,7 +30,8 @@ class Outputs:
         # An input that is rebound is still the same object.
         same = {call.results[0]: tensor for tensor, call in trace.rebound}
         outputs = [same.get(output, output) if isinstance(output, Tensor) else output for output in trace.outputs]
-        self._tensors = [each for each in (*outputs, *self.changed.assigned) if isinstance(each, Tensor)]
+        holders = [output.tensor for output in outputs if isinstance(output, ReadNumber)]
+        self._tensors = [each for each in (*outputs, *holders, *self.changed.assigned) if isinstance(each, Tensor)]
         counts = Counter(base for base in map(views.base, self._tensors) if base not in trace.inputs)
         shared = [base for base, count in counts.items() if count > 1 or trace.is_continued]
         alone = [each for each in self._tensors if counts[views.base(each)] == 1 and not trace.is_continued]
@@ -97,6 +98,9 @@ class Outputs:
         return outputs
 
     def _getter(self, output: Any) -> _Getter:
+        if isinstance(output, ReadNumber):
+            get = self._getter(output.tensor)
+            return lambda inputs, known: get(inputs, known).item()
         if not isinstance(output, Tensor):
             compute = self._argument(output)
             return lambda inputs, known: compute(inputs)
