@@ -1,4 +1,4 @@
-"""Prints the constants of include/halfulp/Numerics/Elementary.h, WideElementary.h and CoarseExp.h.
+"""Prints the constants of include/halfulp/Numerics/Elementary.h, WideElementary.h, Derived.h and CoarseExp.h.
 
 Each polynomial minimizes the largest error of the function that it is part of, on a
 Chebyshev grid, by Lawson's reweighted least squares. Coefficients are rounded one at a
@@ -125,7 +125,17 @@ def print_wide() -> None:
         return mp.erfc(x) * mp.exp(x * x)
 
     fitted = mp.chebyfit(scaled_complement, [-0.5, mp.mpf(1) / 3], 16)
-    print("wide erfc:", ", ".join(literal(float(each), False) for each in reversed(fitted)))
+    print("wide erf:", ", ".join(literal(float(each), False) for each in reversed(fitted)))
+
+    def complement_series(t: Any) -> Any:
+        u = (t + 1) / 2
+        x = 4 * u / (1 - u)
+        return (mp.erfc(x) * mp.exp(x * x) * (1 + 2 * x) - 1) / u
+
+    fitted = mp.chebyfit(complement_series, [-1, 0.75], 23)
+    print("erfc:", ", ".join(literal(float(each), False) for each in reversed(fitted)))
+    for name, value in {"log2(e)": 1 / mp.ln2, "log10(e)": 1 / mp.ln10, "pi/4": mp.pi / 4}.items():
+        print(f"tail of {name}: {literal(float(value - float(value)), False)}")
     words = (int(mp.ldexp(2 / mp.pi, 64 * index)) % 2**64 for index in range(20))
     print("2/pi:", ", ".join(f"0x{word:016X}" for word in words))
 

@@ -30,12 +30,14 @@ halfulp_library(HalfulpConversion
   OrderedToLinalg/QuantizeTerms.cpp
   OrderedToLinalg/Reduce.cpp
   OrderedToLinalg/Sequential.cpp
+  TrainToLinalg/Activation.cpp
   TrainToLinalg/Attention.cpp
   TrainToLinalg/ClassLoss.cpp
   TrainToLinalg/Contract.cpp
   TrainToLinalg/Conv.cpp
   TrainToLinalg/ConvertToLinalg.cpp
   TrainToLinalg/CopyReader.cpp
+  TrainToLinalg/Discrete.cpp
   TrainToLinalg/Elementwise.cpp
   TrainToLinalg/Embedding.cpp
   TrainToLinalg/GroupedLinear.cpp
@@ -56,4 +58,5 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Shape.cpp
   TrainToLinalg/Softmax.cpp
   TrainToLinalg/Statistic.cpp
+  TrainToLinalg/Transcendental.cpp
   LINK HalfulpNumerics HalfulpOrderedDialect HalfulpTrainDialect)

@@ -3,6 +3,7 @@ halfulp_library(HalfulpNumerics
   Casts.cpp
   ExpandArithmetic.cpp
   Fp8.cpp
+  Functions.cpp
   Passes.cpp
   Quantize.cpp
   Random.cpp

@@ -149,6 +149,8 @@ public:
     return apply<mlir::arith::MaximumFOp>(x, Emitted(limit));
   }
   friend Emitted abs(Emitted x) { return apply<mlir::math::AbsFOp>(x); }
+  friend Emitted sqrt(Emitted x) { return apply<mlir::math::SqrtOp>(x); }
+  friend Emitted trunc(Emitted x) { return apply<mlir::math::TruncOp>(x); }
   friend Emitted copySign(Emitted magnitude, Emitted sign) {
     return apply<mlir::math::CopySignOp>(magnitude, sign);
   }

@@ -4,12 +4,10 @@
 #include "Casts.h"
 #include "Emitted.h"
 #include "Fp8.h"
-#include "halfulp/Numerics/Elementary.h"
+#include "Functions.h"
 #include "halfulp/Numerics/Passes.h"
-#include "halfulp/Numerics/WideElementary.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -54,11 +52,6 @@ static bool callsPlatform(Operation *op) {
               math::SqrtOp, math::TruncOp>(op);
 }
 
-static bool hasExpansion(Operation *op) {
-  return isa<math::CosOp, math::ErfOp, math::ExpOp, math::LogOp, math::PowFOp,
-             math::RsqrtOp, math::SinOp, math::TanhOp>(op);
-}
-
 static LogicalResult checkSupported(Operation *op) {
   SmallVector<Type> types(op->getOperandTypes());
   llvm::append_range(types, op->getResultTypes());
@@ -81,29 +74,12 @@ static LogicalResult checkSupported(Operation *op) {
       return op->emitOpError(
           "must round to nearest, ties to even (N1); remove its rounding mode");
 
-  if ((callsPlatform(op) || isa<arith::RemFOp>(op)) && !hasExpansion(op) &&
+  if (callsPlatform(op) && !hasExpansion(op) &&
       !getElementTypeOrSelf(op->getOperand(0)).isF64())
     return op->emitOpError(
         "would call the platform's library, whose bits differ between targets "
-        "(N11); compute it in f64, or from exp, log, tanh, erf, sin, cos, pow "
-        "and sqrt");
+        "(N11); compute it in f64, or from other functions");
   return success();
-}
-
-static Value lookThroughBroadcasts(Value value) {
-  while (auto broadcast = value.getDefiningOp<vector::BroadcastOp>())
-    value = broadcast.getSource();
-  return value;
-}
-
-/// The exponent, if it is a constant for which `pow` only multiplies.
-static std::optional<int> matchMultipliedPower(Value exponent) {
-  APFloat constant(0.0F);
-  if (matchPattern(lookThroughBroadcasts(exponent), m_ConstantFloat(&constant)))
-    for (int power = 1; power <= kLargestMultipliedPower; ++power)
-      if (constant.isExactlyValue(power))
-        return power;
-  return std::nullopt;
 }
 
 static Operation *getFunction(Operation *op) {
@@ -294,7 +270,7 @@ private:
   Value expandComputation() {
     SmallVector<Value> operands = llvm::map_to_vector(
         op->getOperands(), [&](Value operand) { return widen(operand); });
-    Value result = expandFunction(operands);
+    Value result = expandDefined(operands);
     if (!result && !llvm::equal(operands, op->getOperands())) {
       Operation *wide = builder.clone(*op);
       wide->setOperands(operands);
@@ -318,38 +294,12 @@ private:
   }
 
   /// Null unless the op is a function that Halfulp defines.
-  Value expandFunction(ValueRange operands) {
+  Value expandDefined(ValueRange operands) {
     if (isa<arith::MaxNumFOp>(op))
       return expandIgnoringNan<arith::MaximumFOp>(operands[0], operands[1]);
     if (isa<arith::MinNumFOp>(op))
       return expandIgnoringNan<arith::MinimumFOp>(operands[0], operands[1]);
-    if (isa<math::RsqrtOp>(op)) {
-      Value root = emitter.create<math::SqrtOp>(operands[0]);
-      Value one = emitter.createConstant(
-          FloatAttr::get(getElementTypeOrSelf(root), 1.0));
-      return emitter.create<arith::DivFOp>(one, root);
-    }
-    if (!hasExpansion(op))
-      return {};
-    return resultType.isF64() ? expandElementary<double>(operands).getValue()
-                              : expandElementary<float>(operands).getValue();
-  }
-
-  template <Plain T>
-  Emitted<T> expandElementary(ValueRange operands) {
-    auto x = emitter.wrap<T>(operands[0]);
-    return TypeSwitch<Operation *, Emitted<T>>(op)
-        .Case([&](math::ExpOp) { return exp(x); })
-        .Case([&](math::LogOp) { return log(x); })
-        .Case([&](math::TanhOp) { return tanh(x); })
-        .Case([&](math::ErfOp) { return erf(x); })
-        .Case([&](math::SinOp) { return sin(x); })
-        .Case([&](math::CosOp) { return cos(x); })
-        .Case([&](math::PowFOp power) {
-          std::optional<int> exponent = matchMultipliedPower(power.getRhs());
-          return exponent ? multipliedPower(x, *exponent)
-                          : pow(x, emitter.wrap<T>(operands[1]));
-        });
+    return hasExpansion(op) ? expandFunction(emitter, op, operands) : Value();
   }
 
   Operation *op;

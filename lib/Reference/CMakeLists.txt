@@ -1,10 +1,12 @@
 halfulp_library(HalfulpReference
+  Activation.cpp
   Attention.cpp
   ClassLoss.cpp
   Codes.cpp
   Contract.cpp
   Conv.cpp
   Copy.cpp
+  Discrete.cpp
   Elements.cpp
   Elementwise.cpp
   Embedding.cpp
@@ -27,6 +29,7 @@ halfulp_library(HalfulpReference
   Shape.cpp
   Softmax.cpp
   Statistic.cpp
+  Transcendental.cpp
   Upstream.cpp
   LINK HalfulpSupport HalfulpTrainDialect)
 

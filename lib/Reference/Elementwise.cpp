@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Elementwise.h"
 
+#include "MapElements.h"
 #include "Numbers.h"
-#include "Semantics.h"
 
 using namespace mlir;
 using namespace halfulp::train;
@@ -81,34 +81,14 @@ static auto compute(SelectOp, auto condition, auto onTrue, auto onFalse) {
   return condition != 0 ? onTrue : onFalse;
 }
 
-/// Applies the op's `compute` to each element of its broadcast operands.
-template <typename Op, typename T>
-static void evaluate(Op op, Working<T> working) {
-  Sizes sizes = working.sizes(op);
-  std::vector<std::vector<T>> operands;
-  for (Value operand : op->getOperands())
-    operands.push_back(working.read(operand, sizes));
-
-  std::vector<T> results(countElements(sizes));
-  for (size_t i = 0; i < results.size(); ++i) {
-    if constexpr (Op::template hasTrait<OpTrait::OneOperand>())
-      results[i] = compute(op, operands[0][i]);
-    else if constexpr (Op::template hasTrait<OpTrait::NOperands<2>::Impl>())
-      results[i] = compute(op, operands[0][i], operands[1][i]);
-    else
-      results[i] = compute(op, operands[0][i], operands[1][i], operands[2][i]);
-  }
-  working.write(op, results);
-}
-
 void addElementwiseOps(Semantics &semantics) {
-  auto any = [](auto op, auto working) { evaluate(op, working); };
+  auto any = mapElements([](auto... all) { return compute(all...); });
   semantics.addFloating<CosOp, DivOp, ErfOp, ExpOp, GeluOp, LogOp, PowOp,
                         RsqrtOp, SigmoidOp, SiluOp, SinOp, SqrtOp, TanhOp>(any);
   semantics.addNumeric<AbsOp, AddOp, MaximumOp, MinimumOp, MulOp, NegOp, ReluOp,
                        SelectOp, SubOp>(any);
-  semantics.add<AndOp, NotOp, OrOp, XorOp>([](auto op, Frame &frame) {
-    evaluate(op, Working<int64_t>(frame, op.getType().getElementType()));
+  semantics.add<AndOp, NotOp, OrOp, XorOp>([=](auto op, Frame &frame) {
+    any(op, Working<int64_t>(frame, op.getType().getElementType()));
   });
   semantics.add<CompareOp>([=](CompareOp op, Frame &frame) {
     return Semantics::workIn(op.getComparedType(), any, op, frame);

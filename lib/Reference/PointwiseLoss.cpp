@@ -2,6 +2,7 @@
 
 #include "Orders.h"
 #include "Semantics.h"
+#include "halfulp/Numerics/Derived.h"
 
 using namespace mlir;
 using namespace halfulp::train;
@@ -9,14 +10,8 @@ using namespace halfulp::train;
 namespace halfulp::reference {
 
 template <typename T>
-static T logOnePlus(T a) {
-  T b = 1 + a;
-  return b == 0 ? -kInfinity<T> : log(b) + (a - (b - 1)) / b;
-}
-
-template <typename T>
 static T softplus(T a) {
-  return maximum<T>(a, 0) + logOnePlus(exp(-std::abs(a)));
+  return maximum<T>(a, 0) + numerics::log1p(exp(-std::abs(a)));
 }
 
 template <typename T>
@@ -45,7 +40,7 @@ static T compute(HuberLossOp op, T x, T t) {
 
 template <typename T>
 static T compute(BinaryCrossEntropyOp, T x, T t) {
-  return (t - 1) * maximum<T>(logOnePlus(-x), -100) -
+  return (t - 1) * maximum<T>(numerics::log1p(-x), -100) -
          t * maximum<T>(log(x), -100);
 }
 

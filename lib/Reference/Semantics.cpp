@@ -8,11 +8,13 @@ const Semantics::Evaluator *Semantics::lookup(Operation *op) {
   static const Semantics all = [] {
     Semantics semantics;
     for (auto addOps :
-         {addAttentionOps, addClassLossOps, addContractOps, addConvOps,
-          addElementwiseOps, addEmbeddingOps, addIndexOps, addNormOps,
-          addPointwiseLossOps, addPoolOps, addPrecisionOps, addQuantizeOps,
-          addRandomOps, addReduceOps, addShapeOps, addSoftmaxOps,
-          addStatisticOps, addUpstreamOps})
+         {addActivationOps,  addAttentionOps,      addClassLossOps,
+          addContractOps,    addConvOps,           addDiscreteOps,
+          addElementwiseOps, addEmbeddingOps,      addIndexOps,
+          addNormOps,        addPointwiseLossOps,  addPoolOps,
+          addPrecisionOps,   addQuantizeOps,       addRandomOps,
+          addReduceOps,      addShapeOps,          addSoftmaxOps,
+          addStatisticOps,   addTranscendentalOps, addUpstreamOps})
       addOps(semantics);
     return semantics;
   }();

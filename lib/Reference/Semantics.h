@@ -77,10 +77,12 @@ private:
   llvm::DenseMap<mlir::TypeID, Evaluator> evaluators;
 };
 
+void addActivationOps(Semantics &semantics);
 void addAttentionOps(Semantics &semantics);
 void addClassLossOps(Semantics &semantics);
 void addContractOps(Semantics &semantics);
 void addConvOps(Semantics &semantics);
+void addDiscreteOps(Semantics &semantics);
 void addElementwiseOps(Semantics &semantics);
 void addEmbeddingOps(Semantics &semantics);
 void addIndexOps(Semantics &semantics);
@@ -94,6 +96,7 @@ void addReduceOps(Semantics &semantics);
 void addShapeOps(Semantics &semantics);
 void addSoftmaxOps(Semantics &semantics);
 void addStatisticOps(Semantics &semantics);
+void addTranscendentalOps(Semantics &semantics);
 /// Constants, sizes, assertions and arithmetic on scalars.
 void addUpstreamOps(Semantics &semantics);
 

@@ -1,16 +1,16 @@
 // RUN: halfulp-opt %s --train-expand-arithmetic --split-input-file --verify-diagnostics
 
 func.func @libm(%x: f32) -> f32 {
-  // expected-error @+1 {{'math.atan' op would call the platform's library}}
-  %y = math.atan %x : f32
+  // expected-error @+1 {{'math.cbrt' op would call the platform's library}}
+  %y = math.cbrt %x : f32
   return %y : f32
 }
 
 // -----
 
 func.func @libm_after_widening(%x: bf16) -> bf16 {
-  // expected-error @+1 {{'arith.remf' op would call the platform's library}}
-  %y = arith.remf %x, %x : bf16
+  // expected-error @+1 {{'math.cbrt' op would call the platform's library}}
+  %y = math.cbrt %x : bf16
   return %y : bf16
 }
 

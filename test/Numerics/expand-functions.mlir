@@ -33,10 +33,10 @@ func.func @constant_cube_only_multiplies(%x: vector<4xf32>) -> vector<4xf32> {
 
 // CHECK-LABEL: @other_f64_functions_are_left_to_the_platform
 // CHECK-NOT: math.exp
-// CHECK: math.atan
+// CHECK: math.cbrt
 func.func @other_f64_functions_are_left_to_the_platform(%x: f64) -> f64 {
   %power = math.exp %x : f64
-  %y = math.atan %power : f64
+  %y = math.cbrt %power : f64
   return %y : f64
 }
 

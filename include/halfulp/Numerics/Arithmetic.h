@@ -50,6 +50,16 @@ T abs(T x) {
   return std::fabs(x);
 }
 
+template <Plain T>
+T sqrt(T x) {
+  return std::sqrt(x);
+}
+
+template <Plain T>
+T trunc(T x) {
+  return std::trunc(x);
+}
+
 /// The larger of the two, or NaN if `x` is. `limit` is not zero.
 template <Plain T>
 T atLeast(T x, T limit) {

@@ -82,16 +82,23 @@ auto countHalfTurns(Float x, double offset) {
   return std::pair(fma(wide, tail, remainder), bitCast<uint64_t>(rounded));
 }
 
-/// The bits of sin(x + pi * offset) for x >= 0.
+/// sin(x + pi * offset) for an f32 x >= 0, as an f64 and the f32 sign bit that
+/// flips it.
 template <typename Float>
-auto shiftedSinBits(Float x, double offset) {
+auto shiftedSin(Float x, double offset) {
   auto [r, halfTurns] = countHalfTurns(x, offset);
   auto sine =
       r * polynomial(r * r,
                      std::array{0x1.921fb544141f5p1, -0x1.4abbce4ac3ffbp2,
                                 0x1.466bbe95564dfp1, -0x1.32d0d950e314ep-1,
                                 0x1.50074fe870c56p-4, -0x1.cb48f474977eap-8});
-  auto sign = convert<uint32_t>(halfTurns) << 31;
+  return std::pair(sine, convert<uint32_t>(halfTurns) << 31);
+}
+
+/// The bits of the same, as an f32.
+template <typename Float>
+auto shiftedSinBits(Float x, double offset) {
+  auto [sine, sign] = shiftedSin(x, offset);
   return bitCast<uint32_t>(convert<float>(sine)) ^ sign;
 }
 

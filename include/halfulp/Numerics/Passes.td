@@ -9,9 +9,11 @@ def ExpandArithmeticPass : Pass<"train-expand-arithmetic"> {
     Leaves only arithmetic that every target rounds alike (N1, N4, N11). On
     scalars and vectors:
 
-    - `math.exp`, `log`, `tanh`, `erf`, `sin`, `cos` and `powf` become
-      Halfulp's own expansions. Any other function that would call the
-      platform's is an error, unless it is on f64.
+    - These become Halfulp's own expansions: `math.exp`, `exp2`, `expm1`, `log`,
+      `log2`, `log10`, `log1p`, `erf`, `erfc` and `powf`; `sin`, `cos`, `tan`,
+      their hyperbolic forms, the inverses of all six, and `atan2`; and
+      `arith.remf`. Any other function that would call the platform's is an
+      error, unless it is on f64.
     - `math.powf` of any type multiplies for the exponents 1, 2 and 3, and does
       nothing else if the exponent is such a constant.
     - `math.rsqrt` becomes a square root and a division.

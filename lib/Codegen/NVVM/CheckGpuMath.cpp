@@ -1,5 +1,4 @@
 #include "halfulp/Codegen/NVVM/Passes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -12,8 +11,7 @@ namespace halfulp::nvvm {
 
 /// Whether `op` is an f64 function that PTX has no exact instructions for.
 static bool needsLibdevice(Operation *op) {
-  if (!isa_and_present<math::MathDialect>(op->getDialect()) &&
-      !isa<arith::RemFOp>(op))
+  if (!isa_and_present<math::MathDialect>(op->getDialect()))
     return false;
   return getElementTypeOrSelf(op->getResult(0)).isF64() &&
          !isa<math::AbsFOp, math::CeilOp, math::ClampFOp, math::CopySignOp,

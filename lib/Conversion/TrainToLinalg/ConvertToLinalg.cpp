@@ -23,10 +23,12 @@ using namespace halfulp::conversion;
 
 static Lowerings collectLowerings() {
   Lowerings lowerings;
+  addActivationLowerings(lowerings);
   addAttentionLowerings(lowerings);
   addClassLossLowerings(lowerings);
   addContractLowerings(lowerings);
   addConvLowerings(lowerings);
+  addDiscreteLowerings(lowerings);
   addElementwiseLowerings(lowerings);
   addEmbeddingLowerings(lowerings);
   addGroupedLinearLowerings(lowerings);
@@ -42,6 +44,7 @@ static Lowerings collectLowerings() {
   addShapeLowerings(lowerings);
   addSoftmaxLowerings(lowerings);
   addStatisticLowerings(lowerings);
+  addTranscendentalLowerings(lowerings);
   return lowerings;
 }
 

@@ -1,31 +1,12 @@
 #include "halfulp/Dialect/Train/Elementwise.h"
 
-#include "Lowerings.h"
+#include "Formulas.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include <numbers>
 
 using namespace mlir;
 
 namespace halfulp::conversion {
-
-/// Lowers an op whose result is `formula` of its operands.
-template <typename Op, typename Function>
-static void addFormula(Lowerings &lowerings, Function formula) {
-  lowerings.add<Op>([formula](TensorBuilder &builder, Op op) {
-    return builder.generate(
-        builder.shapeOf(op), getWorkingType(op), [&](Point &at) {
-          if constexpr (std::is_invocable_v<Function, Scalar>)
-            return formula(at(op.getInput()));
-          else
-            return formula(at(op.getLhs()), at(op.getRhs()));
-        });
-  });
-}
-
-template <typename Op, typename MathOp>
-static void addFunction(Lowerings &lowerings) {
-  addFormula<Op>(lowerings, [](Scalar x) { return x.apply<MathOp>(); });
-}
 
 static Scalar absolute(Scalar x) {
   return x.isFloating() ? x.apply<math::AbsFOp>() : maximum(x, -x);

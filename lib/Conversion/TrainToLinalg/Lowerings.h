@@ -34,10 +34,12 @@ private:
   llvm::DenseMap<mlir::TypeID, Lowering> lowerings;
 };
 
+void addActivationLowerings(Lowerings &lowerings);
 void addAttentionLowerings(Lowerings &lowerings);
 void addClassLossLowerings(Lowerings &lowerings);
 void addContractLowerings(Lowerings &lowerings);
 void addConvLowerings(Lowerings &lowerings);
+void addDiscreteLowerings(Lowerings &lowerings);
 void addElementwiseLowerings(Lowerings &lowerings);
 void addEmbeddingLowerings(Lowerings &lowerings);
 void addGroupedLinearLowerings(Lowerings &lowerings);
@@ -53,6 +55,7 @@ void addReduceLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
 void addSoftmaxLowerings(Lowerings &lowerings);
 void addStatisticLowerings(Lowerings &lowerings);
+void addTranscendentalLowerings(Lowerings &lowerings);
 
 // Steps that several families share.
 

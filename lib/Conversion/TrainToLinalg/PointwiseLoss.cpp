@@ -18,11 +18,7 @@ struct Element {
 } // namespace
 
 static Scalar magnitude(Scalar a) { return a.apply<math::AbsFOp>(); }
-
-static Scalar logOnePlus(Scalar a) {
-  Scalar b = 1 + a;
-  return select(b == 0, -kInfinity, log(b) + (a - (b - 1)) / b);
-}
+static Scalar log1p(Scalar a) { return a.apply<math::Log1pOp>(); }
 
 static Scalar compute(MseLossOp, const Element &element) {
   Scalar d = element.x - element.t;
@@ -50,14 +46,14 @@ static Scalar compute(BinaryCrossEntropyOp, const Element &element) {
   auto [builder, at, x, t] = element;
   require(builder, (minimum(x, t) >= 0) & (maximum(x, t) <= 1),
           "needs an input and a target from 0 to 1");
-  return (t - 1) * maximum(logOnePlus(-x), kLeastLog) -
+  return (t - 1) * maximum(log1p(-x), kLeastLog) -
          t * maximum(log(x), kLeastLog);
 }
 
 static Scalar compute(BinaryCrossEntropyWithLogitsOp op,
                       const Element &element) {
   auto [builder, at, x, t] = element;
-  Scalar tail = logOnePlus(exp(-magnitude(x)));
+  Scalar tail = log1p(exp(-magnitude(x)));
   Scalar positive = op.getPositiveWeight() ? t * at(op.getPositiveWeight()) : t;
   return (1 - t) * (maximum(x, 0) + tail) + positive * (maximum(-x, 0) + tail);
 }

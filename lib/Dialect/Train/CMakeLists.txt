@@ -1,10 +1,12 @@
 halfulp_library(HalfulpTrainDialect
+  Activation.cpp
   Attention.cpp
   Attributes.cpp
   ClassLoss.cpp
   Contract.cpp
   Conv.cpp
   Dialect.cpp
+  Discrete.cpp
   Elementwise.cpp
   Embedding.cpp
   Gradients.cpp
@@ -22,4 +24,5 @@ halfulp_library(HalfulpTrainDialect
   Shape.cpp
   Softmax.cpp
   Statistic.cpp
+  Transcendental.cpp
   LINK HalfulpInterfaces)

@@ -27,10 +27,12 @@ struct Inliner final : DialectInlinerInterface {
 
 void TrainDialect::initialize() {
   registerAttributes();
+  registerActivationOps();
   registerAttentionOps();
   registerClassLossOps();
   registerContractOps();
   registerConvOps();
+  registerDiscreteOps();
   registerElementwiseOps();
   registerEmbeddingOps();
   registerIndexOps();
@@ -44,6 +46,7 @@ void TrainDialect::initialize() {
   registerShapeOps();
   registerSoftmaxOps();
   registerStatisticOps();
+  registerTranscendentalOps();
   addInterfaces<Inliner>();
   addInterface<VersionedBytecode>(/*current=*/1);
 }

@@ -52,17 +52,6 @@ Type CompareOp::getComparedType() {
   return compared;
 }
 
-/// `rule` gives the contribution from `dy`, `x` and `y`.
-static LogicalResult
-differentiateUnary(Operation *op, GradientBuilder &builder,
-                   function_ref<Wide(Wide, Wide, Wide)> rule) {
-  Value input = op->getOperand(0);
-  builder.contribute(input,
-                     rule({builder, builder.getGradient()}, {builder, input},
-                          {builder, op->getResult(0)}));
-  return success();
-}
-
 LogicalResult NegOp::differentiate(GradientBuilder &builder) {
   return differentiateUnary(*this, builder,
                             [](Wide dy, Wide, Wide) { return -dy; });
@@ -152,19 +141,6 @@ LogicalResult GeluOp::differentiate(GradientBuilder &builder) {
                  : kRootTwoOverPi * apply<ExpOp>(-0.5 * square);
     return dy * (0.5 * (1 + t) + (0.5 * x) * d);
   });
-}
-
-/// `rule` gives the contributions to `a` and `b`, the op's last two operands,
-/// from `dy`, `a` and `b`.
-static LogicalResult differentiateBinary(
-    Operation *op, GradientBuilder &builder,
-    function_ref<std::pair<Wide, Wide>(Wide, Wide, Wide)> rule) {
-  OperandRange operands = op->getOperands().take_back(2);
-  auto [first, second] = rule({builder, builder.getGradient()},
-                              {builder, operands[0]}, {builder, operands[1]});
-  contributeBroadcast(builder, operands[0], first);
-  contributeBroadcast(builder, operands[1], second);
-  return success();
 }
 
 LogicalResult AddOp::differentiate(GradientBuilder &builder) {

@@ -102,6 +102,27 @@ void train::contributeBroadcast(GradientBuilder &builder, Value operand,
   builder.contribute(operand, contribution);
 }
 
+LogicalResult
+train::differentiateUnary(Operation *op, GradientBuilder &builder,
+                          function_ref<Wide(Wide, Wide, Wide)> rule) {
+  Value input = op->getOperand(0);
+  builder.contribute(input,
+                     rule({builder, builder.getGradient()}, {builder, input},
+                          {builder, op->getResult(0)}));
+  return success();
+}
+
+LogicalResult train::differentiateBinary(
+    Operation *op, GradientBuilder &builder,
+    function_ref<std::pair<Wide, Wide>(Wide, Wide, Wide)> rule) {
+  OperandRange operands = op->getOperands().take_back(2);
+  auto [first, second] = rule({builder, builder.getGradient()},
+                              {builder, operands[0]}, {builder, operands[1]});
+  contributeBroadcast(builder, operands[0], first);
+  contributeBroadcast(builder, operands[1], second);
+  return success();
+}
+
 SmallVector<Type> train::getContributionTypes(GradientBuilder &builder,
                                               ValueRange primals) {
   return llvm::map_to_vector(primals, [&](Value primal) -> Type {

@@ -67,6 +67,18 @@ mlir::Value broadcast(GradientBuilder &builder, mlir::Value tensor,
 void contributeBroadcast(GradientBuilder &builder, mlir::Value operand,
                          mlir::Value contribution);
 
+/// `rule` gives the contribution to an elementwise op's first operand from
+/// `dy`, `x` and `y`.
+llvm::LogicalResult
+differentiateUnary(mlir::Operation *op, GradientBuilder &builder,
+                   llvm::function_ref<Wide(Wide, Wide, Wide)> rule);
+
+/// `rule` gives the contributions to `a` and `b`, an elementwise op's last two
+/// operands, from `dy`, `a` and `b`.
+llvm::LogicalResult differentiateBinary(
+    mlir::Operation *op, GradientBuilder &builder,
+    llvm::function_ref<std::pair<Wide, Wide>(Wide, Wide, Wide)> rule);
+
 /// The result types of a backward op that sums: the shapes of `primals`, in the
 /// accumulator's type.
 llvm::SmallVector<mlir::Type> getContributionTypes(GradientBuilder &builder,

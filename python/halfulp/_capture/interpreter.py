@@ -49,6 +49,8 @@ WHOLE_FUNCTIONS = (
     functional.multilabel_soft_margin_loss,
     functional.normalize,
     functional.smooth_l1_loss,
+    functional.softsign,
+    functional.tanhshrink,
 )
 
 

@@ -1,12 +1,15 @@
 """Writes a trace as a module of the train dialect. Each family of ops registers its rules when it is imported."""
 
 from . import (  # noqa: F401
+    activation,
     attention,
     autograd,
+    bounds,
     composites,
     contract,
     conv,
     create,
+    discrete,
     einsum,
     elementwise,
     embedding,
@@ -24,6 +27,7 @@ from . import (  # noqa: F401
     softmax,
     statistic,
     strided,
+    transcendental,
 )
 from .arguments import draw_seed
 from .graph import Module, import_trace, region_with

@@ -1,22 +1,20 @@
-"""Casts, arithmetic, activations, comparisons and choices."""
+"""Casts, arithmetic, comparisons and choices."""
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import torch
 
 from .._symbols import expression
-from .._trace import Number, UnsupportedError
+from .._trace import Number
 from .builder import Builder, Operand, rule
 from .ir import Value
 
-# The names of ATen ops that are one op of the dialect, by that op.
 _DIRECT = {
-    **{name: [name] for name in ("exp", "log", "sqrt", "rsqrt", "sin", "cos", "tanh", "sigmoid", "silu", "relu")},
+    **{name: [name] for name in ("sqrt", "rsqrt")},
     "neg": ["neg", "negative"],
     "abs": ["abs", "absolute"],
-    "erf": ["erf", "special_erf"],
     "not": ["bitwise_not"],
     "mul": ["mul", "multiply"],
     "maximum": ["maximum", "max.other"],
@@ -49,8 +47,14 @@ def as_element(b: Builder, value: Operand, x: Value) -> Operand:
     return value
 
 
-def _direct(name: str, b: Builder, *operands: Operand) -> Value:
+def direct(name: str, b: Builder, *operands: Operand) -> Value:
     return b.elementwise(name, *_with_a_tensor(b, operands))
+
+
+def add_direct_rules(table: Mapping[str, Sequence[str]]) -> None:
+    """`table` has the names of ATen ops that are one op of the dialect, by that op."""
+    for name, names in table.items():
+        rule(*names)(functools.partial(direct, name))
 
 
 def _with_a_tensor(b: Builder, operands: Sequence[Operand]) -> Sequence[Operand]:
@@ -69,8 +73,7 @@ def _logical(name: str, b: Builder, *operands: Value) -> Value:
     return b.elementwise(name, *(b.convert(each, torch.bool) for each in operands), dtype=torch.bool)
 
 
-for _name, _names in _DIRECT.items():
-    rule(*_names)(functools.partial(_direct, _name))
+add_direct_rules(_DIRECT)
 for _name, _names in _PREDICATES.items():
     rule(*_names)(functools.partial(_compare, _name))
 for _name in ("and", "or", "xor", "not"):
@@ -93,9 +96,9 @@ def detach(b: Builder, x: Value) -> Value:
 
 def _scaled(b: Builder, name: str, x: Operand, y: Operand, alpha: Number) -> Value:
     if is_number(alpha, 1):
-        return _direct(name, b, x, y)
+        return direct(name, b, x, y)
     if not isinstance(y, Value):
-        return _direct(name, b, x, y * alpha)  # type: ignore[operator]
+        return direct(name, b, x, y * alpha)  # type: ignore[operator]
     return b.in_wide_type(lambda x, y: b.elementwise(name, x, b.elementwise("mul", y, alpha)), x, y)
 
 
@@ -116,9 +119,7 @@ def rsub(b: Builder, x: Operand, y: Operand, alpha: Number = 1) -> Value:
 
 @rule("div", "divide", "true_divide")
 def div(b: Builder, x: Operand, y: Operand, *, rounding_mode: str | None = None) -> Value:
-    if rounding_mode is not None:
-        raise UnsupportedError("rounding_mode is not supported")
-    return _direct("div", b, x, y)
+    return direct("div" if rounding_mode is None else f"{rounding_mode}_div", b, x, y)
 
 
 @rule("reciprocal")
@@ -134,9 +135,14 @@ def reciprocal(b: Builder, x: Value, numerator: Number = 1) -> Value:
 def power(b: Builder, base: Operand, exponent: Operand) -> Value:
     if b.dtype.is_floating_point:
         return b.elementwise("pow", base, exponent)
-    if not isinstance(base, Value) or not isinstance(exponent, int) or not 1 <= exponent <= 8:
-        raise UnsupportedError("a power of integers is supported only for a constant exponent from 1 to 8")
-    return functools.reduce(functools.partial(b.elementwise, "mul"), [b.convert(base, b.dtype)] * exponent)
+    if b.dtype == torch.bool:
+        return b.compare("ge", base, exponent)
+    return b.elementwise("integer_pow", base, exponent)
+
+
+@rule("float_power")
+def float_power(b: Builder, base: Operand, exponent: Operand) -> Value:
+    return b.in_wide_type(functools.partial(power, b), base, exponent)
 
 
 @rule("square")
@@ -155,14 +161,37 @@ rule("addcmul")(functools.partial(_add_scaled, "mul"))
 rule("addcdiv")(functools.partial(_add_scaled, "div"))
 
 
-@rule("gelu")
-def gelu(b: Builder, x: Value, *, approximate: str) -> Value:
-    return b.elementwise("gelu", x, syntax="{} approximate" if approximate == "tanh" else "")
+@rule("lerp")
+def lerp(b: Builder, start: Value, end: Value, weight: Operand) -> Value:
+    """It steps from the nearer end, so that the weights 0 and 1 are exact."""
+
+    def compute(start: Value, end: Value, weight: Operand) -> Value:
+        step: Operand
+        if isinstance(weight, int | float):
+            origin, step = (start, weight) if abs(weight) < 0.5 else (end, weight - 1)
+        else:
+            origin, step = _nearer_end(b, start, end, weight)
+        return b.elementwise("add", origin, b.elementwise("mul", b.elementwise("sub", end, start), step))
+
+    return b.in_wide_type(compute, start, end, weight)
 
 
-@rule("leaky_relu")
-def leaky_relu(b: Builder, x: Value, slope: Number) -> Value:
-    return b.elementwise("select", b.compare("gt", x, 0), x, b.elementwise("mul", x, slope))
+def _nearer_end(b: Builder, start: Value, end: Value, weight: Operand) -> tuple[Value, Operand]:
+    """That end, and the weight as counted from it."""
+    from_end = b.elementwise("sub", weight, 1) if isinstance(weight, Value) else weight - 1
+    exact = weight if isinstance(weight, Value) else b.full(weight, torch.float64, ())
+    is_small = b.compare("lt", b.elementwise("abs", exact, dtype=exact.dtype), 0.5)
+    return b.elementwise("select", is_small, start, end), b.elementwise("select", is_small, weight, from_end)
+
+
+@rule("deg2rad")
+def deg2rad(b: Builder, x: Value) -> Value:
+    return b.elementwise("mul", x, math.pi / 180)
+
+
+@rule("rad2deg")
+def rad2deg(b: Builder, x: Value) -> Value:
+    return b.elementwise("mul", x, 180 / math.pi)
 
 
 @rule("where")
@@ -173,51 +202,6 @@ def where(b: Builder, condition: Value, x: Operand, y: Operand) -> Value:
 @rule("masked_fill")
 def masked_fill(b: Builder, x: Value, mask: Value, value: Operand) -> Value:
     return b.elementwise("select", mask, as_element(b, value, x), x, dtype=x.dtype)
-
-
-def _clamp(b: Builder, x: Value, low: Operand | None, high: Operand | None, strictly: bool) -> Value:
-    # Not maximum and minimum, which would halve the gradient at a bound.
-    for predicate, bound in (("lt" if strictly else "le", low), ("gt" if strictly else "ge", high)):
-        if bound is not None:
-            beyond = b.compare(predicate, x, bound)
-            if isinstance(bound, Value) or bound != bound:  # A bound that is NaN wins.
-                beyond = b.elementwise("or", beyond, _is_nan_bound(b, bound), dtype=torch.bool)
-            x = b.elementwise("select", b.broadcast(beyond, b.shape), bound, x)
-    return x
-
-
-def _is_nan_bound(b: Builder, bound: Operand) -> Operand:
-    return b.compare("ne", bound, bound) if isinstance(bound, Value) else True
-
-
-@rule("clamp", "clip", "clamp_min")
-def clamp(b: Builder, x: Value, low: Operand | None, high: Operand | None = None) -> Value:
-    return _clamp(b, x, low, high, strictly=True)
-
-
-@rule("clamp_max")
-def clamp_max(b: Builder, x: Value, high: Operand) -> Value:
-    return clamp(b, x, None, high)
-
-
-@rule("hardtanh", "relu6")
-def hardtanh(b: Builder, x: Value, low: Number = 0, high: Number = 6) -> Value:
-    return _clamp(b, x, as_element(b, low, x), as_element(b, high, x), strictly=False)
-
-
-@rule("isnan")
-def isnan(b: Builder, x: Value) -> Value:
-    return b.compare("ne", x, x)
-
-
-@rule("isinf")
-def isinf(b: Builder, x: Value) -> Value:
-    return b.compare("eq", b.elementwise("abs", x, dtype=x.dtype), math.inf)
-
-
-@rule("isfinite")
-def isfinite(b: Builder, x: Value) -> Value:
-    return b.compare("lt", b.elementwise("abs", x, dtype=x.dtype), math.inf)
 
 
 def _triangle(predicate: str, b: Builder, x: Value, diagonal: Number) -> Value:

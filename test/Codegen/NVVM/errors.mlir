@@ -6,8 +6,8 @@
 // EMBED: error: needs one gpu.module with an NVVM target; run --halfulp-to-nvvm first
 
 func.func @elementary(%x: tensor<4xf64>) -> tensor<4xf64> {
-  // expected-error @+1 {{a GPU has no 'math.atan' on f64; compute it from other functions, or compile for the CPU}}
-  %y = math.atan %x : tensor<4xf64>
+  // expected-error @+1 {{a GPU has no 'math.cbrt' on f64; compute it from other functions, or compile for the CPU}}
+  %y = math.cbrt %x : tensor<4xf64>
   return %y : tensor<4xf64>
 }
 

@@ -95,8 +95,7 @@ def Train_BinaryCrossEntropyOp
     dt   = log((1 − x) / x) · g
     ```
 
-    `m` is 10⁻¹² rounded to f32. `log1p(a)` is `log(b) + (a − (b − 1)) / b` with
-    `b = 1 + a`, or −∞ where `b = 0`: the quotient restores what `b` lost of `a`.
+    `m` is 10⁻¹² rounded to f32.
   }];
 }
 
@@ -105,9 +104,9 @@ def Train_BinaryCrossEntropyWithLogitsOp
         AttrSizedOperandSegments, Train_BinaryLossTypeRule]> {
   let summary = "Cross entropy of a logit and a probability";
   let description = [{
-    A pointwise loss, as `train.mse_loss` is. `k` is the `positive_weight`, and
-    `log1p` is that of `train.binary_cross_entropy`. No step cancels for a target
-    of 0 or 1, so a confident logit keeps its small loss and gradient.
+    A pointwise loss, as `train.mse_loss` is. `k` is the `positive_weight`. No
+    step cancels for a target of 0 or 1, so a confident logit keeps its small loss
+    and gradient.
 
     ```text
     softplus(a) = max(a, 0) + log1p(exp(−|a|))
