@@ -42,6 +42,8 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Embedding.cpp
   TrainToLinalg/GroupedLinear.cpp
   TrainToLinalg/Index.cpp
+  TrainToLinalg/Lines.cpp
+  TrainToLinalg/LogCumSumExp.cpp
   TrainToLinalg/Lookup.cpp
   TrainToLinalg/Norm.cpp
   TrainToLinalg/PointwiseLoss.cpp
@@ -57,6 +59,7 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Runs.cpp
   TrainToLinalg/Shape.cpp
   TrainToLinalg/Softmax.cpp
+  TrainToLinalg/Sort.cpp
   TrainToLinalg/Statistic.cpp
   TrainToLinalg/Transcendental.cpp
   LINK HalfulpNumerics HalfulpOrderedDialect HalfulpTrainDialect)

@@ -15,6 +15,7 @@ halfulp_library(HalfulpReference
   Index.cpp
   Interpreter.cpp
   Layout.cpp
+  LogCumSumExp.cpp
   MatrixUnit.cpp
   Norm.cpp
   Orders.cpp
@@ -28,6 +29,7 @@ halfulp_library(HalfulpReference
   Semantics.cpp
   Shape.cpp
   Softmax.cpp
+  Sort.cpp
   Statistic.cpp
   Transcendental.cpp
   Upstream.cpp

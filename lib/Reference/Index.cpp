@@ -74,6 +74,21 @@ static void evaluate(IndexAddOp op, const Picks &picks, Working<T> working) {
   working.write(op, totals);
 }
 
+static auto combine(IndexMulOp, auto a, auto b) {
+  return wrapping(a) * wrapping(b);
+}
+static auto combine(IndexMaxOp, auto a, auto b) { return maximum(a, b); }
+static auto combine(IndexMinOp, auto a, auto b) { return minimum(a, b); }
+
+template <typename Op, typename T>
+static void evaluate(Op op, const Picks &picks, Working<T> working) {
+  std::vector<T> results = working.read(op.getInput());
+  for (auto [offset, value] : llvm::zip_equal(
+           picks.offsets, working.read(op.getValues(), picks.sizes)))
+    results[offset] = combine(op, results[offset], value);
+  working.write(op, results);
+}
+
 static void evaluate(IndexPutOp op, const Picks &picks, Frame &frame) {
   Tensor &result = frame[op];
   result = convert(frame[op.getInput()], result.elementType);
@@ -120,7 +135,7 @@ void addIndexOps(Semantics &semantics) {
   };
   semantics.add<IndexOp, IndexPutOp>(
       [](auto op, Frame &frame) { return evaluatePicks(op, frame, frame); });
-  semantics.addNumeric<IndexAddOp>(compute);
+  semantics.addNumeric<IndexAddOp, IndexMaxOp, IndexMinOp, IndexMulOp>(compute);
   semantics.addFloating<IndexBackwardOp, IndexPutBackwardOp>(compute);
 }
 

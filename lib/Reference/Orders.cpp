@@ -14,39 +14,66 @@ using namespace mlir;
 
 namespace halfulp::reference {
 
+/// A number of type `T` on its way to a total.
 template <typename T>
-static T laneSum(ArrayRef<T> terms) {
-  std::array<decltype(wrapping(T())), kReductionLanes> lanes{};
+using Running = decltype(wrapping(T()));
+
+template <typename T>
+static T reduceLanes(ArrayRef<T> terms, Running<T> identity, auto combine) {
+  std::array<Running<T>, kReductionLanes> lanes;
+  lanes.fill(identity);
   for (auto [i, term] : llvm::enumerate(terms))
-    lanes[i % kReductionLanes] += term;
+    lanes[i % kReductionLanes] = combine(lanes[i % kReductionLanes], term);
   for (int64_t half = kReductionLanes / 2; half > 0; half /= 2)
     for (int64_t lane = 0; lane < half; ++lane)
-      lanes[lane] += lanes[lane + half];
+      lanes[lane] = combine(lanes[lane], lanes[lane + half]);
   return lanes[0];
 }
 
 template <typename T>
-T sum(const std::vector<T> &terms) {
-  SmallVector<T> blockSums;
+static T reduce(ArrayRef<T> terms, Running<T> identity, auto combine) {
+  SmallVector<T> blocks;
   for (size_t start = 0; start < terms.size(); start += kReductionBlock)
-    blockSums.push_back(
-        laneSum(ArrayRef(terms).drop_front(start).take_front(kReductionBlock)));
-  return laneSum<T>(blockSums);
+    blocks.push_back(
+        reduceLanes(terms.drop_front(start).take_front(kReductionBlock),
+                    identity, combine));
+  return reduceLanes<T>(blocks, identity, combine);
+}
+
+template <typename T>
+T sum(const std::vector<T> &terms) {
+  return reduce<T>(terms, 0, std::plus());
+}
+
+template <typename T>
+T product(const std::vector<T> &terms) {
+  return reduce<T>(terms, 1, std::multiplies());
+}
+
+template <typename T>
+static std::vector<T> scan(ArrayRef<T> terms, Running<T> identity,
+                           auto combine) {
+  std::vector<T> results;
+  Running<T> carry = identity, partial = identity;
+  for (auto [i, term] : llvm::enumerate(terms)) {
+    if (i > 0 && i % kScanBlock == 0) {
+      carry = results.back();
+      partial = identity;
+    }
+    partial = combine(partial, term);
+    results.push_back(combine(carry, partial));
+  }
+  return results;
 }
 
 template <typename T>
 std::vector<T> scan(const std::vector<T> &terms) {
-  std::vector<T> results;
-  decltype(wrapping(T())) carry = 0, partial = 0;
-  for (auto [i, term] : llvm::enumerate(terms)) {
-    if (i > 0 && i % kScanBlock == 0) {
-      carry = results.back();
-      partial = 0;
-    }
-    partial += term;
-    results.push_back(carry + partial);
-  }
-  return results;
+  return scan<T>(terms, 0, std::plus());
+}
+
+template <typename T>
+std::vector<T> scanProducts(const std::vector<T> &terms) {
+  return scan<T>(terms, 1, std::multiplies());
 }
 
 WITH_HARDWARE_FMA static void multiplyAdd(float factor, const float *row,
@@ -150,11 +177,17 @@ std::vector<T> contractInChains(Operation *op, ContractionRole role,
 }
 
 template float sum(const std::vector<float> &);
+template float product(const std::vector<float> &);
 template double sum(const std::vector<double> &);
+template double product(const std::vector<double> &);
 template int64_t sum(const std::vector<int64_t> &);
+template int64_t product(const std::vector<int64_t> &);
 template std::vector<float> scan(const std::vector<float> &);
+template std::vector<float> scanProducts(const std::vector<float> &);
 template std::vector<double> scan(const std::vector<double> &);
+template std::vector<double> scanProducts(const std::vector<double> &);
 template std::vector<int64_t> scan(const std::vector<int64_t> &);
+template std::vector<int64_t> scanProducts(const std::vector<int64_t> &);
 template std::vector<float> chain(Operation *, Matrix<float>, Matrix<float>,
                                   std::vector<float>);
 template std::vector<double> chain(Operation *, Matrix<double>, Matrix<double>,

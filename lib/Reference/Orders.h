@@ -16,6 +16,10 @@ namespace halfulp::reference {
 template <typename T>
 T sum(const std::vector<T> &terms);
 
+/// Their `Π`.
+template <typename T>
+T product(const std::vector<T> &terms);
+
 /// `Σ a · b`, with each product rounded.
 template <typename T>
 T sumOfProducts(std::vector<T> a, const std::vector<T> &b) {
@@ -33,6 +37,9 @@ T greatest(const std::vector<T> &terms) {
 
 template <typename T>
 std::vector<T> scan(const std::vector<T> &terms);
+
+template <typename T>
+std::vector<T> scanProducts(const std::vector<T> &terms);
 
 /// A view of numbers that something else owns.
 template <typename T>

@@ -19,6 +19,11 @@ static T combine(MeanOp, const std::vector<T> &terms) {
 }
 
 template <typename T>
+static T combine(ProdOp, const std::vector<T> &terms) {
+  return product(terms);
+}
+
+template <typename T>
 static T combine(MaxOp, const std::vector<T> &terms) {
   return greatest(terms);
 }
@@ -50,10 +55,19 @@ static void evaluate(CumsumOp op, Working<T> working) {
   working.write(op, x);
 }
 
+template <typename T>
+static void evaluate(CumprodOp op, Working<T> working) {
+  std::vector<T> x = working.read(op.getInput());
+  Lines lines(working.sizes(op), op.getDimension());
+  for (int64_t line = 0; line < lines.count(); ++line)
+    lines.put(x, line, scanProducts(lines.take(x, line)));
+  working.write(op, x);
+}
+
 void addReduceOps(Semantics &semantics) {
   auto any = [](auto op, auto working) { evaluate(op, working); };
   semantics.addFloating<MeanOp>(any);
-  semantics.addNumeric<CumsumOp, MaxOp, MinOp, SumOp>(any);
+  semantics.addNumeric<CumprodOp, CumsumOp, MaxOp, MinOp, ProdOp, SumOp>(any);
 }
 
 } // namespace halfulp::reference

@@ -86,6 +86,7 @@ void addDiscreteOps(Semantics &semantics);
 void addElementwiseOps(Semantics &semantics);
 void addEmbeddingOps(Semantics &semantics);
 void addIndexOps(Semantics &semantics);
+void addLogCumSumExpOps(Semantics &semantics);
 void addNormOps(Semantics &semantics);
 void addPointwiseLossOps(Semantics &semantics);
 void addPoolOps(Semantics &semantics);
@@ -95,6 +96,7 @@ void addRandomOps(Semantics &semantics);
 void addReduceOps(Semantics &semantics);
 void addShapeOps(Semantics &semantics);
 void addSoftmaxOps(Semantics &semantics);
+void addSortOps(Semantics &semantics);
 void addStatisticOps(Semantics &semantics);
 void addTranscendentalOps(Semantics &semantics);
 /// Constants, sizes, assertions and arithmetic on scalars.

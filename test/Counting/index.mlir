@@ -42,3 +42,27 @@ func.func @embedding_bag_backward(%indices: tensor<3x300xi64> {count.is = [0, 2,
   %dw = train.embedding_bag_backward sum %indices, %w, %dy : (tensor<3x300xi64>, !table, !table) -> !table
   return %dw : !table
 }
+
+// (1 + 2⁻⁷)⁸⁰⁰ is 505.5.
+func.func @index_mul(%x: tensor<2xbf16> {count.is = 1}, %i: tensor<800xi64> {count.is = 0},
+                     %values: tensor<800xbf16> {count.is = 1.0078125}) -> (tensor<2xbf16> {count.is = [506, 1]}) {
+  %y = train.index_mul %x[%i], %values : (tensor<2xbf16>, tensor<800xi64>, tensor<800xbf16>) -> tensor<2xbf16>
+  return %y : tensor<2xbf16>
+}
+
+// The gradient is shared among all the terms that tie.
+func.func @index_max(%x: tensor<1xbf16> {count.is = 3}, %i: tensor<599xi64> {count.is = 0},
+                     %values: tensor<599xbf16> {count.is = 3}, %dy: tensor<1xbf16> {count.is = 600})
+    -> (tensor<599xbf16> {count.is = 1}) {
+  %y = train.index_max %x[%i], %values : (tensor<1xbf16>, tensor<599xi64>, tensor<599xbf16>) -> tensor<1xbf16>
+  %dv = train.gradient of(%y : tensor<1xbf16>) seeds(%dy : tensor<1xbf16>) for(%values : tensor<599xbf16>) -> tensor<599xbf16>
+  return %dv : tensor<599xbf16>
+}
+
+func.func @index_min(%x: tensor<1xbf16> {count.is = 3}, %i: tensor<599xi64> {count.is = 0},
+                     %values: tensor<599xbf16> {count.is = 3}, %dy: tensor<1xbf16> {count.is = 600})
+    -> (tensor<599xbf16> {count.is = 1}) {
+  %y = train.index_min %x[%i], %values : (tensor<1xbf16>, tensor<599xi64>, tensor<599xbf16>) -> tensor<1xbf16>
+  %dv = train.gradient of(%y : tensor<1xbf16>) seeds(%dy : tensor<1xbf16>) for(%values : tensor<599xbf16>) -> tensor<599xbf16>
+  return %dv : tensor<599xbf16>
+}

@@ -76,3 +76,18 @@ func.func @logsumexp_backward(%dy: tensor<bf16> {count.is = 512}, %x: !line {cou
   %dx = train.logsumexp_backward %dy, %x over [0] : (tensor<bf16>, !line) -> !line
   return %dx : !line
 }
+
+func.func @logcumsumexp(%x: tensor<512xbf16> {count.is = -1}) -> (tensor<1xbf16> {count.is = 5.25}) {
+  %y = train.logcumsumexp %x along 0 : (tensor<512xbf16>) -> tensor<512xbf16>
+  %last = train.slice %y along 0 [511, 1, 1] : tensor<512xbf16> to tensor<1xbf16>
+  return %last : tensor<1xbf16>
+}
+
+// The first term is all of each sum.
+func.func @logcumsumexp_backward(%dy: tensor<600xbf16> {count.is = 1}, %first: tensor<1xbf16> {count.is = 200},
+                                 %rest: tensor<599xbf16> {count.is = 0}) -> (tensor<2xbf16> {count.is = [600, 0]}) {
+  %x = train.concat %first, %rest along 0 : (tensor<1xbf16>, tensor<599xbf16>) -> tensor<600xbf16>
+  %dx = train.logcumsumexp_backward %dy, %x along 0 : (tensor<600xbf16>, tensor<600xbf16>) -> tensor<600xbf16>
+  %some = train.slice %dx along 0 [0, 2, 1] : tensor<600xbf16> to tensor<2xbf16>
+  return %some : tensor<2xbf16>
+}

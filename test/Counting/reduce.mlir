@@ -36,3 +36,15 @@ func.func @min(%x: tensor<600xbf16> {count.is = 3}, %dy: tensor<bf16> {count.is 
   %dx = train.gradient of(%y : tensor<bf16>) seeds(%dy : tensor<bf16>) for(%x : tensor<600xbf16>) -> tensor<600xbf16>
   return %dx : tensor<600xbf16>
 }
+
+// (1 + 2⁻⁷)⁸⁰⁰ is 505.5.
+func.func @prod(%x: tensor<800xbf16> {count.is = 1.0078125}) -> (tensor<bf16> {count.is = 506}) {
+  %y = train.prod %x over [0] : (tensor<800xbf16>) -> tensor<bf16>
+  return %y : tensor<bf16>
+}
+
+func.func @cumprod(%x: tensor<800xbf16> {count.is = 1.0078125}) -> (tensor<2xbf16> {count.is = [22.5, 506]}) {
+  %y = train.cumprod %x along 0 : (tensor<800xbf16>) -> tensor<800xbf16>
+  %some = train.slice %y along 0 [399, 2, 400] : tensor<800xbf16> to tensor<2xbf16>
+  return %some : tensor<2xbf16>
+}

@@ -13,7 +13,6 @@ from harness import assert_identical, both_ways, normal, through_halfulp
 LABELS = torch.tensor([0, 3, 1, 2])
 UNSUPPORTED = {
     "aten.lgamma": lambda x: x.lgamma(),
-    "aten.sort": lambda x: x.sort().values,
     "max_norm": lambda x: F.embedding(LABELS, x * 1, max_norm=1.0),
     "torch.uint16": lambda x: x * x.abs().to(torch.uint16).float(),
     "torch.complex64": lambda x: (x * 1j).imag,

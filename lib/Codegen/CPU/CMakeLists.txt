@@ -19,6 +19,7 @@ halfulp_library(HalfulpCPU
   Rows.cpp
   Scan.cpp
   Scatter.cpp
+  Sort.cpp
   Task.cpp
   TileProduct.cpp
   Transpose.cpp

@@ -29,7 +29,7 @@ static FailureOr<Value> emitKernel(Launcher &launcher, const Machine &machine) {
       .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
             ordered::ContractOp, ordered::DotOp, ordered::GroupedContractOp,
             ordered::QuantizeOp, ordered::ReduceOp, ordered::ScanOp,
-            ordered::ScatterOp>(
+            ordered::ScatterOp, ordered::SortOp>(
           [&](auto op) { return emit(launcher, machine, op); })
       .Default(
           [](Operation *op) { return op->emitOpError("has no CPU kernel"); });

@@ -19,6 +19,8 @@ mlir::Value emit(Launcher &launcher, const Machine &machine,
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ScatterOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
+                 ordered::SortOp op);
+mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::ContractOp op);
 mlir::Value emit(Launcher &launcher, const Machine &machine,
                  ordered::GroupedContractOp op);

@@ -1,4 +1,4 @@
-// Running sums. Each is a chain, so vectors run across neighbouring scans where
+// Scans. Each is a chain, so vectors run across neighbouring scans where
 // those are adjacent in memory.
 
 #include "Kernels.h"
@@ -42,26 +42,27 @@ public:
 private:
   void emitChain(Position position, Value mask) {
     using Values = KernelBuilder::Values;
-    auto add = [&](Value lhs, Value rhs) {
-      return ordered::combine(builder, builder.getLoc(), ordered::Combiner::Add,
-                              lhs, rhs);
+    auto combine = [&](Value lhs, Value rhs) {
+      return ordered::combine(builder, builder.getLoc(), op.getCombiner(), lhs,
+                              rhs);
     };
-    Value zero =
-        builder.constant(getElementTypeOrSelf(op.getInput()), 0, width);
+    Value identity = builder.constant(
+        ordered::getIdentity(op.getCombiner(), op.getType().getElementType()),
+        width);
     auto emitBlock = [&](Integer first, ValueRange carry) -> Values {
       auto emitTerm = [&](Integer term, ValueRange partial) -> Values {
         position[op.getDimension()] =
             op.getReverse() ? length - 1 - term : term;
         Elements elements(scope, width, mask);
-        Value sum = add(partial[0], elements.read(op.getInput(), position));
-        elements.finish(op, add(carry[0], sum), position);
+        Value sum = combine(partial[0], elements.read(op.getInput(), position));
+        elements.finish(op, combine(carry[0], sum), position);
         return {sum};
       };
       Range terms = Range::clip(first, kScanBlock, length);
-      return {add(carry[0],
-                  builder.loop(first, terms.end(), 1, zero, emitTerm)[0])};
+      return {combine(carry[0], builder.loop(first, terms.end(), 1, identity,
+                                             emitTerm)[0])};
     };
-    builder.loop(0, length, kScanBlock, zero, emitBlock);
+    builder.loop(0, length, kScanBlock, identity, emitBlock);
   }
 
   KernelScope &scope;

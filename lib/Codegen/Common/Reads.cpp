@@ -97,8 +97,8 @@ Read readThrough(OpOperand &use, Read outer) {
       .Case([&](tensor::ExtractSliceOp) {
         return Read{Read::Other, outer.repeated};
       })
-      .Case<ordered::DotOp, ordered::ReduceOp, ordered::ScanOp>(
-          [](auto) { return kOnce; })
+      .Case<ordered::DotOp, ordered::ReduceOp, ordered::ScanOp,
+            ordered::SortOp>([](auto) { return kOnce; })
       .Case([&](ordered::ScatterOp op) {
         return &use == &op.getIndicesMutable() ? kRepeated : kOnce;
       })

@@ -30,7 +30,8 @@ static Launched emitKernel(const Site &site) {
         .Case<ordered::AttentionBackwardOp, ordered::AttentionOp,
               ordered::ContractOp, ordered::DotOp, ordered::GroupedContractOp,
               ordered::ReduceOp, ordered::QuantizeOp, ordered::ScanOp,
-              ordered::ScatterOp>([&](auto op) { return emit(site, op); })
+              ordered::ScatterOp, ordered::SortOp>(
+            [&](auto op) { return emit(site, op); })
         .Default([](Operation *op) -> Launched {
           return op->emitOpError("has no GPU kernel; compile for the CPU");
         });

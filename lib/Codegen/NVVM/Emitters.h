@@ -14,6 +14,7 @@ Launched emitRows(const Site &site, llvm::ArrayRef<Kernel::Stage> stages);
 Launched emit(const Site &site, ordered::ReduceOp op);
 Launched emit(const Site &site, ordered::ScanOp op);
 Launched emit(const Site &site, ordered::ScatterOp op);
+Launched emit(const Site &site, ordered::SortOp op);
 Launched emit(const Site &site, ordered::ContractOp op);
 Launched emit(const Site &site, ordered::GroupedContractOp op);
 Launched emit(const Site &site, ordered::DotOp op);

@@ -1,5 +1,5 @@
-// A scan keeps its order (N10): blocks of 32 terms are summed in sequence, and
-// so are the carries between them.
+// A scan keeps its order (N10): blocks of 32 terms are combined in sequence,
+// and so are the carries between them.
 
 #include "Emitters.h"
 #include "PaddedTile.h"
@@ -12,9 +12,16 @@ namespace halfulp::nvvm {
 static constexpr int64_t kThreads = 128;
 static_assert(kScanBlock == PaddedTile::kSide);
 
-static Value add(Device &device, Value lhs, Value rhs) {
+static Value combine(Device &device, ordered::ScanOp op, Value lhs, Value rhs) {
   return ordered::combine(device.builder, device.builder.getLoc(),
-                          ordered::Combiner::Add, lhs, rhs);
+                          op.getCombiner(), lhs, rhs);
+}
+
+static Value getIdentity(Device &device, ordered::ScanOp op,
+                         int64_t width = 1) {
+  return device.builder.constant(
+      ordered::getIdentity(op.getCombiner(), op.getType().getElementType()),
+      width);
 }
 
 /// Across rows, each thread scans a vector of columns from end to end.
@@ -35,19 +42,18 @@ static Launched emitAcrossRows(const Site &site, ordered::ScanOp op,
       position[*columns] =
           Coordinate::consecutive(line[*columns] * width, width);
     Integer count = device.scope.getSizes(op)[op.getDimension()];
-    Value zero =
-        device.builder.constant(op.getType().getElementType(), 0, width);
-    Values last = {zero};
+    Value identity = getIdentity(device, op, width);
+    Values last = {identity};
     device.loop(0, count, kScanBlock, &last, [&](Integer begin) {
       Value carry = last[0];
-      Values partial = {zero};
+      Values partial = {identity};
       Integer end = min(begin + kScanBlock, count);
       device.loop(begin, end, 1, {&partial, &last}, [&](Integer step) {
         position[op.getDimension()] = op.getReverse() ? count - 1 - step : step;
         Elements elements(device.scope, width);
-        partial[0] =
-            add(device, partial[0], elements.read(op.getInput(), position));
-        last[0] = add(device, carry, partial[0]);
+        partial[0] = combine(device, op, partial[0],
+                             elements.read(op.getInput(), position));
+        last[0] = combine(device, op, carry, partial[0]);
         elements.finish(op, last[0], position);
       });
     });
@@ -57,13 +63,13 @@ static Launched emitAcrossRows(const Site &site, ordered::ScanOp op,
 
 /// Scans `tile` in place. Each thread has a line, which is a block of terms,
 /// and `blocks` neighbours have one row's. Returns the carry after them.
-static Value scanTile(Device &device, const PaddedTile &tile, Integer blocks,
-                      Value carry) {
+static Value scanTile(Device &device, ordered::ScanOp op,
+                      const PaddedTile &tile, Integer blocks, Value carry) {
   KernelBuilder &builder = device.builder;
   Values partials;
-  Value partial = builder.constant(carry.getType(), 0);
+  Value partial = getIdentity(device, op);
   for (int64_t place : llvm::seq(kScanBlock)) {
-    partial = add(device, partial, tile.load(device.thread, place));
+    partial = combine(device, op, partial, tile.load(device.thread, place));
     partials.push_back(partial);
   }
   tile.store(partial, device.thread, kScanBlock);
@@ -74,11 +80,12 @@ static Value scanTile(Device &device, const PaddedTile &tile, Integer blocks,
   Values running = {carry}, kept = {carry};
   device.loop(0, blocks, 1, {&running, &kept}, [&](Integer block) {
     kept[0] = builder.select(builder.equal(block, own), running[0], kept[0]);
-    running[0] = add(device, running[0],
-                     tile.load(device.thread - own + block, kScanBlock));
+    running[0] = combine(device, op, running[0],
+                         tile.load(device.thread - own + block, kScanBlock));
   });
   for (int64_t place : llvm::seq(kScanBlock))
-    tile.store(add(device, kept[0], partials[place]), device.thread, place);
+    tile.store(combine(device, op, kept[0], partials[place]), device.thread,
+               place);
   return running[0];
 }
 
@@ -95,8 +102,7 @@ static Launched emitAlongRows(const Site &site, ordered::ScanOp op,
       {divideUp(host.getRows(op), Integer(kThreads) >> hostBits)})[0];
   Integer bits = device.pass(hostBits), blocks = Integer(1) << bits;
   Integer rows = device.scope.getRows(op), count = device.scope.getColumns(op);
-  Type element = op.getType().getElementType();
-  PaddedTile tile(device, element, kThreads);
+  PaddedTile tile(device, op.getType().getElementType(), kThreads);
   PaddedTile::Step direction =
       op.getReverse() ? PaddedTile::kBack : PaddedTile::kAlong;
 
@@ -118,7 +124,7 @@ static Launched emitAlongRows(const Site &site, ordered::ScanOp op,
     return op.getReverse() ? count - width - term : term;
   };
 
-  Values carry = {builder.constant(element, 0)};
+  Values carry = {getIdentity(device, op)};
   device.loop(0, count, blocks * kScanBlock, &carry, [&](Integer begin) {
     // Terms past an end repeat others, and reach no result that is stored.
     forEachVector(begin, 4, [&](Integer line, Integer row, Integer term) {
@@ -128,7 +134,7 @@ static Launched emitAlongRows(const Site &site, ordered::ScanOp op,
       tile.store(terms, line, place, direction);
     });
     device.synchronize();
-    carry[0] = scanTile(device, tile, blocks, carry[0]);
+    carry[0] = scanTile(device, op, tile, blocks, carry[0]);
     device.synchronize();
     forEachVector(begin, 1, [&](Integer line, Integer row, Integer term) {
       Value hasRow = builder.less(row, rows);

@@ -1,8 +1,11 @@
-// A merge sort in which each thread finds the rank of one key, and stores it
-// there. Blocks sort runs of 256, and each later launch merges eight runs by
-// binary searches. The work does not depend on the keys.
+// A merge sort of rows, in which each thread finds the rank of one key, and
+// stores it there. Blocks sort runs of up to 256, and each later launch merges
+// eight runs by binary searches. The work does not depend on the keys.
 
 #include "Sort.h"
+
+#include "Emitters.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 
@@ -10,16 +13,25 @@ namespace halfulp::nvvm {
 
 static constexpr int64_t kRunBits = 8, kThreads = 1 << kRunBits;
 static constexpr int64_t kWayBits = 3, kWays = 1 << kWayBits;
+static constexpr int64_t kWordBytes = sizeof(int64_t);
 
 namespace {
-/// Sorted runs of keys, and the position that each key came from.
+/// The keys to be sorted. The sizes are the host's.
+struct Keys {
+  Integer rows, length;
+  function_ref<Value(Device &, Integer row, Integer position)> read;
+};
+
+/// Sorted runs of keys, and the position in its row that each key came from.
 struct Runs {
   Value keys, positions;
 };
 
-/// Looks for the first key in `[begin, end)` that is at least `key`.
+/// Looks in `[begin, end)` for the first key that does not go before `key`. An
+/// equal one does if `isEarlier` holds, which may be null for false.
 struct Search {
   Integer begin, end, key;
+  Value isEarlier = {};
 };
 } // namespace
 
@@ -35,15 +47,13 @@ static void store(Device &device, Runs host, Integer rank, Integer key,
   builder.store(builder.get(position), device.pass(host.positions), rank);
 }
 
-/// 1 if `lhs < rhs`, else 0.
-static Integer countLess(Device &device, Integer lhs, Integer rhs) {
-  return device.toInteger(device.builder.less(lhs, rhs));
-}
-
-static Integer select(KernelBuilder &builder, Value condition, Integer onTrue,
-                      Integer onFalse) {
-  Value first = builder.get(onTrue), second = builder.get(onFalse);
-  return {builder, builder.select(condition, first, second)};
+static Value goesBefore(KernelBuilder &builder, Integer other, Integer key,
+                        Value isEarlier) {
+  Value isLess = builder.less(other, key);
+  if (!isEarlier)
+    return isLess;
+  return builder.either(isLess,
+                        builder.both(isEarlier, builder.equal(other, key)));
 }
 
 /// Runs `searches` side by side, so that their loads overlap. Each has fewer
@@ -57,7 +67,8 @@ static Integers search(Device &device, Value keys, ArrayRef<Search> searches,
     Integer step = Integer(1) << (bits - 1 - round);
     for (auto [each, place] : llvm::zip_equal(searches, found)) {
       Integer next = min(Integer(builder, place) + step, each.end);
-      Value isBelow = builder.less(load(device, keys, next - 1), each.key);
+      Value isBelow = goesBefore(builder, load(device, keys, next - 1),
+                                 each.key, each.isEarlier);
       place = builder.select(isBelow, builder.get(next), place);
     }
   });
@@ -65,65 +76,107 @@ static Integers search(Device &device, Value keys, ArrayRef<Search> searches,
       found, [&](Value place) { return Integer(builder, place); });
 }
 
-static Launched emitRuns(const Site &site, Value indices, Integer hostCount,
-                         Integer hostLimit, Runs to) {
+/// Runs `body` in a thread for each row and each position in it.
+static void spreadKeys(Device &device, const Keys &host,
+                       function_ref<void(Integer, Integer)> body) {
+  Integer index =
+      device.spreadBlocks({divideUp(host.rows * host.length, kThreads)})[0] *
+          kThreads +
+      device.thread;
+  Integer rows = device.pass(host.rows), length = device.pass(host.length);
+  device.builder.when(device.builder.less(index, rows * length), [&] {
+    Position place = delinearize(device.builder, index, {rows, length});
+    body(place[0].getBase(), place[1].getBase());
+  });
+}
+
+/// A short row is one run, and shares its block with other rows.
+static Launched emitRuns(const Site &site, const Keys &host, Runs to) {
   Device device(site, "sort_runs", kThreads);
   KernelBuilder &builder = device.builder;
-  Integer first =
-      device.spreadBlocks({divideUp(hostCount, kThreads)})[0] * kThreads;
-  Integer count = device.pass(hostCount), limit = device.pass(hostLimit);
-  Integer position = first + device.thread;
-  Value index =
-      Elements(device.scope, 1).read(indices, {min(position, count - 1)});
-  Integer key =
-      select(builder, builder.within(index, limit), {builder, index}, limit);
+  Integer hostBits = countBits(min(max(host.length - 1, 0), kThreads - 1));
+  Integer hostRuns = divideUp(host.length, Integer(1) << hostBits);
+  Integer block = device.spreadBlocks(
+      {divideUp((host.rows * hostRuns) << hostBits, kThreads)})[0];
+  Integer rows = device.pass(host.rows), length = device.pass(host.length);
+  Integer bits = device.pass(hostBits), runs = device.pass(hostRuns);
 
-  // With the thread's number below it, no two keys are equal.
+  Integer run = (block * kThreads + device.thread) >> bits;
+  Position place =
+      delinearize(builder, min(run, rows * runs - 1), {rows, runs});
+  Integer row = place[0].getBase(), first = place[1].getBase() << bits;
+  Integer own = device.thread & ((Integer(1) << bits) - 1);
+  Integer count = min(length - first, Integer(1) << bits);
+  Integer key(builder, host.read(device, row, first + min(own, count - 1)));
+
   Value shared = device.allocateShared(builder.getI64Type(), kThreads);
-  Integer unique = key * kThreads + device.thread;
-  builder.store(builder.get(unique), shared, device.thread);
+  builder.store(builder.get(key), shared, device.thread);
   device.synchronize();
-  builder.when(builder.less(position, count), [&] {
-    Values rank = {builder.get(first)};
-    device.loop(0, min(count - first, kThreads), 1, &rank, [&](Integer other) {
+  Value hasRun = builder.less(run, rows * runs);
+  builder.when(builder.both(hasRun, builder.less(own, count)), [&] {
+    Values rank = {builder.get(row * length + first)};
+    device.loop(0, count, 1, &rank, [&](Integer other) {
+      Integer its = load(device, shared, device.thread - own + other);
+      Value counts = goesBefore(builder, its, key, builder.less(other, own));
       rank[0] =
-          builder.get(Integer(builder, rank[0]) +
-                      countLess(device, load(device, shared, other), unique));
+          builder.get(Integer(builder, rank[0]) + device.toInteger(counts));
     });
-    store(device, to, {builder, rank[0]}, key, position);
+    store(device, to, {builder, rank[0]}, key, first + own);
   });
   return device.launch();
 }
 
 /// Merges runs of `2^hostBits` keys.
-static Launched emitMerge(const Site &site, Integer hostCount, Integer hostBits,
+static Launched emitMerge(const Site &site, const Keys &host, Integer hostBits,
                           Runs from, Runs to) {
   Device device(site, "sort_merge", kThreads);
   KernelBuilder &builder = device.builder;
-  Integer index =
-      device.spreadBlocks({divideUp(hostCount, kThreads)})[0] * kThreads +
-      device.thread;
-  Integer count = device.pass(hostCount), bits = device.pass(hostBits);
-  builder.when(builder.less(index, count), [&] {
+  Integer length = device.pass(host.length), bits = device.pass(hostBits);
+  spreadKeys(device, host, [&](Integer row, Integer place) {
     Value keys = device.pass(from.keys);
-    Integer key = load(device, keys, index);
-    Integer own = index >> bits, first = own / kWays * kWays;
-    // Equal keys of earlier runs go first.
+    Integer start = row * length, key = load(device, keys, start + place);
+    Integer own = place >> bits, first = own / kWays * kWays;
     SmallVector<Search> searches;
     for (int64_t way : llvm::seq<int64_t>(1, kWays)) {
       Integer run = own ^ way;
-      searches.push_back({min(run << bits, count),
-                          min((run + 1) << bits, count),
-                          key + countLess(device, run, own)});
+      searches.push_back({start + min(run << bits, length),
+                          start + min((run + 1) << bits, length), key,
+                          builder.less(run, own)});
     }
-    Integer rank = index - ((own - first) << bits);
+    Integer rank = start + place - ((own - first) << bits);
     Integers found = search(device, keys, searches, bits + 1);
-    for (auto [each, place] : llvm::zip_equal(searches, found))
-      rank = rank + (place - each.begin);
+    for (auto [each, end] : llvm::zip_equal(searches, found))
+      rank = rank + (end - each.begin);
     store(device, to, rank, key,
-          load(device, device.pass(from.positions), index));
+          load(device, device.pass(from.positions), start + place));
   });
   return device.launch();
+}
+
+/// Sorts each row, and gives `use` the result and a buffer of `spareBytes`.
+static Launched sortRows(const Site &site, const Keys &keys, Integer spareBytes,
+                         function_ref<Launched(Runs, Value)> use) {
+  KernelBuilder &builder = site.host.scope.getBuilder();
+  Integer merges =
+      divideUp(countBits(max(keys.length - 1, 0) / kThreads), kWayBits);
+  Integers bytes(4, keys.rows * keys.length * kWordBytes);
+  bytes.push_back(spareBytes);
+
+  return site.withScratch(bytes, [&](ValueRange buffers) {
+    // Merges go back and forth between two pairs of buffers.
+    auto getRuns = [&](Integer mergesDone) {
+      Value isEven = builder.equal(mergesDone % 2, 0);
+      return Runs{builder.select(isEven, buffers[0], buffers[2]),
+                  builder.select(isEven, buffers[1], buffers[3])};
+    };
+    auto merge = [&](Integer done) {
+      return emitMerge(site, keys, kRunBits + done * kWayBits, getRuns(done),
+                       getRuns(done + 1));
+    };
+    return site.inSequence({[&] { return emitRuns(site, keys, getRuns(0)); },
+                            [&] { return site.repeat(merges, merge); },
+                            [&] { return use(getRuns(merges), buffers[4]); }});
+  });
 }
 
 static Launched emitStarts(const Site &site, Integer hostCount,
@@ -141,34 +194,46 @@ static Launched emitStarts(const Site &site, Integer hostCount,
   return device.launch();
 }
 
-Launched withSorted(const Site &site, Value indices, Integer limit,
+Launched withSorted(const Site &site, Value indices, Integer hostLimit,
                     function_ref<Launched(const Sorted &)> use) {
-  KernelBuilder &builder = site.host.scope.getBuilder();
+  auto read = [&](Device &device, Integer, Integer position) {
+    KernelBuilder &builder = device.builder;
+    Integer limit = device.pass(hostLimit);
+    Value index = Elements(device.scope, 1).read(indices, {position});
+    Value isInRange = builder.within(index, limit);
+    return builder.select(isInRange, index, builder.get(limit));
+  };
   Integer count = site.host.scope.getSizes(indices).front();
-  Integer merges = divideUp(countBits(max(count - 1, 0) / kThreads), kWayBits);
-  constexpr int64_t kBytes = sizeof(int64_t);
-  Integers bytes(4, count * kBytes);
-  bytes.push_back((limit + 1) * kBytes);
+  auto finish = [&](Runs sorted, Value starts) {
+    return site.inSequence({[&] {
+                              return emitStarts(site, count, hostLimit,
+                                                sorted.keys, starts);
+                            },
+                            [&] { return use({sorted.positions, starts}); }});
+  };
+  return sortRows(site, {1, count, read}, (hostLimit + 1) * kWordBytes, finish);
+}
 
-  return site.withScratch(bytes, [&](ValueRange buffers) {
-    // Merges go back and forth between two pairs of buffers.
-    auto getRuns = [&](Integer mergesDone) {
-      Value isEven = builder.equal(mergesDone % 2, 0);
-      return Runs{builder.select(isEven, buffers[0], buffers[2]),
-                  builder.select(isEven, buffers[1], buffers[3])};
-    };
-    auto merge = [&](Integer done) {
-      return emitMerge(site, count, kRunBits + done * kWayBits, getRuns(done),
-                       getRuns(done + 1));
-    };
-    Runs sorted = getRuns(merges);
-    return site.inSequence(
-        {[&] { return emitRuns(site, indices, count, limit, getRuns(0)); },
-         [&] { return site.repeat(merges, merge); },
-         [&] {
-           return emitStarts(site, count, limit, sorted.keys, buffers[4]);
-         },
-         [&] { return use({sorted.positions, buffers[4]}); }});
+Launched emit(const Site &site, ordered::SortOp op) {
+  auto read = [&](Device &device, Integer row, Integer position) -> Value {
+    Value key =
+        Elements(device.scope, 1).read(op.getKeys(), Position{row, position});
+    Type word = device.builder.getI64Type();
+    return key.getType() == word
+               ? key
+               : arith::ExtSIOp::create(device.builder, word, key);
+  };
+  Integers sizes = site.host.scope.getSizes(op);
+  Keys keys{sizes[0], sizes[1], read};
+  return sortRows(site, keys, 0, [&](Runs sorted, Value) {
+    Device device(site, "sort_finish", kThreads);
+    spreadKeys(device, keys, [&](Integer row, Integer place) {
+      Integer position = load(device, device.pass(sorted.positions),
+                              row * device.pass(keys.length) + place);
+      Elements(device.scope, 1)
+          .finish(op, device.builder.get(position), Position{row, place});
+    });
+    return device.launch();
   });
 }
 

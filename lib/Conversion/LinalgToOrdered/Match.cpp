@@ -12,7 +12,8 @@ ordered::Combiner Reduction::getCombiner() const {
     return ordered::Combiner::Max;
   if (step == Step::Min || step == Step::MinNumber)
     return ordered::Combiner::Min;
-  return ordered::Combiner::Add;
+  return step == Step::Multiply ? ordered::Combiner::Mul
+                                : ordered::Combiner::Add;
 }
 
 Scalar Reduction::take(Scalar running, Scalar term) const {
@@ -47,6 +48,7 @@ static std::optional<Step> getStep(Operation *op, unsigned running) {
       .Case<arith::SubFOp, arith::SubIOp>(
           [&](auto) { return onlyAt(0, Step::Add); })
       .Case([&](math::FmaOp) { return onlyAt(2, Step::AddProduct); })
+      .Case<arith::MulFOp, arith::MulIOp>([](auto) { return Step::Multiply; })
       .Case<arith::MaximumFOp, arith::MaxSIOp>([](auto) { return Step::Max; })
       .Case<arith::MinimumFOp, arith::MinSIOp>([](auto) { return Step::Min; })
       .Case([](arith::MaxNumFOp) { return Step::MaxNumber; })
@@ -115,8 +117,12 @@ FailureOr<Reduction> matchReduction(linalg::LinalgOp op, OpOperand &init) {
       (reduction.skipsNan() && !getCoveringLoops(op, init)))
     return op->emitOpError(
         "is not a reduction that has a fixed order (N10); each result must be "
-        "of bf16, f16, f32, f64 or i8 to i64, and only add, subtract, or take "
-        "the maximum or the minimum of terms that do not depend on it");
+        "of bf16, f16, f32, f64 or i8 to i64, and only add, subtract, "
+        "multiply by, or take the maximum or the minimum of terms that do not "
+        "depend on it");
+  if (isNarrow && reduction.step == Step::Multiply)
+    return op->emitOpError("keeps a running product in ")
+           << element << " (N2); widen its terms and its result to f32";
   // A scatter adds in f32, which rounds one term just as a narrow addition
   // does.
   bool onlyScatters = reduction.step == Step::Add && reduction.reduced.empty();

@@ -17,6 +17,7 @@ enum class Step {
   Add,
   /// A `math.fma`, whose term is a product never rounded.
   AddProduct,
+  Multiply,
   Max,
   Min,
   /// As `arith.maxnumf` and `minnumf` do, which pass over a NaN.

@@ -1,5 +1,6 @@
 #include "Decompositions.h"
 #include "halfulp/Support/Target.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -41,7 +42,9 @@ Values decompose(TensorBuilder &builder, ordered::ScanOp op) {
   Shape shape = builder.shapeOf(op.getInput());
   int64_t dimension = op.getDimension();
   Type element = getElementTypeOrSelf(op.getInput());
-  Value zero = makeConstant(builder, element, 0).getValue();
+  ordered::Combiner combiner = op.getCombiner();
+  Scalar identity =
+      makeConstant(builder, ordered::getIdentity(combiner, element));
 
   auto scanLine = [&](const Coordinates &line, ValueRange tensor) {
     auto addTerm = [&](Coordinates counter, ValueRange running) {
@@ -53,15 +56,19 @@ Values decompose(TensorBuilder &builder, ordered::ScanOp op) {
                                   : count);
 
       Scalar startsBlock = count % builder.size(kScanBlock) == 0;
-      carry = select(startsBlock, carry + partial, carry);
-      partial = select(startsBlock, 0, partial) +
-                builder.extract(op.getInput(), here);
-      return Values{insert(builder, carry + partial, running[0], here),
-                    carry.getValue(), partial.getValue()};
+      carry = select(startsBlock, combine(combiner, carry, partial), carry);
+      partial = select(startsBlock, identity, partial);
+      partial =
+          combine(combiner, partial, builder.extract(op.getInput(), here));
+      return Values{
+          insert(builder, combine(combiner, carry, partial), running[0], here),
+          carry.getValue(), partial.getValue()};
     };
-    return Values{buildNest(builder, shape[dimension],
-                            {tensor.front(), zero, zero}, addTerm)
-                      .front()};
+    return Values{
+        buildNest(builder, shape[dimension],
+                  {tensor.front(), identity.getValue(), identity.getValue()},
+                  addTerm)
+            .front()};
   };
   return buildNest(builder, dropDimensions(shape, dimension),
                    builder.empty(shape, element), scanLine);
@@ -93,24 +100,44 @@ Values decompose(TensorBuilder &builder, ordered::ScatterOp op) {
   return buildNest(builder, builder.shapeOf(op.getIndices()), start, addRow);
 }
 
+/// A merge sort. In each round, every key finds by a binary search how many of
+/// the neighbouring run go before it.
 Values decompose(TensorBuilder &builder, ordered::SortOp op) {
   Shape shape = builder.shapeOf(op.getKeys());
-  Type i64 = builder.getI64Type();
-  Value ranks =
-      builder.sum({shape[0], shape[1], shape[1]}, 2, i64, [&](Point &at) {
-        Scalar own = at.exact(op.getKeys(), {0, 1}),
-               other = at.exact(op.getKeys(), {0, 2});
-        return ((other < own) |
-                ((other == own) & (at.coordinate(2) < at.coordinate(1))))
-            .to(i64);
-      });
-  return buildNest(
-      builder, shape, builder.empty(shape, i64),
-      [&](Coordinates here, ValueRange order) {
-        Scalar rank = builder.extract(ranks, here).to(builder.getIndexType());
-        return Values{
-            insert(builder, here[1].to(i64), order.front(), {here[0], rank})};
-      });
+  Type i64 = builder.getI64Type(), index = builder.getIndexType();
+  Scalar length = builder.size(shape[1]);
+  Scalar zeros =
+      maximum(length - 1, 0).to(i64).apply<math::CountLeadingZerosOp>();
+  Extent rounds((64 - zeros).to(index).getValue());
+
+  auto merge = [&](Coordinates round, ValueRange before) {
+    Scalar run = builder.size(1).apply<arith::ShLIOp>(round.front());
+    auto place = [&](Coordinates here, ValueRange after) {
+      auto getKey = [&](Scalar rank) {
+        Scalar position = builder.extract(before.front(), {here[0], rank});
+        return builder.extract(op.getKeys(), {here[0], position.to(index)});
+      };
+      Scalar key = getKey(here[1]), own = here[1] - here[1] % run;
+      Scalar begin = minimum(own ^ run, length);
+      Scalar end = minimum(begin + run, length);
+      auto narrow = [&](Scalar step, Scalar found) {
+        Scalar next = minimum(found + run.apply<arith::ShRUIOp>(step), end);
+        Scalar other = getKey(next - 1);
+        // Equal keys of the earlier run go first.
+        return select(select(begin < own, other <= key, other < key), next,
+                      found);
+      };
+      Scalar found = accumulate(builder, {builder.size(0), round.front() + 1},
+                                begin, narrow);
+      Scalar rank = here[1] - (own & run) + (found - begin);
+      return Values{insert(builder, builder.extract(before.front(), here),
+                           after.front(), {here[0], rank})};
+    };
+    return buildNest(builder, shape, before, place);
+  };
+  Value order = builder.generate(
+      shape, i64, [&](Point &at) { return at.coordinate(1).to(i64); });
+  return buildNest(builder, rounds, order, merge);
 }
 
 } // namespace halfulp::conversion

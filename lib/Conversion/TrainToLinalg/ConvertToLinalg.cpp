@@ -33,6 +33,7 @@ static Lowerings collectLowerings() {
   addEmbeddingLowerings(lowerings);
   addGroupedLinearLowerings(lowerings);
   addIndexLowerings(lowerings);
+  addLogCumSumExpLowerings(lowerings);
   addNormLowerings(lowerings);
   addPointwiseLossLowerings(lowerings);
   addPoolLowerings(lowerings);
@@ -43,6 +44,7 @@ static Lowerings collectLowerings() {
   addReduceLowerings(lowerings);
   addShapeLowerings(lowerings);
   addSoftmaxLowerings(lowerings);
+  addSortLowerings(lowerings);
   addStatisticLowerings(lowerings);
   addTranscendentalLowerings(lowerings);
   return lowerings;

@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Embedding.h"
 
+#include "Lines.h"
 #include "Lookup.h"
 
 using namespace mlir;
@@ -93,12 +94,7 @@ static Value findBags(TensorBuilder &builder, Value offsets, Extent positions) {
         return select(number == 0, kNowhere, offset);
       });
   Value starts = builder.reshape(count(builder, checked, positions), positions);
-  Value init = builder.empty(positions, i64);
-  return builder.withShape(ordered::ScanOp::create(builder, init.getType(),
-                                                   Combiner::Add, starts, init,
-                                                   /*dimension=*/0,
-                                                   /*reverse=*/false),
-                           positions);
+  return scan(builder, Combiner::Add, starts, /*dimension=*/0);
 }
 
 namespace {

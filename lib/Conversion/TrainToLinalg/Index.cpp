@@ -88,23 +88,37 @@ static Value lowerIndexBackward(TensorBuilder &builder,
                          picks.input);
 }
 
-static Value lowerIndexAdd(TensorBuilder &builder, train::IndexAddOp op) {
+/// Combines into the op's input the terms that `getTerm` makes of its values.
+template <typename Op>
+static Value update(TensorBuilder &builder, Op op, Combiner combiner,
+                    function_ref<Scalar(Point &, Scalar)> getTerm) {
   Picks picks(builder, op);
   Type working = getWorkingType(op);
-  // Integers of any width wrap as their sums in i64 do.
-  Type summed = working.isInteger() ? builder.getI64Type() : working;
+  // Integers of any width wrap as their sums and products in i64 do.
+  Type wide = working.isInteger() ? builder.getI64Type() : working;
   Value values = picks.toUpdates(op.getValues());
   Value terms = builder.generate(picks.updates, working, [&](Point &at) {
-    Scalar term = op.getAlpha() ? at(values) * at(op.getAlpha()) : at(values);
-    // This has the bits of adding the input to +0, but only where terms come.
-    return working.isInteger() ? term.to(summed) : term + 0;
+    return getTerm(at, at(values)).to(wide);
   });
   Value start = builder.convert(
       builder.convert(builder.reshape(op.getInput(), picks.matrix), working),
-      summed);
-  return builder.reshape(scatter(builder, Combiner::Add, picks.destinations,
-                                 terms, picks.matrix[0], start),
+      wide);
+  return builder.reshape(scatter(builder, combiner, picks.destinations, terms,
+                                 picks.matrix[0], start),
                          picks.input);
+}
+
+static Value lowerIndexAdd(TensorBuilder &builder, train::IndexAddOp op) {
+  return update(builder, op, Combiner::Add, [&](Point &at, Scalar value) {
+    Scalar term = op.getAlpha() ? value * at(op.getAlpha()) : value;
+    // This has the bits of adding the input to +0, but only where terms come.
+    return term.isFloating() ? term + 0 : term;
+  });
+}
+
+template <typename Op, Combiner Kind>
+static Value lowerIndexCombine(TensorBuilder &builder, Op op) {
+  return update(builder, op, Kind, [](Point &, Scalar value) { return value; });
 }
 
 static Value lowerIndexPut(TensorBuilder &builder, train::IndexPutOp op) {
@@ -160,6 +174,12 @@ void addIndexLowerings(Lowerings &lowerings) {
   lowerings.add<train::IndexOp>(lowerIndex);
   lowerings.add<train::IndexBackwardOp>(lowerIndexBackward);
   lowerings.add<train::IndexAddOp>(lowerIndexAdd);
+  lowerings.add<train::IndexMulOp>(
+      lowerIndexCombine<train::IndexMulOp, Combiner::Mul>);
+  lowerings.add<train::IndexMaxOp>(
+      lowerIndexCombine<train::IndexMaxOp, Combiner::Max>);
+  lowerings.add<train::IndexMinOp>(
+      lowerIndexCombine<train::IndexMinOp, Combiner::Min>);
   lowerings.add<train::IndexPutOp>(lowerIndexPut);
   lowerings.add<train::IndexPutBackwardOp>(lowerIndexPutBackward);
 }

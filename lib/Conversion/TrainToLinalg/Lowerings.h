@@ -44,6 +44,7 @@ void addElementwiseLowerings(Lowerings &lowerings);
 void addEmbeddingLowerings(Lowerings &lowerings);
 void addGroupedLinearLowerings(Lowerings &lowerings);
 void addIndexLowerings(Lowerings &lowerings);
+void addLogCumSumExpLowerings(Lowerings &lowerings);
 void addNormLowerings(Lowerings &lowerings);
 void addPointwiseLossLowerings(Lowerings &lowerings);
 void addPoolLowerings(Lowerings &lowerings);
@@ -54,6 +55,7 @@ void addRandomLowerings(Lowerings &lowerings);
 void addReduceLowerings(Lowerings &lowerings);
 void addShapeLowerings(Lowerings &lowerings);
 void addSoftmaxLowerings(Lowerings &lowerings);
+void addSortLowerings(Lowerings &lowerings);
 void addStatisticLowerings(Lowerings &lowerings);
 void addTranscendentalLowerings(Lowerings &lowerings);
 

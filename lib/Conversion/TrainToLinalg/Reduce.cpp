@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Reduce.h"
 
+#include "Lines.h"
 #include "Lowerings.h"
 
 using namespace mlir;
@@ -33,22 +34,23 @@ static Value lowerMean(TensorBuilder &builder, train::MeanOp op) {
 }
 
 static Value lowerCumsum(TensorBuilder &builder, train::CumsumOp op) {
-  Shape shape = builder.shapeOf(op);
-  Value terms = getTerms(builder, op);
-  Value init = builder.empty(shape, getElementTypeOrSelf(terms));
-  return builder.withShape(
-      ordered::ScanOp::create(builder, init.getType(), Combiner::Add, terms,
-                              init, op.getDimension(), op.getReverse()),
-      shape);
+  return scan(builder, Combiner::Add, getTerms(builder, op), op.getDimension(),
+              op.getReverse());
+}
+
+static Value lowerCumprod(TensorBuilder &builder, train::CumprodOp op) {
+  return scan(builder, Combiner::Mul, getTerms(builder, op), op.getDimension());
 }
 
 void addReduceLowerings(Lowerings &lowerings) {
   using namespace train;
   lowerings.add<SumOp>(lowerReduction<SumOp, Combiner::Add>);
+  lowerings.add<ProdOp>(lowerReduction<ProdOp, Combiner::Mul>);
   lowerings.add<MaxOp>(lowerReduction<MaxOp, Combiner::Max>);
   lowerings.add<MinOp>(lowerReduction<MinOp, Combiner::Min>);
   lowerings.add<MeanOp>(lowerMean);
   lowerings.add<CumsumOp>(lowerCumsum);
+  lowerings.add<CumprodOp>(lowerCumprod);
 }
 
 } // namespace halfulp::conversion

@@ -1,5 +1,6 @@
 #include "Runs.h"
 
+#include "Lines.h"
 #include "Lookup.h"
 
 using namespace mlir;
@@ -7,13 +8,7 @@ using namespace mlir;
 namespace halfulp::conversion {
 
 static Value addUp(TensorBuilder &builder, Value numbers) {
-  Shape shape = builder.shapeOf(numbers);
-  Value init = builder.empty(shape, builder.getI64Type());
-  return builder.withShape(
-      ordered::ScanOp::create(builder, init.getType(), ordered::Combiner::Add,
-                              numbers, init,
-                              /*dimension=*/0, /*reverse=*/false),
-      shape);
+  return scan(builder, ordered::Combiner::Add, numbers, /*dimension=*/0);
 }
 
 Runs::Runs(TensorBuilder &builder, Value lengths)

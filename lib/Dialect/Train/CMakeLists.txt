@@ -23,6 +23,7 @@ halfulp_library(HalfulpTrainDialect
   Reduce.cpp
   Shape.cpp
   Softmax.cpp
+  Sort.cpp
   Statistic.cpp
   Transcendental.cpp
   LINK HalfulpInterfaces)

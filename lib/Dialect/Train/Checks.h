@@ -15,6 +15,14 @@ inline llvm::LogicalResult checkDimension(ShapeContext &shapes,
                        " in a tensor of rank " + llvm::Twine(rank));
 }
 
+/// The rule of an op that works along a dimension and keeps its input's shape.
+template <typename Op>
+llvm::LogicalResult inferAlongDimension(Op op, ShapeContext &shapes,
+                                        llvm::SmallVectorImpl<Shape> &results) {
+  results.push_back(shapes.shapeOf(op.getInput()));
+  return checkDimension(shapes, op.getDimension(), results.back().size());
+}
+
 inline llvm::LogicalResult checkRank(ShapeContext &shapes,
                                      llvm::ArrayRef<Extent> shape, size_t rank,
                                      llvm::StringRef name) {

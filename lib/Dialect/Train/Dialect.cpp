@@ -45,6 +45,7 @@ void TrainDialect::initialize() {
   registerReduceOps();
   registerShapeOps();
   registerSoftmaxOps();
+  registerSortOps();
   registerStatisticOps();
   registerTranscendentalOps();
   addInterfaces<Inliner>();

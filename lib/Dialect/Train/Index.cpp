@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Index.h"
 
 #include "Checks.h"
-#include "Gradients.h"
+#include "Factors.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -71,6 +71,21 @@ LogicalResult IndexAddOp::inferShapes(ShapeContext &shapes,
   return inferUpdate(*this, shapes, results);
 }
 
+LogicalResult IndexMulOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  return inferUpdate(*this, shapes, results);
+}
+
+LogicalResult IndexMaxOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  return inferUpdate(*this, shapes, results);
+}
+
+LogicalResult IndexMinOp::inferShapes(ShapeContext &shapes,
+                                      SmallVectorImpl<Shape> &results) {
+  return inferUpdate(*this, shapes, results);
+}
+
 LogicalResult IndexPutOp::inferShapes(ShapeContext &shapes,
                                       SmallVectorImpl<Shape> &results) {
   return inferUpdate(*this, shapes, results);
@@ -99,19 +114,76 @@ bool IndexBackwardOp::readsElements(OpResult, OpOperand &operand) {
   return &operand != &getInputMutable();
 }
 
+/// The elements of `tensor`, which has the shape of the op's input, that the
+/// op's indices pick.
+template <typename Op>
+static Wide pick(GradientBuilder &builder, Op op, Value tensor) {
+  ShapeContext shapes;
+  auto sizes = llvm::map_to_vector(*getPickedShape(op, shapes),
+                                   std::mem_fn(&Extent::getConstant));
+  return {builder, IndexOp::create(
+                       builder, cast<ShapedType>(tensor.getType()).clone(sizes),
+                       tensor, op.getIndices())};
+}
+
+/// For each element of the op's result, for how many of its terms something
+/// holds.
+template <typename Op>
+static Value countTerms(GradientBuilder &builder, Op op, Value ofInput,
+                        Value ofValues) {
+  Type counts = withElementType(ofInput, builder.getI64Type());
+  return IndexAddOp::create(builder, counts, ofInput, op.getIndices(), ofValues,
+                            /*alpha=*/Value());
+}
+
 LogicalResult IndexAddOp::differentiate(GradientBuilder &builder) {
   Value dy = builder.getGradient();
   builder.contribute(getInput(), dy);
-
-  ShapeContext shapes;
-  auto sizes = llvm::map_to_vector(*getPickedShape(*this, shapes),
-                                   std::mem_fn(&Extent::getConstant));
-  Wide picked(builder, IndexOp::create(
-                           builder, cast<ShapedType>(dy.getType()).clone(sizes),
-                           dy, getIndices()));
+  Wide picked = pick(builder, *this, dy);
   contributeBroadcast(builder, getValues(),
                       getAlpha() ? picked * Wide(builder, getAlpha()) : picked);
   return success();
+}
+
+LogicalResult IndexMulOp::differentiate(GradientBuilder &builder) {
+  Factors x({builder, getInput()}), values({builder, getValues()});
+  Value dy = builder.getGradient();
+  Value product =
+      IndexMulOp::create(builder, withElementType(dy, builder.getAccumulator()),
+                         x.nonzero, getIndices(), values.nonzero);
+  Value zeros = countTerms(builder, *this, x.isZero, values.isZero);
+  builder.contribute(getInput(),
+                     x.getGradient(dy, product, zeros, std::identity()));
+  auto toValues = [&](Value each) { return pick(builder, *this, each); };
+  contributeBroadcast(builder, getValues(),
+                      values.getGradient(dy, product, zeros, toValues));
+  return success();
+}
+
+template <typename Op>
+static LogicalResult differentiateExtremum(Op op, GradientBuilder &builder) {
+  Wide x(builder, op.getInput()), values(builder, op.getValues());
+  Wide dy(builder, builder.getGradient()), zero = dy.constant(0);
+  // The op's own result may be rounded, and then equal no term.
+  Wide y(builder,
+         Op::create(builder, withElementType(dy, builder.getWorkingType()), x,
+                    op.getIndices(), values));
+  Value inputTies = compare(Predicate::Equal, x, y);
+  Value valuesTie = compare(Predicate::Equal, values, pick(builder, op, y));
+  Wide share =
+      dy / Wide(builder, countTerms(builder, op, inputTies, valuesTie));
+  builder.contribute(x, select(inputTies, share, zero));
+  contributeBroadcast(builder, values,
+                      select(valuesTie, pick(builder, op, share), zero));
+  return success();
+}
+
+LogicalResult IndexMaxOp::differentiate(GradientBuilder &builder) {
+  return differentiateExtremum(*this, builder);
+}
+
+LogicalResult IndexMinOp::differentiate(GradientBuilder &builder) {
+  return differentiateExtremum(*this, builder);
 }
 
 LogicalResult IndexPutOp::differentiate(GradientBuilder &builder) {

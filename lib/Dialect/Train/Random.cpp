@@ -30,3 +30,12 @@ LogicalResult DropoutOp::differentiate(GradientBuilder &builder) {
                         dy, getSeed(), getProbabilityAttr(), getStreamAttr()));
   return success();
 }
+
+LogicalResult RandomOp::inferShapes(ShapeContext &shapes,
+                                    SmallVectorImpl<Shape> &results) {
+  FailureOr<Shape> shape = shapes.sizesOf(getType(), getSizes());
+  if (failed(shape))
+    return failure();
+  results.push_back(*shape);
+  return success();
+}

@@ -1,7 +1,8 @@
 #include "halfulp/Dialect/Train/Reduce.h"
 
-#include "Gradients.h"
+#include "Factors.h"
 #include "ReducedShape.h"
+#include "halfulp/Dialect/Train/Elementwise.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
@@ -40,6 +41,11 @@ LogicalResult MeanOp::inferShapes(ShapeContext &shapes,
   return inferReduction(*this, shapes, results);
 }
 
+LogicalResult ProdOp::inferShapes(ShapeContext &shapes,
+                                  SmallVectorImpl<Shape> &results) {
+  return inferReduction(*this, shapes, results);
+}
+
 LogicalResult MaxOp::inferShapes(ShapeContext &shapes,
                                  SmallVectorImpl<Shape> &results) {
   return inferReduction(*this, shapes, results, /*needsTerm=*/true);
@@ -52,8 +58,14 @@ LogicalResult MinOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult CumsumOp::inferShapes(ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results) {
-  results.push_back(shapes.shapeOf(getInput()));
-  if (failed(checkDimension(shapes, getDimension(), results.back().size())))
+  if (failed(inferAlongDimension(*this, shapes, results)))
+    return failure();
+  return checkNoTruncation(shapes, *this);
+}
+
+LogicalResult CumprodOp::inferShapes(ShapeContext &shapes,
+                                     SmallVectorImpl<Shape> &results) {
+  if (failed(inferAlongDimension(*this, shapes, results)))
     return failure();
   return checkNoTruncation(shapes, *this);
 }
@@ -85,6 +97,22 @@ LogicalResult MeanOp::differentiate(GradientBuilder &builder) {
          builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), count));
   Wide dy(builder, builder.getGradient());
   builder.contribute(getInput(), spread(builder, *this, dy / n));
+  return success();
+}
+
+LogicalResult ProdOp::differentiate(GradientBuilder &builder) {
+  Factors x({builder, getInput()});
+  Value dy = builder.getGradient();
+  Value product =
+      ProdOp::create(builder, withElementType(dy, builder.getAccumulator()),
+                     x.nonzero, getDimensions());
+  Value zeros =
+      SumOp::create(builder, withElementType(dy, builder.getI64Type()),
+                    x.isZero, getDimensions());
+  builder.contribute(getInput(),
+                     x.getGradient(dy, product, zeros, [&](Value each) {
+                       return spread(builder, *this, each);
+                     }));
   return success();
 }
 
@@ -121,5 +149,29 @@ LogicalResult CumsumOp::differentiate(GradientBuilder &builder) {
       getInput(),
       CumsumOp::create(builder, withElementType(dy, builder.getAccumulator()),
                        dy, getDimension(), !getReverse()));
+  return success();
+}
+
+LogicalResult CumprodOp::differentiate(GradientBuilder &builder) {
+  Wide x(builder, getInput()), dy(builder, builder.getGradient());
+  Wide zero = x.constant(0), one = x.constant(1);
+  Type wide = withElementType(dy, builder.getAccumulator());
+  Value isZero = compare(Predicate::Equal, x, zero);
+  Wide zeros(builder, CumsumOp::create(
+                          builder, withElementType(dy, builder.getI64Type()),
+                          isZero, getDimension()));
+  Value isBefore = compare(Predicate::Equal, zeros, zero);
+  Value isFirst = AndOp::create(builder, isZero.getType(), isZero,
+                                compare(Predicate::Equal, zeros, one));
+  Wide u = select(isFirst, one, x);
+  Wide t =
+      dy * Wide(builder, CumprodOp::create(builder, wide, u, getDimension()));
+  auto sumFromEnd = [&](Value terms) {
+    return Wide(builder, CumsumOp::create(builder, wide, terms, getDimension(),
+                                          /*reverse=*/true));
+  };
+  Wide before = sumFromEnd(select(isBefore, t, zero)) / u;
+  builder.contribute(getInput(), select(isBefore, before,
+                                        select(isFirst, sumFromEnd(t), zero)));
   return success();
 }

@@ -19,8 +19,7 @@ void TrainDialect::registerSoftmaxOps() {
 
 LogicalResult SoftmaxOp::inferShapes(ShapeContext &shapes,
                                      SmallVectorImpl<Shape> &results) {
-  results.push_back(shapes.shapeOf(getInput()));
-  return checkDimension(shapes, getDimension(), results.back().size());
+  return inferAlongDimension(*this, shapes, results);
 }
 
 LogicalResult SoftmaxBackwardOp::inferShapes(ShapeContext &shapes,
@@ -79,6 +78,18 @@ LogSumExpBackwardOp::inferShapes(ShapeContext &shapes,
   return success();
 }
 
+LogicalResult LogCumSumExpOp::inferShapes(ShapeContext &shapes,
+                                          SmallVectorImpl<Shape> &results) {
+  return inferAlongDimension(*this, shapes, results);
+}
+
+LogicalResult
+LogCumSumExpBackwardOp::inferShapes(ShapeContext &shapes,
+                                    SmallVectorImpl<Shape> &results) {
+  requireGradientShape(shapes, getGradient(), shapes.shapeOf(getInput()));
+  return inferAlongDimension(*this, shapes, results);
+}
+
 ResultRange LogSoftmaxOp::getStatistics() { return getResults().drop_front(); }
 
 LogicalResult SoftmaxOp::differentiate(GradientBuilder &builder) {
@@ -103,15 +114,26 @@ LogicalResult LogSumExpOp::differentiate(GradientBuilder &builder) {
   return contributeResults(builder, backward);
 }
 
+LogicalResult LogCumSumExpOp::differentiate(GradientBuilder &builder) {
+  auto backward = LogCumSumExpBackwardOp::create(
+      builder, withElementType(getInput(), builder.getAccumulator()),
+      builder.getGradient(), getInput(), getDimensionAttr());
+  return contributeResults(builder, backward);
+}
+
 Value SoftmaxBackwardOp::getPrimal(OpResult) { return getInput(); }
 Value LogSoftmaxBackwardOp::getPrimal(OpResult) { return getInput(); }
 Value LogSumExpBackwardOp::getPrimal(OpResult) { return getInput(); }
+Value LogCumSumExpBackwardOp::getPrimal(OpResult) { return getInput(); }
 
 bool SoftmaxBackwardOp::readsElements(OpResult, OpOperand &operand) {
   return &operand != &getInputMutable();
 }
 bool LogSoftmaxBackwardOp::readsElements(OpResult, OpOperand &) { return true; }
 bool LogSumExpBackwardOp::readsElements(OpResult, OpOperand &) { return true; }
+bool LogCumSumExpBackwardOp::readsElements(OpResult, OpOperand &) {
+  return true;
+}
 
 bool LogSoftmaxBackwardOp::isStatistic(OpOperand &operand) {
   return &operand == &getMaximumMutable() || &operand == &getTotalMutable();

@@ -100,6 +100,15 @@ class Builder:
         finally:
             self.autocast = outer
 
+    @contextlib.contextmanager
+    def giving(self, dtype: torch.dtype) -> Iterator[None]:
+        """As if the call's first result had this type."""
+        outer, self.results = self.results, [dataclasses.replace(self.results[0], dtype=dtype)]
+        try:
+            yield
+        finally:
+            self.results = outer
+
     def emit(
         self,
         head: str,
@@ -189,12 +198,8 @@ class Builder:
         The gradients inside are wide too, so backward also rounds only where the one op would.
         """
         dtype = wide_type(self.dtype)
-        with self.under(None):
-            wide = [self.convert(each, dtype) if isinstance(each, Value) else each for each in operands]
-            result = self.results[0]
-            outer, self.results = self.results, [dataclasses.replace(result, dtype=dtype)]
-            y = compute(*wide)
-            self.results = outer
+        with self.under(None), self.giving(dtype):
+            y = compute(*(self.convert(each, dtype) if isinstance(each, Value) else each for each in operands))
         if runs_in_f32(self.name, self.autocast):
             return y if y.dtype == self.dtype else self.cast_like(y, [y], self.dtype)
         models = [each for each in operands if isinstance(each, Value)]

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from .._trace import Number
+from .._trace import Number, Size
 from .builder import Builder, Operand, rule
 from .elementwise import is_number
 from .ir import Value
@@ -53,6 +53,42 @@ def arange(b: Builder, *bounds: Number, dtype: torch.dtype | None) -> Value:
     if not is_number(start, 0):
         y = b.elementwise("add", y, start, dtype=y.dtype)
     return b.convert(y, b.dtype)
+
+
+def _evenly_spaced(b: Builder, start: Operand, end: Operand, steps: Size) -> Value:
+    """In f64. Each half counts from its own end, so that both ends are exact."""
+
+    def compute(name: str, *operands: Operand) -> Value:
+        return b.elementwise(name, *operands, dtype=torch.float64)
+
+    first, last = (
+        b.stop_gradient(b.cast(each, torch.float64)) if isinstance(each, Value) else b.full(each, torch.float64, [])
+        for each in (start, end)
+    )
+    intervals = torch.sym_max(steps - 1, 1)  # type: ignore[no-untyped-call]
+    step, index = compute("div", compute("sub", last, first), intervals), b.iota(steps)
+    rising = compute("add", first, compute("mul", step, index))
+    falling = compute("sub", last, compute("mul", step, compute("sub", intervals, index)))
+    return compute(
+        "select", b.compare("lt", b.elementwise("mul", index, 2, dtype=torch.int64), intervals), rising, falling
+    )
+
+
+@rule("linspace")
+def linspace(b: Builder, start: Operand, end: Operand, steps: Size, *, dtype: torch.dtype | None) -> Value:
+    if not b.dtype.is_floating_point:
+        # PyTorch truncates the ends first.
+        start, end = (
+            b.cast(each, b.dtype) if isinstance(each, Value) else b.full(each, b.dtype, []) for each in (start, end)
+        )
+    return b.convert(_evenly_spaced(b, start, end, steps), b.dtype)
+
+
+@rule("logspace")
+def logspace(
+    b: Builder, start: Operand, end: Operand, steps: Size, base: Number, *, dtype: torch.dtype | None
+) -> Value:
+    return b.convert(b.elementwise("pow", base, _evenly_spaced(b, start, end, steps), dtype=torch.float64), b.dtype)
 
 
 @rule("eye")

@@ -1,4 +1,4 @@
-"""Norms and dropout."""
+"""Norms."""
 
 import functools
 from collections.abc import Sequence
@@ -83,11 +83,3 @@ def _running_norm(
 
 for _name in ("batch_norm", "instance_norm"):
     rule(_name)(functools.partial(_running_norm, _name))
-
-
-@rule("dropout")
-def dropout(b: Builder, x: Value, probability: Number, training: bool) -> Value:
-    if not training or probability == 0:
-        return x
-    attributes: dict[str, float | str] = {"probability": float(probability), "stream": b.arguments.next_stream()}
-    return b.emit("train.dropout {} seed {}", [x, b.arguments.seed], [(x.dtype, x.shape)], attributes)[0]

@@ -50,8 +50,39 @@ def _accumulate(
 
 rule("sum")(functools.partial(_accumulate, "sum"))
 rule("mean")(functools.partial(_accumulate, "mean"))
+rule("prod")(functools.partial(_accumulate, "prod"))
 rule("amax", "max.default")(functools.partial(_accumulate, "max"))
 rule("amin", "min.default")(functools.partial(_accumulate, "min"))
+
+
+@rule("aminmax")
+def aminmax(b: Builder, x: Value, *, dim: Size | None, keepdim: bool) -> list[Value]:
+    return [_accumulate(name, b, x, dim, keepdim) for name in ("min", "max")]
+
+
+@rule("count_nonzero")
+def count_nonzero(b: Builder, x: Value, dims: Dims) -> Value:
+    return b.reduce("sum", b.compare("ne", x, 0), axes_of(x, dims), torch.int64)
+
+
+def _of_numbers(is_mean: bool, b: Builder, x: Value, dims: Dims, keep: bool, *, dtype: torch.dtype | None) -> Value:
+    """The sum or the mean of the elements that are not NaN."""
+    axes = axes_of(x, dims)
+
+    def compute(x: Value) -> Value:
+        is_number = b.compare("eq", x, x)
+        total = b.reduce("sum", b.elementwise("select", is_number, x, 0), axes, b.dtype, keep)
+        return b.elementwise("div", total, b.reduce("sum", is_number, axes, torch.int64, keep)) if is_mean else total
+
+    # A cast to integers makes 0 of a NaN.
+    if not b.dtype.is_floating_point:
+        return _accumulate("sum", b, x, dims, keep, dtype=dtype)
+    with as_told(b, x, dtype) as x:
+        return b.in_wide_type(compute, x)
+
+
+rule("nansum")(functools.partial(_of_numbers, False))
+rule("nanmean")(functools.partial(_of_numbers, True))
 
 
 def _position(name: str, b: Builder, x: Value, dim: Size | None, keep: bool) -> Value:
@@ -92,12 +123,20 @@ rule("all")(functools.partial(_quantify, True))
 rule("any")(functools.partial(_quantify, False))
 
 
-@rule("cumsum")
-def cumsum(b: Builder, x: Value, dim: Size, *, dtype: torch.dtype | None) -> Value:
+def _scan(name: str, b: Builder, x: Value, dim: Size, *, dtype: torch.dtype | None) -> Value:
     summed = b.dtype if b.dtype.is_floating_point else torch.int64
     with as_told(b, x, dtype) as x:
-        y = along(b, x, dim, lambda x, axis: b.op("cumsum", [x], (summed, x.shape), f"{{}} along {axis}"))
+        y = along(b, x, dim, lambda x, axis: b.op(name, [x], (summed, x.shape), f"{{}} along {axis}"))
         return y if summed == b.dtype else b.cast(y, b.dtype)
+
+
+rule("cumsum")(functools.partial(_scan, "cumsum"))
+rule("cumprod")(functools.partial(_scan, "cumprod"))
+
+
+@rule("logcumsumexp", "_logcumsumexp")
+def logcumsumexp(b: Builder, x: Value, dim: Size) -> Value:
+    return _scan("logcumsumexp", b, x, dim, dtype=None)
 
 
 @rule("diff")

@@ -22,9 +22,17 @@ func.func @wide_addition_to_a_narrow_sum(%x: tensor<8xf32>, %start: tensor<f16>)
 
 // -----
 
-func.func @product(%x: tensor<8xf32>, %start: tensor<f32>) -> tensor<f32> {
-  // expected-error @+1 {{only add, subtract, or take the maximum or the minimum of terms}}
-  %y = linalg.reduce { arith.mulf } ins(%x : tensor<8xf32>) outs(%start : tensor<f32>) dimensions = [0]
+func.func @narrow_product(%x: tensor<8xbf16>, %start: tensor<bf16>) -> tensor<bf16> {
+  // expected-error @+1 {{keeps a running product in 'bf16' (N2)}}
+  %y = linalg.reduce { arith.mulf } ins(%x : tensor<8xbf16>) outs(%start : tensor<bf16>) dimensions = [0]
+  return %y : tensor<bf16>
+}
+
+// -----
+
+func.func @quotient(%x: tensor<8xf32>, %start: tensor<f32>) -> tensor<f32> {
+  // expected-error @+1 {{only add, subtract, multiply by, or take the maximum or the minimum of terms}}
+  %y = linalg.reduce { arith.divf } ins(%x : tensor<8xf32>) outs(%start : tensor<f32>) dimensions = [0]
   return %y : tensor<f32>
 }
 

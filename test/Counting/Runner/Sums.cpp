@@ -39,14 +39,22 @@ static bool isRepeated(Operation *op) {
          (structured && structured.getNumReductionLoops() > 0);
 }
 
+/// A product needs an accumulator as a sum does.
+static bool accumulates(ordered::Combiner combiner) {
+  return combiner == ordered::Combiner::Add ||
+         combiner == ordered::Combiner::Mul;
+}
+
 static bool combinesTerms(Operation *op) {
   if (auto reduce = dyn_cast<ordered::ReduceOp>(op))
-    return reduce.getCombiner() == ordered::Combiner::Add;
+    return accumulates(reduce.getCombiner());
+  if (auto scan = dyn_cast<ordered::ScanOp>(op))
+    return accumulates(scan.getCombiner());
   if (auto scatter = dyn_cast<ordered::ScatterOp>(op))
-    return scatter.getCombiner() == ordered::Combiner::Add;
+    return accumulates(scatter.getCombiner());
   // Quantizing takes maxima, and a Hadamard transform has steps of its own.
   if (isa_and_present<ordered::OrderedDialect>(op->getDialect()))
-    return !isa<ordered::QuantizeOp>(op);
+    return !isa<ordered::QuantizeOp, ordered::SortOp>(op);
   // No formula for one element adds four terms in a row.
   return endsChain(op, 3) || (isAddition(op) && isRepeated(op));
 }

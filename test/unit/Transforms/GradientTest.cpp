@@ -168,6 +168,9 @@ std::vector<Case> getOtherCases() {
   // clang-format off
   return {
     {"approximate_gelu", {"8"}, "8", "%y = train.gelu %a approximate : (!a) -> !y"},
+    {"prod", {"?2x3x2"}, "3", "%y = train.prod %a over [0, 2] : (!a) -> !y"},
+    {"cumprod", {"?5x2"}, "?5x2", "%y = train.cumprod %a along 0 : (!a) -> !y"},
+    {"logcumsumexp", {"?40x2"}, "?40x2", "%y = train.logcumsumexp %a along 0 : (!a) -> !y"},
     {"pow_by_zero", {"3"}, "3", R"(
       %e = arith.constant 0 : i64
       %y = train.pow %a, %e : (!a, i64) -> !y)"},
@@ -279,6 +282,10 @@ std::vector<Case> getLookupCases() {
   return {
     {"index_add", {"3x?2", "4x1"}, "3x?2", R"(
       %y = train.index_add %a[%indices], %b alpha %scalar : (!a, tensor<4xi64>, !b, f64) -> !y)"},
+    {"index_mul", {"?4x2", "4x1"}, "?4x2", "%y = train.index_mul %a[%indices], %b : (!a, tensor<4xi64>, !b) -> !y"},
+    {"index_mul_by_scalar", {"4"}, "4", "%y = train.index_mul %a[%indices], %scalar : (!a, tensor<4xi64>, f64) -> !y"},
+    {"index_max", {"?4x2", "4x1"}, "?4x2", "%y = train.index_max %a[%indices], %b : (!a, tensor<4xi64>, !b) -> !y"},
+    {"index_min", {"4x?2", "4x?2"}, "4x?2", "%y = train.index_min %a[%indices], %b : (!a, tensor<4xi64>, !b) -> !y"},
     {"index_put", {"?4x2", "4x1"}, "?4x2", "%y = train.index_put %a[%indices], %b : (!a, tensor<4xi64>, !b) -> !y"},
     {"scaled_bags", {"3x?2", "4"}, "3x?2", R"(
       %offsets = arith.constant dense<[0, 3, 3]> : tensor<3xi64>

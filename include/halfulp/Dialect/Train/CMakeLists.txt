@@ -8,7 +8,7 @@ halfulp_tablegen(Layer.td Layer.h.inc -gen-op-interface-decls)
 halfulp_tablegen(Layer.td Layer.cpp.inc -gen-op-interface-defs)
 
 # Each family is generated apart, so that a change to one rebuilds little.
-foreach(family Activation Attention ClassLoss Contract Conv Discrete Elementwise Embedding Index Norm PointwiseLoss Pool Precision Quantize Random Reduce Shape Softmax Statistic Transcendental)
+foreach(family Activation Attention ClassLoss Contract Conv Discrete Elementwise Embedding Index Norm PointwiseLoss Pool Precision Quantize Random Reduce Shape Softmax Sort Statistic Transcendental)
   halfulp_tablegen(${family}.td ${family}.h.inc -gen-op-decls)
   halfulp_tablegen(${family}.td ${family}.cpp.inc -gen-op-defs)
 endforeach()

@@ -49,6 +49,44 @@ def Train_IndexAddOp : Train_TensorOp<"index_add", [
   let syntax = "$input `[` $indices `]` `,` $values (`alpha` $alpha^)?";
 }
 
+// `values` broadcasts and finds its places as in `train.index_add`.
+class Train_IndexCombineOp<string mnemonic, list<Trait> traits = []>
+    : Train_TensorOp<mnemonic, traits # [Train_Differentiable, TypeRuleOpInterface]> {
+  let arguments = (ins Train_Tensor:$input, Variadic<Train_IndexTensor>:$indices,
+                       Train_TensorOrScalar:$values);
+  let results = (outs Train_Tensor:$result);
+  let syntax = "$input `[` $indices `]` `,` $values";
+}
+
+def Train_IndexMulOp : Train_IndexCombineOp<"index_mul", [AccumulatingOpInterface]> {
+  let summary = "Multiplies the elements that tensors index";
+  let description = [{
+    Each element is the input's, times the values that `train.index_add` would
+    add to it, by ascending position (N10).
+
+    Backward: that of `train.prod` for each of those factors, with this op's
+    product. The values' has `Σ` over the dimensions in which they repeat.
+  }];
+}
+
+class Train_IndexExtremumOp<string mnemonic> : Train_IndexCombineOp<mnemonic> {
+  let description = [{
+    The terms of an element are the input's, and the values that
+    `train.index_add` would add to it. It is NaN if any of them is.
+
+    Backward: `dy / k` to each of the `k` terms that equal `y`, and 0 to the
+    others. The values' has `Σ` over the dimensions in which they repeat.
+  }];
+}
+
+def Train_IndexMaxOp : Train_IndexExtremumOp<"index_max"> {
+  let summary = "Raises the elements that tensors index";
+}
+
+def Train_IndexMinOp : Train_IndexExtremumOp<"index_min"> {
+  let summary = "Lowers the elements that tensors index";
+}
+
 def Train_IndexPutOp : Train_TensorOp<"index_put", [
     Autocast<"Follow", "Promote">, MovesElements, Train_Differentiable,
     TypeRuleOpInterface]> {

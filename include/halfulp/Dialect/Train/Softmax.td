@@ -91,4 +91,42 @@ def Train_LogSumExpBackwardOp : Train_TensorOp<"logsumexp_backward", [
   let syntax = "$gradient `,` $input `over` $dimensions";
 }
 
+def Train_LogCumSumExpOp : Train_TensorOp<"logcumsumexp", [
+    AccumulatingOpInterface, Train_Differentiable, TypeRuleOpInterface]> {
+  let summary = "Logarithm of a running sum of exponentials along a dimension";
+  let description = [{
+    ```text
+    m = the running maximum of x
+    e = decay(x, m)
+    s = D(e, m)
+    y = log(s) + m
+    ```
+
+    `decay(a, b)` is 1 where `a = b`, and else `exp(a − b)`. `D(w, m)` has at `i`
+    the sum of `w[j] · decay(m[j], m[i])` over `j ≤ i`, in the order of a
+    *decaying scan* (N10). No exponent is positive, and `s` is at least 1, so
+    terms of any range neither overflow nor vanish.
+  }];
+  let arguments = (ins Train_FloatTensor:$input, I64Attr:$dimension);
+  let results = (outs Train_FloatTensor:$result);
+  let syntax = "$input `along` $dimension";
+  let extraClassDeclaration = [{
+    /// How many times `D` cuts its terms into blocks.
+    static constexpr int kLevels = 2;
+  }];
+}
+
+def Train_LogCumSumExpBackwardOp : Train_TensorOp<"logcumsumexp_backward", [
+    AccumulatingOpInterface, Train_Backward]> {
+  let summary = "The gradient of logcumsumexp";
+  let description = [{
+    `dx = e · D(dy / s, −m)`, with the values of `train.logcumsumexp`. This `D`
+    counts its terms from the end.
+  }];
+  let arguments = (ins Train_FloatTensor:$gradient, Train_FloatTensor:$input,
+                       I64Attr:$dimension);
+  let results = (outs Train_FloatTensor:$result);
+  let syntax = "$gradient `,` $input `along` $dimension";
+}
+
 #endif // HALFULP_DIALECT_TRAIN_SOFTMAX_TD

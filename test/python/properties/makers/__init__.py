@@ -11,6 +11,7 @@ from . import (
     norm,
     pointwise_loss,
     pool,
+    product,
     reduce,
     softmax,
     statistic,
@@ -24,7 +25,7 @@ def _of(*families):
 GLUE = glue.MAKERS
 # Their results and gradients are sums of products, so small integers make them exact.
 LINEAR = [*_of(contract, conv, embedding, index, pool, reduce), contract.grouped_linear, *glue.BROADCASTING]
-ALL = [*LINEAR, *_of(attention, class_loss, norm, pointwise_loss, softmax, statistic), glue.pow]
+ALL = [*LINEAR, *_of(attention, class_loss, norm, pointwise_loss, product, softmax, statistic), glue.pow]
 # Each can be drawn so that it does not mix the rows of its first operand.
 BY_ROW = [*_of(attention, class_loss, contract, conv, norm, pool, reduce, softmax, statistic)]
 # Each can be drawn so that zeros at the end of its operands are zero terms at the end of its sum.

@@ -1,3 +1,4 @@
+import torch
 from graphs import Op
 
 F32_ON_CUDA = ("follow", "f32")
@@ -49,4 +50,22 @@ def logsumexp(g):
     return Op("logsumexp", f"$0 over {axes}", [x], forward, F32_ON_CUDA)
 
 
-MAKERS = [softmax, log_softmax, logsumexp]
+def logcumsumexp(g):
+    x = g.pick()
+    axis = g.axis(x)
+    if x.data.numel() * x.shape[axis] > 200_000:
+        return None
+
+    def forward(x):
+        lines = x.map(lambda t: t.movedim(axis, -1))
+        greatest, length = lines.centre.cummax(-1).values, x.shape[axis]
+        is_term = torch.ones(length, length, dtype=torch.bool).tril()
+        exponents = (lines.map(lambda t: t[..., None, :]) - greatest[..., None]).only(is_term)
+        # A term comes down to its result's scale in up to four steps, each with an `exp` and a product.
+        terms = exponents.exp().only(is_term).blur(12 * x.epsilon)
+        return (terms.sum([-1]).log() + greatest).map(lambda t: t.movedim(-1, axis))
+
+    return Op("logcumsumexp", f"$0 along {axis}", [x], forward)
+
+
+MAKERS = [softmax, log_softmax, logsumexp, logcumsumexp]
