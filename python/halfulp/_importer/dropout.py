@@ -6,8 +6,8 @@ import math
 import torch
 
 from .._trace import Number, Size, UnsupportedError
+from .activation import leaky_relu
 from .builder import Builder, rule
-from .elementwise import leaky_relu
 from .ir import Value
 from .random import unit
 
