@@ -1,8 +1,10 @@
 """Without `strict`, only the op that cannot be compiled runs eagerly."""
 
 import contextlib
+import gc
 import re
 import warnings
+import weakref
 
 import halfulp
 import pytest
@@ -141,6 +143,21 @@ def strides_cross(x):
     return y.t().view(-1) + z.view(-1), y[1:].as_strided((2, 2), (1, 4)).clone()
 
 
+def reshaped_in_place(x):
+    y, z = x[1:] * 2, x[:, 1:] * 3
+    first = y + 1
+    y.t_()
+    z.unsqueeze_(0)
+    return twice(y) + z, first
+
+
+def gradients_are_watched(x):
+    y, leaf = x * 2, x.detach().clone().requires_grad_()
+    (first,) = torch.autograd.grad((y * y).sum(), y)
+    (second,) = torch.autograd.grad((leaf * leaf).sum(), leaf)
+    return twice(first * x * x) * 2, second.detach()
+
+
 def tuples_cross(x):
     first, second = (x * 2).chunk(2)
     low, high = extremes(first.detach())
@@ -177,6 +194,8 @@ CUTS = {
     views_and_writes: ["twice"],
     written_after_it_was_saved: ["twice", "increment"],
     strides_cross: None,
+    reshaped_in_place: ["twice"],
+    gradients_are_watched: ["grad", "grad", "twice"],
     tuples_cross: ["extremes", "twice"],
     modes_cross: ["modes", "twice", "modes", "modes", "twice"],
     sizes_cross: ["twice"],
@@ -186,6 +205,7 @@ CUTS = {
 
 @pytest.mark.parametrize("function", CUTS)
 @pytest.mark.filterwarnings("ignore:.*Halfulp")
+@torch._dynamo.config.patch(trace_autograd_ops=True)
 def test_what_crosses_a_cut_is_as_in_eager(function):
     is_dynamic = function in (sizes_cross, sizes_of_data)
     run = lenient(function, is_dynamic)
@@ -238,7 +258,7 @@ def test_a_value_keeps_the_type_of_its_policy_across_a_cut(options):
 
     x = normal(4, 4)
     with warned_of("twice"):
-        actual = lenient(lambda x: function(x, twice), **options)(x)
+        actual = lenient(lambda x: function(x, twice), dynamic=True, **options)(x)
     expected = through_halfulp(lambda x: function(x, torch.neg), executor="reference", **options)(x)
     assert_identical(actual, expected)
     assert [each.dtype for each in actual] != [each.dtype for each in function(x, torch.neg)]
@@ -254,6 +274,16 @@ def test_an_eager_op_gets_operands_that_go_together_under_any_policy():
     with warned_of("added", "fft_rfft"):
         actual = lenient(function, recast_outputs=True, policy={"mul": "low"})(x)
     assert_equal(actual, (added(x @ x, x), torch.fft.rfft(x * 3)))
+
+
+def test_a_cut_graph_keeps_no_tensor_alive():
+    run, x = lenient(lambda x: twice(x) * 2 + x), normal(3)
+    with warned_of("twice"):
+        run(x)
+    alive = weakref.ref(x)
+    del x
+    gc.collect()
+    assert alive() is None
 
 
 def test_random_ops_on_both_sides_repeat_and_differ():

@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 from .._capture.locations import locate
 from .._symbols import expression
 from .._trace import Location, Symbolic, UnsupportedError
-from .examples import example_of, is_dense, tensors_of
+from .examples import example_of, is_dense
 from .modes import Modes, ModeWriter, after, are_closed, changes_modes
 
 
@@ -139,7 +139,3 @@ def _placeholder(graph: fx.Graph, node: fx.Node) -> fx.Node:
     if node.op != "placeholder" and is_dense(example := example_of(node)):
         placeholder.meta["example_value"] = example.detach()
     return placeholder
-
-
-def has_tensors(op: Op) -> bool:
-    return bool(tensors_of([*op.operands, op.call]))

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import torch
 from torch import fx
+from torch.utils._python_dispatch import _disable_current_modes
 
 from .._autograd import CompiledGraph
 from .._capture import capture
@@ -73,22 +74,28 @@ class Piece:
         return (self._replacements.get(types) or self._bind(inputs, types))(*inputs)
 
     def _bind(self, inputs: Sequence[Any], types: tuple[Any, ...]) -> Callable[..., Any]:
-        key: Hashable = types
         try:
             if types not in self._variants:
-                self._variants[types] = self._import(self._retyped(inputs))
+                with _disable_current_modes():
+                    self._variants[types] = self._import(self._retyped(inputs))
             variant = self._variants[types]
-            if variant.module.outputs.changed:
-                try:
-                    variant.module.outputs.changed.check(inputs)
-                except UnsupportedError as error:
-                    key = str(error)
-                    raise
-            return variant.recipes.bind(inputs)
+            return self._for_overlaps(variant, inputs) or variant.recipes.bind(inputs)
         except UnsupportedError as error:
-            if key not in self._replacements:
-                self._replacements[key] = self._split(inputs, error)
-            return self._replacements[key]
+            return self._replace(types, inputs, error)
+
+    def _for_overlaps(self, variant: _Variant, inputs: Sequence[Any]) -> Callable[..., Any] | None:
+        """What runs in place of a call that would write to an input which overlaps another."""
+        try:
+            if variant.module.outputs.changed:
+                variant.module.outputs.changed.check(inputs)
+        except UnsupportedError as error:
+            return self._replace(str(error), inputs, error)
+        return None
+
+    def _replace(self, key: Hashable, inputs: Sequence[Any], error: UnsupportedError) -> Callable[..., Any]:
+        if key not in self._replacements:
+            self._replacements[key] = self._split(inputs, error)
+        return self._replacements[key]
 
     def _import(self, trace: Trace) -> _Variant:
         module = import_trace(trace, self._options)

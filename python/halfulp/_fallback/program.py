@@ -53,9 +53,12 @@ def eager_step(ops: Ops, op: Op, replacement: Callable[..., Any] | None = None) 
         excerpt.graph.recompile()
     alike = [] if replacement else _operands_by_type(op, excerpt.inputs)
 
+    # The excerpt's examples are not kept, since some are the user's tensors.
+    forward = excerpt.graph.forward
+
     def run(*inputs: Any) -> Any:
         with entered(op.modes):
-            return excerpt.graph.forward(*_promoted(inputs, alike))
+            return forward(*_promoted(inputs, alike))
 
     return Step(run, excerpt.inputs, excerpt.outputs)
 

@@ -23,9 +23,6 @@ from .piece import Compile, Piece, capture_part
 from .program import Program, Step, eager_step
 from .survey import Survey
 
-# They need all of a tensor's gradient, which PyTorch has only if no use of the tensor is in the piece that makes it.
-_WATCH_GRADIENTS = ("retain_grad", "register_hook", "grad", "backward")
-
 
 class Splitter:
     """Compiles one of Dynamo's graphs."""
@@ -75,10 +72,9 @@ class Splitter:
             return Program(ops, self._steps(ops, survey))
 
     def _steps(self, ops: Ops, survey: Survey) -> list[Step]:
-        watched = {node for op in survey.refusals if op.name in _WATCH_GRADIENTS for node in op.operands}
         steps, start = [], 0
         while start < len(ops.all):
-            if not (run := _longest_run(ops.all[start:], survey, watched)):
+            if not (run := _longest_run(ops.all[start:], survey)):
                 steps.append(self._refused_step(ops, ops.all[start], survey))
                 start += 1
                 continue
@@ -121,7 +117,7 @@ class Splitter:
         return checkpointed
 
 
-def _longest_run(ops: Sequence[Op], survey: Survey, watched: set[fx.Node]) -> list[Op]:
+def _longest_run(ops: Sequence[Op], survey: Survey) -> list[Op]:
     """The first ops, as far as one piece can hold them."""
     run = list(itertools.takewhile(lambda op: op not in survey.refusals, ops))
     inside = {node for op in run for node in op.nodes}
@@ -131,6 +127,6 @@ def _longest_run(ops: Sequence[Op], survey: Survey, watched: set[fx.Node]) -> li
         memories = (memory_of(example_of(node)) for node in op.operands)
         if survey.writes_operand(op) and any(each is not None and inputs[each] > 1 for each in memories):
             return run[: index or 1]
-        if not watched.isdisjoint(op.nodes):
+        if not survey.watched.isdisjoint(op.nodes):
             return run[: index + 1]
     return run

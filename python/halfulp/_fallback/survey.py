@@ -14,11 +14,10 @@ from .._importer.views import Views
 from .._options import Options
 from .._trace import UnsupportedError
 from .examples import example_of, is_dense, is_foreign, tensors_of
-from .ops import Op, Ops, has_tensors
+from .groups import inseparable_groups, opens_transform
+from .ops import Op, Ops
 
-# Between these two PyTorch wraps each tensor, for torch.func or for forward-mode autodiff.
-_OPENS_TRANSFORM = re.compile(r"_\w+_increment_nesting|_enter_dual_level")
-_CLOSES_TRANSFORM = re.compile(r"_\w+_decrement_nesting|_exit_dual_level")
+_WATCH_GRADIENTS = ("retain_grad", "register_hook", "grad", "backward")
 
 
 @dataclass(frozen=True)
@@ -41,17 +40,22 @@ class Survey:
         self._imports: dict[Op, _Import] = {}
         # A model's layers repeat one another.
         self._known: dict[Hashable, _Import] = {}
-        depth = 0
-        for op in ops.all:
-            if _OPENS_TRANSFORM.fullmatch(op.name) or depth:
-                error = UnsupportedError("it is not supported").at("a torch.func transform", op.location)
-                self.refusals[op] = Refusal(error, is_consequence=depth > 0)
-                depth += bool(_OPENS_TRANSFORM.fullmatch(op.name)) - bool(_CLOSES_TRANSFORM.fullmatch(op.name))
-                continue
+        groups = list(inseparable_groups(ops.all))
+        self._groups = {op: group for group in groups for op in group}
+        for group in groups:
+            first = group[0]
             try:
-                self._imports[op] = self._import(op)
+                self._imports |= dict.fromkeys(group, self._import(group))
             except UnsupportedError as error:
-                self.refusals[op] = Refusal(error.at(op.name, op.location), _is_consequence(op))
+                is_consequence = len(group) == 1 and _is_consequence(first)
+                self._refuse(first, Refusal(error.at(first.name, first.location), is_consequence))
+        # Capture passes over requires_grad_, which only matters to such an op.
+        if watcher := next((op for op in self.refusals if op.name in _WATCH_GRADIENTS), None):
+            for op in ops.all:
+                if op.name == "requires_grad_":
+                    self._refuse(op, Refusal(self.refusals[watcher].error, is_consequence=True))
+        # PyTorch has all of a tensor's gradient only if the piece that makes the tensor does not use it.
+        self.watched = {node for op in self.refusals if op.name in _WATCH_GRADIENTS for node in op.operands}
 
     def writes_operand(self, op: Op) -> bool:
         return op in self._imports and self._imports[op].writes_operand
@@ -66,7 +70,13 @@ class Survey:
         culprits = next((each for each in (named, at_line) if not set(each).isdisjoint(failed)), failed)
         if error.subject == "this graph":
             culprits = failed
-        self.refusals.update((op, Refusal(error)) for op in culprits if op not in self.refusals)
+        for op in culprits:
+            self._refuse(op, Refusal(error))
+
+    def _refuse(self, op: Op, refusal: Refusal) -> None:
+        self.refusals.setdefault(op, refusal)
+        for other in self._groups[op]:
+            self.refusals.setdefault(other, Refusal(refusal.error, is_consequence=True))
 
     def _is_at_line(self, op: Op, error: UnsupportedError) -> bool:
         graphs = (each for body in self._ops.bodies(op) for each in body.modules() if isinstance(each, fx.GraphModule))
@@ -74,10 +84,12 @@ class Survey:
         where = error.location
         return any(each and where and (each.file, each.line) == (where.file, where.line) for each in places)
 
-    def _import(self, op: Op) -> _Import:
-        key = op.call.target, op.modes and repr([node.args for node in op.modes]), self._describe(op.call)
+    def _import(self, group: Sequence[Op]) -> _Import:
+        if any(map(opens_transform, group)):
+            raise UnsupportedError("it is not supported").at("a torch.func transform", group[0].location)
+        key = tuple((op.call.target, repr([node.args for node in op.modes]), self._describe(op.call)) for op in group)
         if key not in self._known:
-            excerpt = self._ops.excerpt([op])
+            excerpt = self._ops.excerpt(group)
             trace = capture(excerpt.graph, excerpt.examples)
             text, views = import_trace(trace, self._options).text, Views(trace)
             names = {call.name for call in trace.calls}.union(re.findall(r"\btrain\.(\w+)", text))
@@ -99,5 +111,6 @@ class Survey:
 
 def _is_consequence(op: Op) -> bool:
     computed = (node for node in op.operands if node.op != "placeholder")
+    is_on_numbers = not tensors_of([*op.operands, op.call])
     # A collective is two ops to Dynamo, and one to the user.
-    return not has_tensors(op) or op.name.startswith("wait_tensor") or any(map(is_foreign, tensors_of(computed)))
+    return is_on_numbers or op.name.startswith("wait_tensor") or any(map(is_foreign, tensors_of(computed)))

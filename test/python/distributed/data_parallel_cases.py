@@ -73,7 +73,9 @@ def case_ddp_with_unused_parameters():
 
 
 class Crossing(Model):
-    """Over the buckets' borders go an autocast region, a size, a view, and a value whose type the policy sets."""
+    """Over the buckets' borders go an autocast region, a size, a view, a value whose type the policy sets, and
+    an activation that a recipe must not take for a weight.
+    """
 
     def forward(self, x):
         size = x.size()
@@ -86,7 +88,7 @@ class Crossing(Model):
 @small_first_bucket
 def case_buckets_change_no_result():
     model = Crossing()
-    options = {"policy": "cuda", "executor": "reference"}
+    options = {"policy": "cuda", "recipe": "current", "executor": "reference"}
     alone, cut = compiled(copy.deepcopy(model).forward, **options), compiled(DDP(model, **SMALL_BUCKETS), **options)
     inputs = [batch(0), batch(1)[:3]]
     expected = [alone(x) for x in inputs]
@@ -129,6 +131,17 @@ def case_fsdp_frees_a_blocks_weights_until_backward():
     weights = [each for each in saved if each.shape == (WIDTH, WIDTH)]
     assert [each.untyped_storage().nbytes() for each in weights] == [0, 0]
     y.sum().backward()
+
+
+def case_ops_on_a_dtensor_run_eagerly():
+    def function(weight, x):
+        return (weight * 2).neg(), x * 2
+
+    weight = sharded(Model()).blocks[0].linear.weight
+    with pytest.warns(UserWarning, match="Halfulp cannot compile .*DTensor") as caught:
+        doubled, y = compiled(function, strict=False, executor="reference")(weight, batch(0).requires_grad_())
+    assert_identical([whole(doubled)], [whole(weight) * -2])
+    assert len(caught) == 1 and compiled_nodes(y) == 1
 
 
 def case_a_collective_runs_eagerly_between_compiled_pieces():
