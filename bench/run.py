@@ -9,7 +9,7 @@ from pathlib import Path
 
 import gemm
 
-PARTS = ("gemm", "convolution", "step", "recipes", "gpu")
+PARTS = ("gemm", "convolution", "step", "optimizer", "recipes", "gpu")
 
 
 def processor_name() -> str:
@@ -45,6 +45,10 @@ def main() -> None:
             import step
 
             step.report(threads, args.quick)
+        if args.only in (None, "optimizer"):
+            import optimizer
+
+            optimizer.report(threads, args.quick)
         if args.only in (None, "recipes"):
             import grouped
             import recipes
