@@ -74,7 +74,7 @@ class State:
 
     @contextlib.contextmanager
     def on_trial(self) -> Iterator[None]:
-        """Calls made inside go on from the present scales, and leave no trace."""
+        """Calls made inside go on from the present scales, wait for no other rank, and leave no trace."""
         before = dict(vars(self))
         known = [use for sites in self._known.values() for use in sites.values()]
         copies = {
@@ -83,7 +83,7 @@ class State:
             )
             for use in {*self.uses, *known}
         }
-        self.uses = [copies[use] for use in self.uses]
+        self.uses, self.ranks = [copies[use] for use in self.uses], None
         self._known = weakref.WeakKeyDictionary(
             {weight: {site: copies[use] for site, use in sites.items()} for weight, sites in self._known.items()}
         )
