@@ -154,6 +154,6 @@ def test_backward_draws_again_and_saves_no_noise():
     saved = []
     x = torch.ones(1000, requires_grad=True)
     with torch.autograd.graph.saved_tensors_hooks(lambda each: saved.append(each.numel()) or each, lambda each: each):
-        y = through_halfulp(lambda x: x * torch.randn_like(x))(x)
+        y = through_halfulp(lambda x: torch.randn(x.shape).mul_(x))(x)
     assert saved == [1]
     assert torch.equal(torch.autograd.grad(y.sum(), x)[0], y)

@@ -141,11 +141,22 @@ def test_logcumsumexp_keeps_terms_of_any_range():
     assert_identical([run(edges)], [edges.logcumsumexp(0)])
 
 
+def test_bincount_compiles_where_the_graph_fixes_its_size():
+    def count(ids, weights, load):
+        return load + ids.bincount(minlength=4), load + torch.bincount(ids, weights, 4)
+
+    inputs = torch.tensor([2, 0, 2, 1], dtype=torch.int32), torch.tensor([0.5, 3, 4, -1]), torch.ones(4)
+    assert_identical(through_halfulp(count, executor="reference")(*inputs), count(*inputs))
+    with pytest.raises(torch._dynamo.exc.BackendCompilerFailed, match="bincount: its size depends on its values"):
+        through_halfulp(lambda ids: ids.bincount(minlength=4))(inputs[0])
+
+
 @pytest.mark.parametrize(
     ("function", "x", "message"),
     [
         (lambda x: F.one_hot(x, 3), [0, 3], "one_hot"),
         (lambda x: F.one_hot(x, 3), [-1, 2], "one_hot"),
+        (lambda x: x.bincount(minlength=2) + x, [0, 2], "out of range"),
         (lambda x: x.histc(3), [0, math.inf], "histc, whose range must be finite"),
     ],
 )

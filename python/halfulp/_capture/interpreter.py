@@ -15,6 +15,7 @@ from torch.utils._pytree import tree_leaves
 
 from .._symbols import example_size
 from .._trace import UnsupportedError
+from .counts import bincount
 from .factors import find_pieces, is_fma, scaled, takes_a_tensor_factor, widened
 from .higher_order import HIGHER_ORDER
 from .hooks import Hooks
@@ -137,6 +138,10 @@ class Interpreter(fx.Interpreter):
                 return held(args[0])
             case "scalar_tensor" if isinstance(args[0], torch.Tensor):
                 return args[0].to(node.meta["example_value"].dtype, copy=True)
+            case "bincount":
+                return bincount(node.meta["example_value"], *args, **kwargs)
+            case "_assert_scalar.default" if args[0] is True:
+                return None
             case "_enter_inference_mode":
                 self._outer_grad_modes.append(recorder.grad_enabled)
                 recorder.grad_enabled = not args[0]

@@ -20,7 +20,9 @@ from .modes import DEVICE_TYPES, get_autocast, under_autocast
 
 # Questions about a tensor's metadata.
 _QUERY = re.compile(r"prim\.\w+|aten\.(sym_\w+|is_\w+|size|stride|dim|numel|result_type|promote_types)")
-_FACTORY = re.compile(r"aten\.((zeros|ones|empty|full)(_like)?|arange|eye|scalar_tensor)")
+_FACTORY = re.compile(
+    r"aten\.((zeros|ones|empty|full|rand|randn|randint)(_like)?|arange|eye|scalar_tensor|linspace|logspace|normal|randperm)"
+)
 # Where and how a result is stored, which is checked on the result itself.
 _STORAGE_ARGUMENTS = {"layout", "device", "pin_memory", "memory_format", "non_blocking", "copy"}
 

@@ -57,8 +57,7 @@ def _median_position(b: Builder, x: Value, axis: int, skips_nan: bool) -> Value:
     """That of the lower of two middle numbers, or of the first NaN, which sorts just after the numbers."""
     numbers = b.reduce("sum", b.compare("eq", x, x), [axis], torch.int64, keep=True)
     last = b.elementwise("maximum", b.elementwise("sub", numbers, 1, dtype=torch.int64), 0, dtype=torch.int64)
-    # The cast truncates, and f64 holds any size.
-    rank = b.cast(b.elementwise("mul", last, 0.5, dtype=torch.float64), torch.int64)
+    rank = b.elementwise("shift_right", last, 1, dtype=torch.int64)
     if not skips_nan:
         rank = b.elementwise("select", b.compare("eq", numbers, x.shape[axis]), rank, numbers, dtype=torch.int64)
     return take_along(b, sorting_positions(b, x, axis), axis, rank)

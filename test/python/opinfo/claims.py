@@ -82,7 +82,7 @@ CLAIMS = {
     "Casts and creation": [
         Claim("to bfloat16 half float double bool byte char short int long clone contiguous"),
         Claim("zeros ones full zeros_like ones_like full_like new_zeros new_ones new_full scalar_tensor"),
-        Claim("arange eye fill zero_"),
+        Claim("arange eye fill zero_ linspace linspace.tensor_overload logspace logspace.tensor_overload"),
         Claim("empty empty_like new_empty empty_strided new_empty_strided", UNINITIALIZED),
     ],
     "Shapes": [
@@ -106,11 +106,17 @@ CLAIMS = {
         Claim("index_select gather take take_along_dim isin"),
         Claim("F.embedding F.embedding_bag", SPARSE, MAX_NORM),
         Claim("index_put index_add index_copy index_fill put masked_scatter scatter scatter_add scatter_reduce.sum"),
+        Claim("scatter_reduce.mean scatter_reduce.prod scatter_reduce.amax scatter_reduce.amin"),
+        Claim("index_reduce.mean index_reduce.prod index_reduce.amax index_reduce.amin"),
     ],
     "Reductions": [
         Claim("sum sum_to_size mean amax amin argmax argmin any all logsumexp trace"),
         Claim("max.reduction_with_dim max.reduction_no_dim min.reduction_with_dim min.reduction_no_dim"),
+        Claim("prod aminmax nansum nanmean count_nonzero cumprod cummax cummin logcumsumexp"),
         Claim("cumsum diff gradient trapezoid trapz cumulative_trapezoid"),
+    ],
+    "Sorting and counting": [
+        Claim("sort argsort msort topk kthvalue median nanmedian mode searchsorted bucketize histc F.one_hot"),
     ],
     "Statistics and distances": [
         Claim("var var.unbiased std std.unbiased var_mean var_mean.unbiased std_mean std_mean.unbiased"),
