@@ -65,3 +65,9 @@ func.func @select(%chosen: tensor<600xi1> {count.is = [1, 0]}, %a: !one {count.i
   %da = train.gradient of(%y : !many) for(%a : !one) -> !one
   return %da : !one
 }
+
+func.func @prelu(%a: !many {count.is = -1}, %b: !one {count.is = 1}) -> (!one {count.is = -600}) {
+  %y = train.prelu %a, %b : (!many, !one) -> !many
+  %db = train.gradient of(%y : !many) for(%b : !one) -> !one
+  return %db : !one
+}

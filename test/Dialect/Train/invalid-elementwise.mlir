@@ -213,3 +213,27 @@ func.func @select(%a: tensor<4xf32>) {
   %y = train.select %a, %a, %a : (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @floor_div(%x: tensor<4xf32>) {
+  // expected-error @+1 {{'train.floor_div' op has a floating operand and an integer result}}
+  %y = train.floor_div %x, %x : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @shift_left(%x: tensor<4xi1>) {
+  // expected-error @+1 {{'train.shift_left' op result #0 must be ranked tensor of 8-bit signless integer}}
+  %y = train.shift_left %x, %x : (tensor<4xi1>, tensor<4xi1>) -> tensor<4xi1>
+  return
+}
+
+// -----
+
+func.func @softplus(%x: tensor<4xf32>, %s: f64) {
+  // expected-error @+1 {{'train.softplus' op operand #1 must be f32, f64, i1 or i64 scalar}}
+  %y = train.softplus %x beta %x threshold %s : (tensor<4xf32>, tensor<4xf32>, f64) -> tensor<4xf32>
+  return
+}

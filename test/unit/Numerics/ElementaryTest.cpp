@@ -2,6 +2,7 @@
 
 #include "Harness.h"
 #include "halfulp/Numerics/CoarseExp.h"
+#include "halfulp/Numerics/Derived.h"
 #include "llvm/ADT/STLExtras.h"
 #include "gtest/gtest.h"
 
@@ -55,12 +56,13 @@ TEST_P(Elementary, IsAccurate) {
 }
 
 TEST_P(Elementary, HasTheBitsOfItsDefinitionAtAnyWidth) {
-  std::vector<float> inputs = getSample();
+  std::vector<float> inputs = getSample(), expected(inputs.size());
+  llvm::transform(inputs, expected.begin(), GetParam().definition);
   for (int lanes : {0, 3, 16}) {
     Kernel kernel(GetParam().getOp(), "f32", "f32", lanes);
     std::vector<float> results = kernel.run<float>(inputs);
     for (size_t i = 0; i < inputs.size(); ++i)
-      ASSERT_PRED2(isSame, results[i], GetParam().definition(inputs[i]))
+      ASSERT_PRED2(isSame, results[i], expected[i])
           << inputs[i] << " in " << lanes << " lanes";
   }
 }
@@ -72,7 +74,22 @@ INSTANTIATE_TEST_SUITE_P(
                     Function{"tanh", tanh<float>, std::tanh, 1.37},
                     Function{"erf", erf<float>, std::erf, 1.05},
                     Function{"sin", sin<float>, std::sin, 0.501},
-                    Function{"cos", cos<float>, std::cos, 0.501}),
+                    Function{"cos", cos<float>, std::cos, 0.501},
+                    Function{"log1p", log1p<float>, std::log1p, 1.67},
+                    Function{"expm1", expm1<float>, std::expm1, 1.8},
+                    Function{"exp2", exp2<float>, std::exp2, 0.52},
+                    Function{"log2", log2<float>, std::log2, 0.501},
+                    Function{"log10", log10<float>, std::log10, 0.501},
+                    Function{"tan", tan<float>, std::tan, 0.51},
+                    Function{"asin", asin<float>, std::asin, 0.501},
+                    Function{"acos", acos<float>, std::acos, 0.501},
+                    Function{"atan", atan<float>, std::atan, 0.501},
+                    Function{"sinh", sinh<float>, std::sinh, 0.501},
+                    Function{"cosh", cosh<float>, std::cosh, 0.501},
+                    Function{"asinh", asinh<float>, std::asinh, 0.501},
+                    Function{"acosh", acosh<float>, std::acosh, 0.501},
+                    Function{"atanh", atanh<float>, std::atanh, 0.501},
+                    Function{"erfc", erfc<float>, std::erfc, 0.501}),
     [](const auto &test) { return test.param.name; });
 
 TEST(ElementaryLimits, AreExact) {
@@ -80,23 +97,55 @@ TEST(ElementaryLimits, AreExact) {
   EXPECT_EQ(cos(0.0F), 1);
   EXPECT_EQ(tanh(INFINITY), 1);
   EXPECT_EQ(erf(-INFINITY), -1);
+  EXPECT_EQ(expm1(-INFINITY), -1);
+  EXPECT_EQ(erfc(0.0), 1);
+  EXPECT_EQ(cosh(0.0), 1);
 }
 
-/// The steps of `train.binary_cross_entropy`, on the arguments that losses
-/// give.
-TEST(LogOnePlus, IsAccurate) {
-  double worst = 0;
-  sweep([&](const std::vector<float> &inputs) {
-    for (float a : inputs) {
-      if (!(a > -1 && a <= 1) || a == 0)
-        continue;
-      float b = 1 + a;
-      worst = std::max(worst, measureError(log(b) + (a - (b - 1)) / b,
-                                           std::log1p(double{a})));
-    }
-  });
-  std::printf("log1p: %.4f ulp\n", worst);
-  EXPECT_LE(worst, 1.67);
+TEST(ElementaryLimits, PowersOfTheBaseAreExact) {
+  for (int n = -1074; n <= 1023; ++n) {
+    ASSERT_EQ(exp2<double>(n), std::ldexp(1.0, n));
+    ASSERT_EQ(log2(std::ldexp(1.0, n)), n);
+  }
+  for (int n = -149; n <= 127; ++n) {
+    ASSERT_EQ(exp2<float>(n), std::ldexp(1.0F, n));
+    ASSERT_EQ(log2(std::ldexp(1.0F, n)), n);
+  }
+  double power = 1;
+  for (int n = 0; n <= 22; ++n, power *= 10) {
+    ASSERT_EQ(log10(power), n);
+    ASSERT_EQ(log10<float>(power), n);
+  }
+}
+
+/// Every pair of edge cases, and pairs of unrelated numbers.
+std::pair<std::vector<float>, std::vector<float>> getPairs() {
+  std::vector<float> edges = getEdgeCases(), first = getSample();
+  std::vector<float> second = first;
+  std::shuffle(second.begin(), second.end(),
+               std::mt19937(1)); // NOLINT: a test must repeat
+  for (float x : edges) {
+    first.insert(first.end(), edges.size(), x);
+    llvm::append_range(second, edges);
+  }
+  return {first, second};
+}
+
+TEST(Atan2, IsAccurate) {
+  auto [rises, runs] = getPairs();
+  Kernel kernel("math.atan2 %a, %b : !in", "f32", "f32");
+  std::vector<float> results = kernel.run<float>(rises, runs);
+  for (auto [y, x, result] : llvm::zip_equal(rises, runs, results))
+    ASSERT_LE(measureError(result, std::atan2(double{y}, double{x})), 0.501)
+        << y << ", " << x;
+}
+
+TEST(Fmod, IsExact) {
+  auto [dividends, divisors] = getPairs();
+  Kernel kernel("arith.remf %a, %b : !in", "f32", "f32");
+  std::vector<float> results = kernel.run<float>(dividends, divisors);
+  for (auto [x, y, result] : llvm::zip_equal(dividends, divisors, results))
+    ASSERT_PRED2(isSame, result, std::fmod(x, y)) << x << ", " << y;
 }
 
 TEST(CoarseExp, IsAccurate) {

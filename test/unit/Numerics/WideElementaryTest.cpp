@@ -1,6 +1,7 @@
 #include "halfulp/Numerics/WideElementary.h"
 
 #include "Harness.h"
+#include "halfulp/Numerics/Derived.h"
 #include "gtest/gtest.h"
 
 #include <cfloat>
@@ -26,11 +27,17 @@ double measureError(double computed, long double exact) {
 }
 
 /// The last is the f64 nearest to a multiple of pi / 2.
-constexpr double kEdges[] = {
-    0,      0x1p-1074, 0x1p-1022, 0.5,   0.75,
-    1,      2,         5,         6,     20,
-    M_PI,   M_PI_2,    709.78,    745.1, 0x1p52 + 1,
-    0x1p53, DBL_MAX,   INFINITY,  NAN,   0x1.6ac5b262ca1ffp849};
+constexpr double kEdges[] = {0,          0x1p-1074,
+                             0x1p-1022,  0.5,
+                             0.75,       1,
+                             2,          5,
+                             6,          20,
+                             M_PI,       M_PI_2,
+                             27.2,       709.78,
+                             710.47,     745.1,
+                             0x1p52 + 1, 0x1p53,
+                             DBL_MAX,    INFINITY,
+                             NAN,        0x1.6ac5b262ca1ffp849};
 
 std::vector<double> getEdges() {
   std::vector<double> edges;
@@ -71,13 +78,17 @@ TEST_P(WideElementary, IsAccurateAndHasTheBitsOfItsDefinition) {
   Kernel kernel(std::string("math.") + function.name + " %a : !in", "f64",
                 "f64", 4);
   std::vector<double> results = kernel.run<double>(inputs);
+  double worst = 0, worstInput = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     ASSERT_PRED2(isSameDouble, results[i], function.definition(inputs[i]))
         << inputs[i];
-    ASSERT_LT(measureError(results[i], function.exact(inputs[i])),
-              function.ulps)
-        << inputs[i];
+    double error = measureError(results[i], function.exact(inputs[i]));
+    if (error > worst)
+      std::tie(worst, worstInput) = std::pair(error, inputs[i]);
   }
+  std::printf("%s: %.4f ulp at %a
+", function.name, worst, worstInput);
+  EXPECT_LT(worst, function.ulps);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -87,10 +98,56 @@ INSTANTIATE_TEST_SUITE_P(
                     Function{"tanh", tanh<double>, std::tanh, 1},
                     Function{"erf", erf<double>, std::erf, 1},
                     Function{"sin", sin<double>, std::sin, 1.5},
-                    Function{"cos", cos<double>, std::cos, 1.5}),
+                    Function{"cos", cos<double>, std::cos, 1.5},
+                    Function{"log1p", log1p<double>, std::log1p, 9},
+                    Function{"expm1", expm1<double>, std::expm1, 9},
+                    Function{"exp2", exp2<double>, std::exp2, 9},
+                    Function{"log2", log2<double>, std::log2, 9},
+                    Function{"log10", log10<double>, std::log10, 9},
+                    Function{"tan", tan<double>, std::tan, 9},
+                    Function{"asin", asin<double>, std::asin, 9},
+                    Function{"acos", acos<double>, std::acos, 9},
+                    Function{"atan", atan<double>, std::atan, 9},
+                    Function{"sinh", sinh<double>, std::sinh, 9},
+                    Function{"cosh", cosh<double>, std::cosh, 9},
+                    Function{"asinh", asinh<double>, std::asinh, 9},
+                    Function{"acosh", acosh<double>, std::acosh, 9},
+                    Function{"atanh", atanh<double>, std::atanh, 9},
+                    Function{"erfc", erfc<double>, std::erfc, 9}),
     [](const testing::TestParamInfo<Function> &info) {
       return info.param.name;
     });
+
+void addPairsOfEdges(std::vector<double> &first, std::vector<double> &second) {
+  for (double x : getEdges())
+    for (double y : getEdges()) {
+      first.push_back(x);
+      second.push_back(y);
+    }
+}
+
+TEST(WideAtan2, IsAccurateAndHasTheBitsOfItsDefinition) {
+  std::vector<double> rises = draw(1), runs = draw(2);
+  addPairsOfEdges(rises, runs);
+  Kernel kernel("math.atan2 %a, %b : !in", "f64", "f64", 4);
+  std::vector<double> results = kernel.run<double>(rises, runs);
+  for (size_t i = 0; i < rises.size(); ++i) {
+    long double y = rises[i], x = runs[i];
+    ASSERT_PRED2(isSameDouble, results[i], atan2<double>(y, x))
+        << y << " " << x;
+    ASSERT_LT(measureError(results[i], std::atan2(y, x)), 2.5) << y << " " << x;
+  }
+}
+
+TEST(WideFmod, IsExact) {
+  std::vector<double> dividends = draw(1), divisors = draw(2);
+  addPairsOfEdges(dividends, divisors);
+  Kernel kernel("arith.remf %a, %b : !in", "f64", "f64", 4);
+  std::vector<double> results = kernel.run<double>(dividends, divisors);
+  for (size_t i = 0; i < dividends.size(); ++i)
+    ASSERT_PRED2(isSameDouble, results[i], std::fmod(dividends[i], divisors[i]))
+        << dividends[i] << " " << divisors[i];
+}
 
 TEST(WidePower, IsAccurateAndHasTheBitsOfItsDefinition) {
   std::vector<double> bases = draw(1), exponents = draw(2);
@@ -100,11 +157,7 @@ TEST(WidePower, IsAccurateAndHasTheBitsOfItsDefinition) {
     exponents[i] /= std::log(bases[i]);
     exponents[i + 2] = std::round(exponents[i + 2]);
   }
-  for (double base : getEdges())
-    for (double exponent : getEdges()) {
-      bases.push_back(base);
-      exponents.push_back(exponent);
-    }
+  addPairsOfEdges(bases, exponents);
   Kernel kernel("math.powf %a, %b : !in", "f64", "f64", 4);
   std::vector<double> results = kernel.run<double>(bases, exponents);
   for (size_t i = 0; i < bases.size(); ++i) {

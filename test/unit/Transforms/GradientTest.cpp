@@ -130,17 +130,32 @@ TEST_P(GradientRule, MatchesCentralDifferences) {
 std::vector<Case> getElementwiseCases() {
   std::vector<Case> cases;
   for (std::string op :
-       {"neg", "abs", "relu", "exp", "log", "sqrt", "rsqrt", "sin", "cos",
-        "tanh", "erf", "sigmoid", "silu", "gelu"})
+       {"neg",         "abs",   "relu",        "exp",       "log",   "sqrt",
+        "rsqrt",       "sin",   "cos",         "tanh",      "erf",   "sigmoid",
+        "silu",        "gelu",  "exp2",        "expm1",     "log2",  "log10",
+        "tan",         "atan",  "sinh",        "cosh",      "asinh", "erfc",
+        "log_sigmoid", "mish",  "hardsigmoid", "hardswish", "floor", "ceil",
+        "round",       "trunc", "sign"})
     cases.push_back({op,
                      {"?2x4"},
                      "?2x4",
                      "%y = train." + op + " %a : (!a) -> !y",
-                     op == "log" || op.ends_with("sqrt")});
+                     (op.starts_with("log") && op != "log_sigmoid") ||
+                         op.ends_with("sqrt")});
+  // These have a narrow domain, which a sigmoid or an exponential leads into.
+  for (std::string op : {"log1p", "asin", "acos", "atanh", "logit", "acosh"})
+    cases.push_back(
+        {op,
+         {"4"},
+         "4",
+         std::string("%x = train.") + (op == "acosh" ? "exp" : "sigmoid") +
+             " %a : (!a) -> !a\n%y = train." + op + " %x : (!a) -> !y",
+         op == "acosh"});
   for (std::string op :
-       {"add", "sub", "mul", "div", "pow", "maximum", "minimum"}) {
+       {"add", "sub", "mul", "div", "pow", "maximum", "minimum", "atan2",
+        "hypot", "xlogy", "xlog1py", "prelu", "copysign"}) {
     std::string start = "%y = train." + op;
-    bool isPositive = op == "pow";
+    bool isPositive = op == "pow" || op.starts_with("xlog");
     cases.push_back({op,
                      {"?2x1x3", "?4x1"},
                      "?2x?4x3",
@@ -159,7 +174,8 @@ std::vector<Case> getElementwiseCases() {
     cases.push_back({op + "_of_scalar",
                      {"3"},
                      "3",
-                     start + " %scalar, %a : (f64, !a) -> !y"});
+                     start + " %scalar, %a : (f64, !a) -> !y",
+                     op.starts_with("xlog")});
   }
   return cases;
 }
@@ -171,6 +187,10 @@ std::vector<Case> getOtherCases() {
     {"prod", {"?2x3x2"}, "3", "%y = train.prod %a over [0, 2] : (!a) -> !y"},
     {"cumprod", {"?5x2"}, "?5x2", "%y = train.cumprod %a along 0 : (!a) -> !y"},
     {"logcumsumexp", {"?40x2"}, "?40x2", "%y = train.logcumsumexp %a along 0 : (!a) -> !y"},
+    {"softplus", {"8"}, "8", "%y = train.softplus %a beta %scalar threshold %scalar : (!a, f64, f64) -> !y"},
+    {"elu", {"8"}, "8", "%y = train.elu %a slope %scalar depth %scalar rate %scalar : (!a, f64, f64, f64) -> !y"},
+    {"fmod", {"?2x4", "4"}, "?2x4", "%y = train.fmod %a, %b : (!a, !b) -> !y"},
+    {"remainder", {"?2x4", "4"}, "?2x4", "%y = train.remainder %a, %b : (!a, !b) -> !y"},
     {"pow_by_zero", {"3"}, "3", R"(
       %e = arith.constant 0 : i64
       %y = train.pow %a, %e : (!a, i64) -> !y)"},
