@@ -35,7 +35,7 @@ def generate(tablegen: list[str]) -> dict[str, str]:
         return subprocess.run([*tablegen, *flags, file], check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
     train = DEFINITIONS / "Dialect" / "Train"
-    without_ops = ("Attributes", "Base", "ElementwiseBase", "Layer", "Recipes")
+    without_ops = ("Attributes", "Base", "ElementwiseBase", "Layer", "Mask", "Recipes")
     families = [file for file in sorted(train.glob("*.td")) if file.stem not in without_ops]
     introduction, heading, attributes = run(train / "Attributes.td", "-gen-dialect-doc").partition("## Attributes")
     ops = "".join(f"\n## {file.stem} ops\n" + run(file, "-gen-op-doc") for file in families)

@@ -24,6 +24,10 @@ HALFULP_API void halfulpOptionsDestroy(HalfulpOptions *options);
 ///   target       cpu, sm_80, sm_89, sm_90a; by default the module's, else cpu
 ///   executor     native (default), reference, simulator
 ///   accumulator  default (the module's, else the target's), f64
+///   check_finite false (default), true: a call fails at the first op that
+///                makes an infinity or a NaN
+///   measure      false (default), true: each function gets a last result,
+///                `measurements`, with each op's error and range
 ///   fuse         true (default), false
 ///   vector_bits  host (default), 0, 128, 256, 512
 ///   dump_dir     a folder for each stage's IR; empty (default) for none. The

@@ -92,12 +92,13 @@ CacheEntry::CacheEntry(Source source, const Options &options) {
     return option ? static_cast<int>(*option) : -1;
   };
   // The source's name is in the library's messages.
-  key = hash(StringRef(kFormat), build,
-             getBuildId(&mlir::registerMLIRContextCLOptions),
-             getBuildId(&sys::getHostCPUName), sys::getHostCPUName(),
-             join(runtime::getHostFeatures(), ","), number(options.target),
-             options.accumulator, options.fuse, number(options.vectorBits),
-             source.name, source.text);
+  key =
+      hash(StringRef(kFormat), build,
+           getBuildId(&mlir::registerMLIRContextCLOptions),
+           getBuildId(&sys::getHostCPUName), sys::getHostCPUName(),
+           join(runtime::getHostFeatures(), ","), number(options.target),
+           options.accumulator, options.checkFinite, options.measure,
+           options.fuse, number(options.vectorBits), source.name, source.text);
   directory = findDirectory();
   // `pruneCache` considers only files with this prefix.
   path = directory + "/llvmcache-" + key;

@@ -7,6 +7,7 @@
 #include "halfulp/Compiler/Pipelines.h"
 #include "halfulp/Compiler/Registration.h"
 #include "halfulp/Dialect/Train/Dialect.h"
+#include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -98,6 +99,16 @@ MaybeError Compilation::run(function_ref<void(OpPassManager &)> build) {
   return std::nullopt;
 }
 
+MaybeError Compilation::takeSignature() {
+  FailureOr<std::vector<runtime::FunctionSignature>> functions =
+      reflectFunctions(*module);
+  if (failed(functions))
+    return takeErrors();
+  signature = {getChipName(chip).str(), getHostCodeFeatures(chip),
+               std::move(*functions)};
+  return std::nullopt;
+}
+
 MaybeError Compilation::legalize(Source source) {
   if (MaybeError error = parse(source))
     return error;
@@ -106,15 +117,24 @@ MaybeError Compilation::legalize(Source source) {
       }))
     return error;
   chip = train::TargetAttr::lookup(*module).getChip();
-  FailureOr<std::vector<runtime::FunctionSignature>> functions =
-      reflectFunctions(*module);
-  if (failed(functions))
-    return takeErrors();
-  signature = {getChipName(chip).str(), getHostCodeFeatures(chip),
-               std::move(*functions)};
+  if (MaybeError error = takeSignature())
+    return error;
   if (MaybeError error = dump.writeModule("legal", *module))
     return error;
   return dump.writeFunctions(*module);
+}
+
+MaybeError Compilation::insertProbes() {
+  if (!options.checkFinite && !options.measure)
+    return std::nullopt;
+  if (MaybeError error = run([&](OpPassManager &manager) {
+        manager.addPass(train::createInsertProbesPass(
+            {options.checkFinite, options.measure}));
+      }))
+    return error;
+  if (MaybeError error = takeSignature())
+    return error;
+  return dump.writeModule("probed", *module);
 }
 
 MaybeError Compilation::lowerToLinalg() {

@@ -21,6 +21,8 @@ public:
   /// Parses and verifies, makes every rounding explicit, and takes the
   /// signature.
   MaybeError legalize(Source source);
+  /// Adds those that the options ask for, to the signature too.
+  MaybeError insertProbes();
   MaybeError lowerToLinalg();
   MaybeError lowerToLLVM();
   /// For a GPU: replaces the kernels by their PTX, and returns it.
@@ -34,6 +36,7 @@ public:
 
 private:
   MaybeError parse(Source source);
+  MaybeError takeSignature();
   MaybeError run(llvm::function_ref<void(mlir::OpPassManager &)> build);
   void record(mlir::Diagnostic &diagnostic);
   /// The errors that have been reported, as one.

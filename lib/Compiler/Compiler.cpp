@@ -34,6 +34,8 @@ static Result<std::string> build(Source source, const Options &options,
   if (chip == Chip::Cpu && (output == Output::Ptx || output == Output::Cubin))
     return Error{HalfulpErrorInvalidOption,
                  "the target 'cpu' has no PTX; choose a GPU, such as sm_80"};
+  if (MaybeError error = compilation.insertProbes())
+    return *error;
   if (MaybeError error = compilation.lowerToLinalg())
     return *error;
   if (output == Output::Linalg)

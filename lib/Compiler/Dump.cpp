@@ -54,7 +54,7 @@ MaybeError Dump::writeFunctions(ModuleOp module) const {
     return std::nullopt;
   PassManager dropUnused(module.getContext());
   dropUnused.addPass(createSymbolDCEPass());
-  llvm::StringSet<> taken = {"", "input", "legal", "linalg", "llvm"};
+  llvm::StringSet<> taken = {"", "input", "legal", "probed", "linalg", "llvm"};
   for (auto function : module.getOps<func::FuncOp>()) {
     if (!function.isPublic())
       continue;

@@ -45,8 +45,11 @@ MaybeError Options::set(StringRef name, StringRef value) {
     return choose(
         accumulator, name, value,
         {{"default", Accumulator::Default}, {"f64", Accumulator::F64}});
-  if (name == "fuse")
-    return choose(fuse, name, value, {{"true", true}, {"false", false}});
+  for (auto [known, flag] : {std::pair("check_finite", &checkFinite),
+                             {"measure", &measure},
+                             {"fuse", &fuse}})
+    if (name == known)
+      return choose(*flag, name, value, {{"true", true}, {"false", false}});
   if (name == "vector_bits")
     return choose(vectorBits, name, value,
                   {{"host", std::nullopt},
@@ -60,8 +63,8 @@ MaybeError Options::set(StringRef name, StringRef value) {
   }
   return Error{HalfulpErrorInvalidOption,
                "unknown option '" + name.str() +
-                   "'; the known ones are target, executor, accumulator, fuse, "
-                   "vector_bits, dump_dir"};
+                   "'; the known ones are target, executor, accumulator, "
+                   "check_finite, measure, fuse, vector_bits, dump_dir"};
 }
 
 } // namespace halfulp

@@ -63,6 +63,8 @@ createReferenceProgram(Source source, const Options &options) {
   auto legal = std::make_unique<Compilation>(options);
   if (MaybeError error = legal->legalize(source))
     return *error;
+  if (MaybeError error = legal->insertProbes())
+    return *error;
   // The PTX of a GPU target is dumped whatever runs the program.
   if (legal->getChip() != Chip::Cpu && !options.dumpDirectory.empty())
     if (Result<std::string> ptx = emit(source, options, Output::Ptx); !ptx)

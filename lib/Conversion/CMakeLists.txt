@@ -32,6 +32,7 @@ halfulp_library(HalfulpConversion
   OrderedToLinalg/Sequential.cpp
   TrainToLinalg/Activation.cpp
   TrainToLinalg/Attention.cpp
+  TrainToLinalg/CheckFinite.cpp
   TrainToLinalg/ClassLoss.cpp
   TrainToLinalg/Contract.cpp
   TrainToLinalg/Conv.cpp
@@ -45,6 +46,7 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Lines.cpp
   TrainToLinalg/LogCumSumExp.cpp
   TrainToLinalg/Lookup.cpp
+  TrainToLinalg/Measure.cpp
   TrainToLinalg/Norm.cpp
   TrainToLinalg/PointwiseLoss.cpp
   TrainToLinalg/Pool.cpp
@@ -61,5 +63,6 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Softmax.cpp
   TrainToLinalg/Sort.cpp
   TrainToLinalg/Statistic.cpp
+  TrainToLinalg/Tally.cpp
   TrainToLinalg/Transcendental.cpp
   LINK HalfulpNumerics HalfulpOrderedDialect HalfulpTrainDialect)

@@ -22,6 +22,7 @@ halfulp_library(HalfulpReference
   PointwiseLoss.cpp
   Pool.cpp
   Precision.cpp
+  Probe.cpp
   Quantize.cpp
   Quantized.cpp
   Random.cpp

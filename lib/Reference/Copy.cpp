@@ -8,6 +8,28 @@ using namespace mlir;
 
 namespace halfulp::reference {
 
+FailureOr<std::vector<Matrix<float>>>
+cutIntoPieces(Operation *op, Frame &frame, Value source, Value groupSizes,
+              const std::vector<float> &numbers) {
+  const Tensor &input = frame[source];
+  int64_t rows = input.sizes.end()[-2], columns = input.sizes.back();
+  std::vector<Matrix<float>> pieces;
+  if (!groupSizes) {
+    for (int64_t index :
+         llvm::seq(countElements(Sizes(input.sizes).drop_back(2))))
+      pieces.emplace_back(input.elementType, numbers, rows, columns, index);
+    return pieces;
+  }
+  FailureOr<std::vector<Span>> groups =
+      cutIntoGroups(op, frame[groupSizes], rows);
+  if (failed(groups))
+    return failure();
+  for (Span group : *groups)
+    pieces.push_back(Matrix(input.elementType, numbers, rows, columns)
+                         .takeRows(group.first, group.count));
+  return pieces;
+}
+
 Copy::Copy(Frame &frame, const Quantizer &quantizer, ValueRange parts)
     : quantizer(quantizer), data(&frame[parts.front()]),
       blockScales(quantizer.hasBlockScales() ? &frame[parts[1]] : nullptr),
@@ -50,8 +72,9 @@ static Offsets locate(int64_t matrix, Span lines, Span terms, int64_t height,
   return offsets;
 }
 
-Offsets Copy::locateTerms(const Piece &piece) const {
-  return locate(piece.matrix, piece.lines, piece.terms, lines, terms);
+Offsets Copy::locateTerms(int64_t piece) const {
+  const Piece &place = pieces[piece];
+  return locate(place.matrix, place.lines, place.terms, lines, terms);
 }
 
 Offsets Copy::locateBlocks(const Piece &piece) const {
@@ -88,7 +111,7 @@ Quantized Copy::read(int64_t piece) const {
   const Piece &place = pieces[piece];
   Quantized quantized{quantizer, place.lines.count, place.terms.count, {}, {}};
   int64_t perByte = quantizer.getTermsPerByte(), bits = 8 / perByte;
-  for (int64_t at : locateTerms(place)) {
+  for (int64_t at : locateTerms(piece)) {
     auto byte = static_cast<uint8_t>(data->bytes[at / perByte]);
     quantized.codes.push_back((byte >> (at % perByte * bits)) % (1 << bits));
   }
@@ -102,7 +125,7 @@ Quantized Copy::read(int64_t piece) const {
 void Copy::write(int64_t piece, const Quantized &quantized) {
   int64_t perByte = quantizer.getTermsPerByte(), bits = 8 / perByte;
   const uint8_t *code = quantized.codes.data();
-  for (int64_t at : locateTerms(pieces[piece]))
+  for (int64_t at : locateTerms(piece))
     data->bytes[at / perByte] |= std::byte{*code++} << (at % perByte * bits);
   const float *scale = quantized.blockScales.data();
   for (int64_t at : locateBlocks(pieces[piece]))

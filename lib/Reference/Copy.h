@@ -8,6 +8,12 @@
 
 namespace halfulp::reference {
 
+/// The matrices of a batch, or the groups, as views of the `numbers` of
+/// `source`. `groupSizes` may be null.
+mlir::FailureOr<std::vector<Matrix<float>>>
+cutIntoPieces(mlir::Operation *op, Frame &frame, mlir::Value source,
+              mlir::Value groupSizes, const std::vector<float> &numbers);
+
 /// A copy as its *pieces*, each quantized on its own: the matrices of a batch,
 /// or the groups of one matrix.
 class Copy {
@@ -27,6 +33,8 @@ public:
   Quantized read(int64_t piece) const;
   void write(int64_t piece, const Quantized &quantized);
 
+  /// The row-major positions of a piece's terms.
+  Offsets locateTerms(int64_t piece) const;
   Draws getDraws(int64_t piece, uint64_t seed, uint32_t stream) const;
 
 private:
@@ -37,8 +45,7 @@ private:
 
   Copy(Frame &frame, const Quantizer &quantizer, mlir::ValueRange parts);
 
-  /// The row-major positions of a piece's terms, and of its block scales.
-  Offsets locateTerms(const Piece &piece) const;
+  /// The row-major positions of a piece's block scales.
   Offsets locateBlocks(const Piece &piece) const;
 
   Quantizer quantizer;

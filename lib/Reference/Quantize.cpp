@@ -8,31 +8,10 @@ using namespace halfulp::train;
 
 namespace halfulp::reference {
 
-/// The matrices of a batch, or the groups, as views of the input's `numbers`.
-static FailureOr<std::vector<Matrix<float>>>
-getPieces(QuantizeOp op, Frame &frame, const std::vector<float> &numbers) {
-  const Tensor &input = frame[op.getInput()];
-  int64_t rows = input.sizes.end()[-2], columns = input.sizes.back();
-  std::vector<Matrix<float>> pieces;
-  if (!op.getGroupSizes()) {
-    for (int64_t index :
-         llvm::seq(countElements(Sizes(input.sizes).drop_back(2))))
-      pieces.emplace_back(input.elementType, numbers, rows, columns, index);
-    return pieces;
-  }
-  FailureOr<std::vector<Span>> groups =
-      cutIntoGroups(op, frame[op.getGroupSizes()], rows);
-  if (failed(groups))
-    return failure();
-  for (Span group : *groups)
-    pieces.push_back(Matrix(input.elementType, numbers, rows, columns)
-                         .takeRows(group.first, group.count));
-  return pieces;
-}
-
 static LogicalResult evaluate(QuantizeOp op, Frame &frame) {
   std::vector<float> numbers = decode<float>(frame[op.getInput()]);
-  FailureOr<std::vector<Matrix<float>>> pieces = getPieces(op, frame, numbers);
+  FailureOr<std::vector<Matrix<float>>> pieces =
+      cutIntoPieces(op, frame, op.getInput(), op.getGroupSizes(), numbers);
   if (failed(pieces))
     return failure();
 

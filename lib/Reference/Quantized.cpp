@@ -31,9 +31,8 @@ static void transform(MutableArrayRef<float> terms) {
     term *= 0.25F;
 }
 
-/// The rows of `input`, each padded to `length`, and transformed if need be.
-static std::vector<float> getTerms(const Quantizer &quantizer,
-                                   Matrix<float> input, int64_t length) {
+std::vector<float> getTerms(const Quantizer &quantizer, Matrix<float> input,
+                            int64_t length) {
   std::vector<float> terms(input.rows * length);
   for (int64_t line = 0; line < input.rows; ++line)
     for (int64_t term = 0; term < input.columns; ++term)
@@ -172,6 +171,12 @@ float Quantized::getBlockScale(int64_t line, int64_t term) const {
                      term / quantizer.blockTerms];
 }
 
+float Quantized::getScale(int64_t line, int64_t term) const {
+  // Under any other rule, two of the three scales are 1.
+  float unit = quantizer.scale == ScaleRule::E4M3 ? getUnit(quantizer) : 1;
+  return (getBlockScale(line, term) * tensorScale) * unit;
+}
+
 float Quantized::getSumScale() const {
   return quantizer.scale == ScaleRule::E4M3 ? tensorScale * getUnit(quantizer)
                                             : tensorScale;
@@ -190,13 +195,11 @@ std::vector<float> Quantized::getFactors() const {
 
 std::vector<float> Quantized::dequantize(int64_t count) const {
   const Codes &format = Codes::get(quantizer.getSemantics());
-  float unit = quantizer.scale == ScaleRule::E4M3 ? getUnit(quantizer) : 1;
   std::vector<float> numbers;
-  // Under any other rule, two of the three scales are 1.
   for (int64_t line = 0; line < lines; ++line)
     for (int64_t term = 0; term < count; ++term)
       numbers.push_back(format.widen(codes[line * terms + term]) *
-                        ((getBlockScale(line, term) * tensorScale) * unit));
+                        getScale(line, term));
   return numbers;
 }
 

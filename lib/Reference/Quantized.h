@@ -11,6 +11,8 @@ namespace halfulp::reference {
 struct Quantized {
   /// The scale of the block that has this term, or 1 without blocks.
   float getBlockScale(int64_t line, int64_t term) const;
+  /// What multiplies this term's value to dequantize it.
+  float getScale(int64_t line, int64_t term) const;
   /// What multiplies a product's finished sum.
   float getSumScale() const;
 
@@ -39,6 +41,10 @@ struct Draws {
   /// distance from one line to the next.
   int64_t first, lineStride;
 };
+
+/// The rows of `input`, each padded to `length`, and transformed if need be.
+std::vector<float> getTerms(const Quantizer &quantizer, Matrix<float> input,
+                            int64_t length);
 
 /// The largest magnitude: 0 of no numbers, and NaN if one is.
 float measure(Matrix<float> numbers);

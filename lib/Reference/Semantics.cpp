@@ -8,14 +8,14 @@ const Semantics::Evaluator *Semantics::lookup(Operation *op) {
   static const Semantics all = [] {
     Semantics semantics;
     for (auto addOps :
-         {addActivationOps,     addAttentionOps, addClassLossOps,
-          addContractOps,       addConvOps,      addDiscreteOps,
-          addElementwiseOps,    addEmbeddingOps, addIndexOps,
-          addLogCumSumExpOps,   addNormOps,      addPointwiseLossOps,
-          addPoolOps,           addPrecisionOps, addQuantizeOps,
-          addRandomOps,         addReduceOps,    addShapeOps,
-          addSoftmaxOps,        addSortOps,      addStatisticOps,
-          addTranscendentalOps, addUpstreamOps})
+         {addActivationOps,   addAttentionOps,      addClassLossOps,
+          addContractOps,     addConvOps,           addDiscreteOps,
+          addElementwiseOps,  addEmbeddingOps,      addIndexOps,
+          addLogCumSumExpOps, addNormOps,           addPointwiseLossOps,
+          addPoolOps,         addPrecisionOps,      addProbeOps,
+          addQuantizeOps,     addRandomOps,         addReduceOps,
+          addShapeOps,        addSoftmaxOps,        addSortOps,
+          addStatisticOps,    addTranscendentalOps, addUpstreamOps})
       addOps(semantics);
     return semantics;
   }();

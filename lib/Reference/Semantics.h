@@ -91,6 +91,7 @@ void addNormOps(Semantics &semantics);
 void addPointwiseLossOps(Semantics &semantics);
 void addPoolOps(Semantics &semantics);
 void addPrecisionOps(Semantics &semantics);
+void addProbeOps(Semantics &semantics);
 void addQuantizeOps(Semantics &semantics);
 void addRandomOps(Semantics &semantics);
 void addReduceOps(Semantics &semantics);

@@ -19,6 +19,10 @@ halfulp_library(HalfulpTransforms
   Precision/InsertDowncasts.cpp
   Precision/UpcastAccumulators.cpp
   Precision/VerifyPrecision.cpp
+  Probes/Checks.cpp
+  Probes/InsertProbes.cpp
+  Probes/Measurements.cpp
+  Probes/Steps.cpp
   Recipes/ApplyRecipes.cpp
   Recipes/Copies.cpp
   Recipes/ForwardLayers.cpp

@@ -8,6 +8,7 @@ import torch
 from ._device import Gpu, Host
 from ._importer import Module, draw_seed
 from ._native import Function
+from ._observer import Listener
 from ._recipes.scales import Scales
 
 _ROUNDING_SEED = "rounding_seed"
@@ -17,14 +18,21 @@ class CompiledGraph:
     """What Dynamo calls in place of its graph."""
 
     def __init__(
-        self, module: Module, device: Host | Gpu, functions: dict[str, Function], final_grad_mode: bool | None
+        self,
+        module: Module,
+        device: Host | Gpu,
+        functions: dict[str, Function],
+        final_grad_mode: bool | None,
+        listener: Listener | None,
     ) -> None:
+        """There is a `listener` if the functions measure themselves."""
         self.module = module
         self.device = device
         self.forward = functions["forward"]
         self.backward = functions["backward"] if module.gradients else None
         self.saved = self.backward.saved_arguments if self.backward else []
         self.final_grad_mode = final_grad_mode
+        self.listener = listener
         # Recipes add delayed scales and a seed to the arguments, and amaxes to the results.
         self.added = self.forward.argument_names[len(module.arguments) :]
         self.scales = [name for name in self.added if name != _ROUNDING_SEED]
@@ -41,8 +49,14 @@ class CompiledGraph:
             added[_ROUNDING_SEED] = draw_seed(self.device, inputs)
         return arguments + [added[name] for name in self.added]
 
+    def _run(self, name: str, function: Function, arguments: list[Any]) -> list[Any]:
+        results = self.device.run(function, arguments)
+        if self.listener:
+            self.listener(name, arguments, results.pop())
+        return results
+
     def run_forward(self, arguments: list[Any], to_update: Scales | None) -> list[Any]:
-        results = self.device.run(self.forward, arguments)
+        results = self._run("forward", self.forward, arguments)
         if to_update:
             to_update.end_forward({name: results[index] for name, index in self.amaxes.items()}, bool(self.backward))
         return results
@@ -50,8 +64,8 @@ class CompiledGraph:
     def run_backward(self, arguments: list[Any], scales: Scales | None) -> list[Any]:
         assert self.backward is not None
         if scales is None:
-            return self.device.run(self.backward, arguments)
-        results = self.device.run(self.backward, [*arguments, *scales.read(self.backward_scales)])
+            return self._run("backward", self.backward, arguments)
+        results = self._run("backward", self.backward, [*arguments, *scales.read(self.backward_scales)])
         scales.end_backward({name: results[index] for name, index in self.backward_amaxes.items()})
         return results[: len(self.module.gradients)]
 

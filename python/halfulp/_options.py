@@ -26,8 +26,6 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "fuse": _BOOLEANS,
     "vector_bits": (None, 0, 128, 256, 512),
 }
-# Names that the interface reserves, with the one value that this version can honour.
-_RESERVED: dict[str, object] = {"check_finite": False}
 
 
 def _check_policy(policy: object) -> None:
@@ -70,6 +68,7 @@ class Options:
     recipe_for: Mapping[str, Recipe | None] = dataclasses.field(default_factory=dict)
     backward_override: str | None = None
     save_original_input: bool = False
+    check_finite: bool = False
     fuse: bool = True
     vector_bits: int | None = None
     dump_dir: str | os.PathLike[str] | None = None
@@ -80,13 +79,11 @@ class Options:
     def parse(cls, options: Mapping[str, Any]) -> Self:
         names = [field.name for field in dataclasses.fields(cls) if not field.kw_only]
         for name, value in options.items():
-            if name not in names and name not in _RESERVED:
-                raise ValueError(f"unknown option {name!r}; the known ones are {', '.join([*names, *_RESERVED])}")
+            if name not in names:
+                raise ValueError(f"unknown option {name!r}; the known ones are {', '.join(names)}")
             if name in _CHOICES:
                 check_choice(f"the option {name!r}", value, _CHOICES[name])
-            if name in _RESERVED and value != _RESERVED[name]:
-                raise ValueError(f"this version of Halfulp does not implement the option {name!r}; leave it out")
-        parsed = cls(**{name: value for name, value in options.items() if name in names} | _parse_recipes(options))
+        parsed = cls(**dict(options) | _parse_recipes(options))
         for recipe in parsed.recipes:
             spell(recipe, parsed.backward_override)  # The compiler finds what contradicts the override.
             if parsed.save_original_input and state_of(recipe):
@@ -105,5 +102,6 @@ class Options:
 
     def for_compiler(self) -> dict[str, str]:
         """The options that the C API takes as they are, in its spelling."""
-        values = {name: getattr(self, name) for name in ("target", "executor", "accumulator", "fuse", "vector_bits")}
+        names = ("target", "executor", "accumulator", "check_finite", "fuse", "vector_bits")
+        values = {name: getattr(self, name) for name in names} | {"measure": self.observer is not None}
         return {name: str(value).lower() for name, value in values.items() if value is not None}

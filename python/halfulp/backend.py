@@ -78,7 +78,8 @@ def _compile(trace: Trace, options: Options, module: Module) -> CompiledGraph:
         functions = _native.compile(module.text, "<torch.compile>", settings, torch.Tensor)
     except _native.CompileError as error:
         raise _located(str(error).strip(), trace.location) from None
-    return CompiledGraph(module, device, functions, trace.final_grad_mode)
+    listener = options.observer.compiled(module.text, settings) if options.observer else None
+    return CompiledGraph(module, device, functions, trace.final_grad_mode, listener)
 
 
 def _located(message: str, start: Location) -> UnsupportedError:

@@ -30,7 +30,6 @@ from harness import autocast, both_ways, normal, through_halfulp
         ({"recipe": "fp8"}, "'fp8'.*halfulp.Recipe.*'delayed', 'current', 'block', 'mxfp8', 'nvfp4'"),
         ({"recipe_for": ["*head*"]}, "'recipe_for' is a dict"),
         ({"recipe_for": {"*head*": False}}, "False for '.head.' in 'recipe_for'"),
-        ({"check_finite": True}, "does not implement the option 'check_finite'"),
         ({"executor": "simulator"}, "set the option 'target' to a GPU"),
     ],
     ids=str,

@@ -56,6 +56,11 @@ void CommandLine::addCompilerFlags(Options &options) {
                 options);
   addOptionFlag("--accumulator", "TYPE",
                 "default (the module's, else the target's) or f64", options);
+  addOptionFlag("--check-finite", "[BOOL]",
+                "fail at the first op that makes an infinity or NaN (false)",
+                options);
+  addOptionFlag("--measure", "[BOOL]",
+                "add a result with each op's error and range (false)", options);
   addOptionFlag("--fuse", "[BOOL]", "true or false (true)", options);
   addOptionFlag("--vector-bits", "BITS", "host, 0, 128, 256 or 512 (host)",
                 options);

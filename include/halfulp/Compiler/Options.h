@@ -21,6 +21,10 @@ struct Options {
   std::optional<Chip> target;
   Executor executor = Executor::Native;
   Accumulator accumulator = Accumulator::Default;
+  /// Whether a call fails at the first op that makes an infinity or a NaN.
+  bool checkFinite = false;
+  /// Whether each function has a last result with the error of each op.
+  bool measure = false;
   bool fuse = true;
   /// If absent: the host's width. 0 is scalar code.
   std::optional<int> vectorBits;

@@ -164,6 +164,23 @@ def VerifyPrecisionPass : TrainPass<"verify-precision"> {
   }];
 }
 
+def InsertProbesPass : TrainPass<"insert-probes"> {
+  let summary = "Adds checks for infinities and NaNs, and measures each op's error";
+  let description = [{
+    Instruments each public function of a legal module, and changes no bit of its
+    results. With `check-finite`, a chain of `train.check_finite` ends in a
+    `train.raise`. With `measure`, each op runs again in f64, and the rows that
+    `train.measure` gives become a last result. [Probes](../probes.md) has the
+    rules. Plain linalg is an error.
+  }];
+  let options = [
+    Option<"checkFinite", "check-finite", "bool", "false",
+           "Fail at the first op that makes an infinity or a NaN">,
+    Option<"measure", "measure", "bool", "false",
+           "Return the error and the range of each op">,
+  ];
+}
+
 def AuditPrecisionPass : TrainPass<"audit-precision"> {
   let summary = "Reports the narrow sums of plain linalg and scf (N2)";
   let description = [{

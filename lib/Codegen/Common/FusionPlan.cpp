@@ -17,6 +17,18 @@ static constexpr unsigned kMaxRowReductions = 6;
 /// Views cost nothing to run, but a chain of them is evaluated by recursion.
 static constexpr unsigned kMaxOpsThroughViews = 2 * kMaxOpsPerRoot;
 
+/// A kernel takes an argument for each tensor that it joins, and a GPU allows
+/// only so many. So a concatenation of this many is not inlined into another.
+static constexpr unsigned kManyParts = 16;
+
+/// Whether `op` is a number that is there only for its checks.
+static bool onlyChecks(Operation &op) {
+  return op.getNumResults() == 1 && op.use_empty() &&
+         !isMemoryEffectFree(&op) &&
+         isa<RankedTensorType>(op.getResult(0).getType()) &&
+         !cast<RankedTensorType>(op.getResult(0).getType()).getRank();
+}
+
 static bool isOrdered(Operation *op) {
   return isa<ordered::OrderedDialect>(op->getDialect());
 }
@@ -55,6 +67,9 @@ FusionPlan::FusionPlan(Block &body, bool fuse) {
   for (Value result : body.getTerminator()->getOperands())
     if (isa<TensorType>(result.getType()))
       returned.insert(skipReshapes(result));
+  for (Operation &op : body)
+    if (onlyChecks(op))
+      returned.insert(op.getResult(0));
   chooseRoots(body, fuse);
 
   Operation *lastReduction = nullptr;
@@ -129,7 +144,8 @@ void FusionPlan::collectReaders(Value tensor) {
 }
 
 bool FusionPlan::deservesMemory(Operation *op) const {
-  if (isOrdered(op))
+  if (isOrdered(op) ||
+      (isa<tensor::ConcatOp>(op) && op->getNumOperands() >= kManyParts))
     return true;
   const Readers &found = readers.at(op->getResult(0));
   if (isFreeToRepeat(op))

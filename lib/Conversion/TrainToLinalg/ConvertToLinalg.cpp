@@ -25,6 +25,7 @@ static Lowerings collectLowerings() {
   Lowerings lowerings;
   addActivationLowerings(lowerings);
   addAttentionLowerings(lowerings);
+  addCheckFiniteLowerings(lowerings);
   addClassLossLowerings(lowerings);
   addContractLowerings(lowerings);
   addConvLowerings(lowerings);
@@ -34,6 +35,7 @@ static Lowerings collectLowerings() {
   addGroupedLinearLowerings(lowerings);
   addIndexLowerings(lowerings);
   addLogCumSumExpLowerings(lowerings);
+  addMeasureLowerings(lowerings);
   addNormLowerings(lowerings);
   addPointwiseLossLowerings(lowerings);
   addPoolLowerings(lowerings);
@@ -97,9 +99,9 @@ static LogicalResult lowerBlock(Block &block, const Lowerings &lowerings,
     const Lowering *lowering = lowerings.lookup(op);
     if (!lowering)
       continue;
-    if (failed(shapes.resolve(op)))
+    if (isa<ShapeRuleOpInterface>(op) && failed(shapes.resolve(op)))
       return failure();
-    if (!op->use_empty())
+    if (!op->use_empty() || !isMemoryEffectFree(op))
       lower(op, *lowering, shapes);
     lowered.push_back(op);
   }

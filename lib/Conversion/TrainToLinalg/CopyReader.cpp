@@ -98,6 +98,32 @@ Scalar CopyReader::readValue(Point &at, Value values) const {
   return small.to(f32) * 0x1p14;
 }
 
+/// The scale here, from the result of `spreadScales` if there are blocks.
+Scalar CopyReader::readScale(Point &at, Value scales, Value groups,
+                             bool groupsTerms) const {
+  if (!tensorScale)
+    return at(scales);
+  Scalar stored =
+      groups ? builder.extract(tensorScale,
+                               at.exact(groups, Dimensions{groupsTerms})
+                                   .to(builder.getIndexType()))
+             : at.leading(tensorScale);
+  return getSumScale(scales ? at(scales) * stored : stored);
+}
+
+Value CopyReader::getValues() const {
+  Value values = spreadValues();
+  return builder.generate(shape, builder.getF32Type(),
+                          [&](Point &at) { return readValue(at, values); });
+}
+
+Value CopyReader::getScales(Value groups, bool groupsTerms) const {
+  Value scales = blockScales ? spreadScales() : Value();
+  return builder.generate(shape, builder.getF32Type(), [&](Point &at) {
+    return readScale(at, scales, groups, groupsTerms);
+  });
+}
+
 Value CopyReader::decode() const {
   Type bf16 = builder.getBF16Type();
   if (isEmpty(shape))
@@ -137,13 +163,7 @@ Value CopyReader::dequantize(Extent terms, Value groups) const {
   Value scales = blockScales ? spreadScales() : Value();
   Value padded = builder.generate(shape, f32, [&](Point &at) {
     Scalar value = readValue(at, values);
-    if (!tensorScale)
-      return value * at(scales);
-    Scalar stored =
-        groups ? builder.extract(tensorScale, at.exactLeading(groups).to(
-                                                  builder.getIndexType()))
-               : at.leading(tensorScale);
-    return value * getSumScale(scales ? at(scales) * stored : stored);
+    return value * readScale(at, scales, groups, /*groupsTerms=*/false);
   });
   return takeFirst(builder, padded, shape.size() - 1, terms);
 }

@@ -30,6 +30,13 @@ public:
   /// `groups` has the group of each line, or is null.
   mlir::Value dequantize(Extent terms, mlir::Value groups) const;
 
+  // These two have the padding, and their product is what `dequantize` gives.
+  /// The values in f32.
+  mlir::Value getValues() const;
+  /// Each term's scale. `groups` has the group of each line, or else of each
+  /// term, or is null.
+  mlir::Value getScales(mlir::Value groups, bool groupsTerms) const;
+
   /// What multiplies a finished sum, given the tensor scale `stored`.
   Scalar getSumScale(Scalar stored) const;
 
@@ -38,6 +45,8 @@ private:
   mlir::Value spreadScales() const;
   mlir::Value spreadScalesOverLines() const;
   Scalar readValue(Point &at, mlir::Value values) const;
+  Scalar readScale(Point &at, mlir::Value scales, mlir::Value groups,
+                   bool groupsTerms) const;
 
   TensorBuilder &builder;
   Quantizer quantizer;

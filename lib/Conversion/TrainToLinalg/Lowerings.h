@@ -36,6 +36,7 @@ private:
 
 void addActivationLowerings(Lowerings &lowerings);
 void addAttentionLowerings(Lowerings &lowerings);
+void addCheckFiniteLowerings(Lowerings &lowerings);
 void addClassLossLowerings(Lowerings &lowerings);
 void addContractLowerings(Lowerings &lowerings);
 void addConvLowerings(Lowerings &lowerings);
@@ -45,6 +46,7 @@ void addEmbeddingLowerings(Lowerings &lowerings);
 void addGroupedLinearLowerings(Lowerings &lowerings);
 void addIndexLowerings(Lowerings &lowerings);
 void addLogCumSumExpLowerings(Lowerings &lowerings);
+void addMeasureLowerings(Lowerings &lowerings);
 void addNormLowerings(Lowerings &lowerings);
 void addPointwiseLossLowerings(Lowerings &lowerings);
 void addPoolLowerings(Lowerings &lowerings);

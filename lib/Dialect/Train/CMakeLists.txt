@@ -12,10 +12,12 @@ halfulp_library(HalfulpTrainDialect
   Gradients.cpp
   Index.cpp
   Layer.cpp
+  Mask.cpp
   Norm.cpp
   PointwiseLoss.cpp
   Pool.cpp
   Precision.cpp
+  Probe.cpp
   Quantize.cpp
   Random.cpp
   Recipe.cpp

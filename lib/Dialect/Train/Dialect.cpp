@@ -40,6 +40,7 @@ void TrainDialect::initialize() {
   registerPointwiseLossOps();
   registerPoolOps();
   registerPrecisionOps();
+  registerProbeOps();
   registerQuantizeOps();
   registerRandomOps();
   registerReduceOps();

@@ -86,8 +86,7 @@ TEST_P(WideElementary, IsAccurateAndHasTheBitsOfItsDefinition) {
     if (error > worst)
       std::tie(worst, worstInput) = std::pair(error, inputs[i]);
   }
-  std::printf("%s: %.4f ulp at %a
-", function.name, worst, worstInput);
+  std::printf("%s: %.4f ulp at %a\n", function.name, worst, worstInput);
   EXPECT_LT(worst, function.ulps);
 }
 

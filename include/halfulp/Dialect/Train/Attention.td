@@ -2,10 +2,11 @@
 #define HALFULP_DIALECT_TRAIN_ATTENTION_TD
 
 include "halfulp/Dialect/Train/Attributes.td"
+include "halfulp/Dialect/Train/Mask.td"
 
 class Train_AttentionBaseOp<string mnemonic, list<Trait> traits>
     : Train_TensorOp<mnemonic, traits # [
-        AttrSizedOperandSegments,
+        AttrSizedOperandSegments, MaskedOpInterface,
         AllElementTypesMatch<["query", "key", "value"]>]> {
   dag options = (ins
     Optional<RankedTensorOf<[I1, Train_Float]>>:$mask,

@@ -6,9 +6,11 @@ halfulp_tablegen(Attributes.td Attributes.h.inc -gen-attrdef-decls -attrdefs-dia
 halfulp_tablegen(Attributes.td Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=train)
 halfulp_tablegen(Layer.td Layer.h.inc -gen-op-interface-decls)
 halfulp_tablegen(Layer.td Layer.cpp.inc -gen-op-interface-defs)
+halfulp_tablegen(Mask.td Mask.h.inc -gen-op-interface-decls)
+halfulp_tablegen(Mask.td Mask.cpp.inc -gen-op-interface-defs)
 
 # Each family is generated apart, so that a change to one rebuilds little.
-foreach(family Activation Attention ClassLoss Contract Conv Discrete Elementwise Embedding Index Norm PointwiseLoss Pool Precision Quantize Random Reduce Shape Softmax Sort Statistic Transcendental)
+foreach(family Activation Attention ClassLoss Contract Conv Discrete Elementwise Embedding Index Norm PointwiseLoss Pool Precision Probe Quantize Random Reduce Shape Softmax Sort Statistic Transcendental)
   halfulp_tablegen(${family}.td ${family}.h.inc -gen-op-decls)
   halfulp_tablegen(${family}.td ${family}.cpp.inc -gen-op-defs)
 endforeach()

@@ -2,6 +2,7 @@
 #define HALFULP_DIALECT_TRAIN_ELEMENTWISE_TD
 
 include "halfulp/Dialect/Train/ElementwiseBase.td"
+include "halfulp/Dialect/Train/Mask.td"
 
 def Train_NegOp : Train_UnaryOp<"neg", Train_Tensor> {
   let summary = "Negation";
@@ -94,7 +95,7 @@ def Train_NotOp : Train_UnaryOp<"not", Train_IntegerTensor, []> {
   let summary = "Bitwise complement";
 }
 
-def Train_AddOp : Train_BinaryOp<"add"> {
+def Train_AddOp : Train_BinaryOp<"add", Train_Tensor, [AppliesMasks, Train_Differentiable]> {
   let summary = "Addition";
   let description = [{
     `y = a + b`, which for `i1` is `or`. Backward: `dy` and `dy`.
@@ -173,7 +174,7 @@ def Train_CompareOp : Train_ElementwiseOp<"compare"> {
   }];
 }
 
-def Train_SelectOp : Train_ElementwiseOp<"select", [Train_Differentiable]> {
+def Train_SelectOp : Train_ElementwiseOp<"select", [AppliesMasks, Train_Differentiable]> {
   let summary = "Chooses by a condition";
   let description = "Backward: `dy` to the operand chosen, and 0 to the other.";
   let arguments = (ins Train_BoolTensor:$condition,

@@ -2,10 +2,12 @@
 #define HALFULP_DIALECT_TRAIN_SOFTMAX_TD
 
 include "halfulp/Dialect/Train/Attributes.td"
+include "halfulp/Dialect/Train/Mask.td"
 
 def Train_SoftmaxOp : Train_TensorOp<"softmax", [
     AccumulatingOpInterface, Autocast<"Follow", "F32">, Train_Differentiable,
-    TypeRuleOpInterface]> {
+    MaskedOpInterface, TypeRuleOpInterface]> {
+  let extraClassDeclaration = "::mlir::Value getMask() { return getInput(); }";
   let summary = "Softmax along a dimension";
   let description = "`e = exp(x − max x)` and `y = e / Σ e`.";
   let arguments = (ins Train_FloatTensor:$input, I64Attr:$dimension);

@@ -1,0 +1,3 @@
+#include "halfulp/Dialect/Train/Mask.h"
+
+#include "halfulp/Dialect/Train/Mask.cpp.inc"
