@@ -30,7 +30,8 @@ def main() -> None:
             module.p = 0  # The two would draw different masks.
 
     starts = torch.randint(len(windows), (arguments.steps, ROWS), generator=torch.Generator().manual_seed(0))
-    train(model, ({"input_ids": ids, "labels": ids} for ids in windows[starts]), learning_rate=2e-5, tolerance=0.02)
+    # These weights were stored in bf16. Much smaller steps would at first vanish when autocast rounds them again.
+    train(model, ({"input_ids": ids, "labels": ids} for ids in windows[starts]), learning_rate=3e-4, tolerance=0.02)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@
 // RUN: not %{with} MAJOR=7 MINOR=5 halfulp-run sm_80.so 2>&1 | FileCheck %s --check-prefix=OLD-GPU
 // OLD-GPU: compute capability 7.5) cannot run code for sm_80; Halfulp needs 8.0 or later
 // RUN: not %{with} VERSION=11080 halfulp-run sm_80.so 2>&1 | FileCheck %s --check-prefix=OLD-DRIVER
-// OLD-DRIVER: the driver is for CUDA 11.8; update it to one for 12.0 or later
+// OLD-DRIVER: the driver is for CUDA 11.8; update it to one for 12.4 or later
 // RUN: not env LD_LIBRARY_PATH=%t/no-device halfulp-run sm_80.so 2>&1 | FileCheck %s --check-prefix=NO-DEVICE
 // NO-DEVICE: cannot initialize CUDA: {{.*(100|NO_DEVICE)}}
 // RUN: touch broken/libcuda.so.1

@@ -61,6 +61,10 @@ def DifferentiatePass : TrainPass<"differentiate"> {
     through `train.autocast_operand`, and meet in one `train.gradient_sum` for
     each value, in the order in which they were made. A sum that would neither
     add nor round is left out.
+
+    A `train.custom_gradient` gives its own region in place of the rules of the
+    ops behind it. The ops between `train.checkpoint` and `train.end_checkpoint`
+    are marked for `select-saved-operands`.
   }];
 }
 
@@ -137,7 +141,8 @@ def SelectSavedOperandsPass : TrainPass<"select-saved-operands"> {
     it reads by running cheap ops again: casts, elementwise and layout ops, and
     dropout. Between equal choices it recomputes least. No value is recomputed
     from more than three saved ones, so that a residual stream is never replayed
-    from its start.
+    from its start. Inside a checkpoint nothing is saved, and costly ops run
+    again too.
 
     A quantized layer's input follows [its recipe's table](../recipes.md#what-backward-uses).
     Where that saves the column copy, the op that makes the row copy makes both.

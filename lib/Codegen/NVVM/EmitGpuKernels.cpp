@@ -13,11 +13,9 @@ namespace halfulp::nvvm {
 #define GEN_PASS_DEF_EMITGPUKERNELSPASS
 #include "halfulp/Codegen/NVVM/Passes.h.inc"
 
-/// PTX 8.0 is the first that has all three chips, and 8.4 the first that
-/// multiplies FP8 by `mma.sync`.
-static StringRef getFeatures(Chip chip) {
-  return hasFp8Unit(chip) ? "+ptx84" : "+ptx80";
-}
+/// The first version that multiplies FP8 by `mma.sync`. From 8.3 on, LLVM also
+/// says which bytes are unused when it widens a load.
+static constexpr StringLiteral kFeatures = "+ptx84";
 
 static Launched emitKernel(const Site &site) {
   const Kernel &kernel = site.host.scope.getKernel();
@@ -68,11 +66,11 @@ struct EmitGpuKernelsPass : impl::EmitGpuKernelsPassBase<EmitGpuKernelsPass> {
 
     // It joins the module last, when the user's names have left it.
     OpBuilder builder(&getContext());
-    OwningOpRef<gpu::GPUModuleOp> device = gpu::GPUModuleOp::create(
-        builder, module.getLoc(), "halfulp_kernels",
-        ArrayRef<Attribute>(NVVM::NVVMTargetAttr::get(
-            &getContext(), /*optLevel=*/2, "nvptx64-nvidia-cuda", chip,
-            getFeatures(*parseChip(chip)))));
+    OwningOpRef<gpu::GPUModuleOp> device =
+        gpu::GPUModuleOp::create(builder, module.getLoc(), "halfulp_kernels",
+                                 ArrayRef<Attribute>(NVVM::NVVMTargetAttr::get(
+                                     &getContext(), /*optLevel=*/2,
+                                     "nvptx64-nvidia-cuda", chip, kFeatures)));
     if (failed(codegen::emitLibrary(module, [&](codegen::Launcher &host) {
           return emitKernel({host, *device->getBody(), *parseChip(chip)});
         })))

@@ -1,5 +1,6 @@
 #include "Decompositions.h"
 #include "halfulp/Support/Target.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -133,7 +134,9 @@ Values decompose(TensorBuilder &builder, ordered::SortOp op) {
       return Values{insert(builder, builder.extract(before.front(), here),
                            after.front(), {here[0], rank})};
     };
-    return buildNest(builder, shape, before, place);
+    // A loop can be bufferized only if it gives back the tensor that it took.
+    Values merged = buildNest(builder, shape, builder.empty(shape, i64), place);
+    return Values(linalg::CopyOp::create(builder, merged, before).getResults());
   };
   Value order = builder.generate(
       shape, i64, [&](Point &at) { return at.coordinate(1).to(i64); });

@@ -11,8 +11,8 @@ namespace fs = std::filesystem;
 
 namespace halfulp::runtime::cuda {
 
-/// CUDA 12.0, the first whose driver reads PTX 8.0.
-static constexpr int kOldestVersion = 12000;
+/// CUDA 12.4, the first whose driver reads PTX 8.4.
+static constexpr int kOldestVersion = 12040;
 
 static constexpr const char *kSimulatorFile = "libhalfulp-simulator.so";
 

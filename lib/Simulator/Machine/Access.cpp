@@ -182,10 +182,18 @@ void Access::read(void *data) {
   };
   if (LaneMask lanes = getLanesIn(Space::Global)) {
     GlobalLog::Recorder recorder = block.record(warp, instruction, bytes);
-    forEachRun(lanes, [&](int lane, uint32_t size, const std::byte *host) {
+    auto copy = [&](int lane, uint32_t size, const std::byte *host) {
       copyBytes(at(lane), host, size);
       recorder.read(lane, host, size);
-    });
+    };
+    if (uint32_t used = instruction.usedBytes; used && used < bytes)
+      forEachLane(lanes, [&](int lane) {
+        // A kernel that uses the rest after all gets NaNs.
+        std::memset(at(lane), 0xFF, bytes);
+        copy(lane, used, findGlobal(lane, used));
+      });
+    else
+      forEachRun(lanes, copy);
     countGlobal(/*reads=*/true, /*writes=*/false);
   }
   if (LaneMask lanes = getLanesIn(Space::Shared))

@@ -42,6 +42,9 @@ struct Instruction {
   Rounding rounding = Rounding::Nearest;
   /// The N of `.vN` or `.xN`.
   uint8_t count = 1;
+  /// For a load after `.pragma "used_bytes_mask"`: how many bytes reach to the
+  /// last that is used. Otherwise 0.
+  uint8_t usedBytes = 0;
   uint32_t flags = 0;
   /// Where a branch goes.
   uint32_t target = 0;

@@ -3,8 +3,10 @@
 #include "Flow.h"
 #include "Registers.h"
 
+#include <bit>
 #include <charconv>
 #include <ranges>
+#include <utility>
 
 namespace halfulp::simulator {
 
@@ -167,6 +169,7 @@ void KernelBuilder::branchTo(std::string_view name) {
 void KernelBuilder::add(Instruction instruction, uint32_t line) {
   if (code.instructions.size() >> kInstructionBits)
     lexer.fail("this kernel has too many instructions");
+  instruction.usedBytes = std::bit_width(std::exchange(usedBytes, 0));
   code.instructions.push_back(std::move(instruction));
   kernel.positions.push_back({line});
 }

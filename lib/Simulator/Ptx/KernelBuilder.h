@@ -47,6 +47,8 @@ public:
 
   /// Sends the next instruction to the label `name`.
   void branchTo(std::string_view name);
+  /// Says which bytes of its load the next instruction uses.
+  void setUsedBytes(uint32_t mask) { usedBytes = mask; }
   void add(Instruction instruction, uint32_t line);
   void finish();
 
@@ -79,7 +81,7 @@ private:
   std::vector<Scope> scopes;
   std::map<std::pair<uint64_t, bool>, uint32_t> constants;
   std::optional<Operand> carry;
-  uint32_t registers = 0, dynamicAlignment = 1;
+  uint32_t registers = 0, dynamicAlignment = 1, usedBytes = 0;
 };
 
 } // namespace halfulp::simulator

@@ -18,7 +18,9 @@ private:
   void parseHeader();
   void parseVariable(Space space, bool isExternal);
   void skipFunction();
-  void skipPragma();
+  /// Gives the mask of `used_bytes_mask`, or 0. Other pragmas mean nothing
+  /// here.
+  uint32_t parsePragma();
   void parseKernel();
   Dim3 parseDim3();
   void parseTuning(Kernel &kernel);
@@ -96,13 +98,17 @@ void Parser::skipFunction() {
   }
 }
 
-void Parser::skipPragma() {
+uint32_t Parser::parsePragma() {
+  constexpr std::string_view kUsedBytes = "\"used_bytes_mask 0x";
+  uint32_t mask = 0;
   do {
     if (lexer.peek().kind != Token::String)
       lexer.failExpecting("a string");
-    lexer.take();
+    if (std::string_view text = lexer.take().text; text.starts_with(kUsedBytes))
+      std::from_chars(&text[kUsedBytes.size()], &text.back(), mask, 16);
   } while (lexer.takeIf(","));
   lexer.expect(";");
+  return mask;
 }
 
 Dim3 Parser::parseDim3() {
@@ -123,7 +129,7 @@ void Parser::parseTuning(Kernel &kernel) {
     else if (lexer.takeIf(".minnctapersm") || lexer.takeIf(".maxnreg"))
       lexer.expectCount(UINT16_MAX);
     else if (lexer.takeIf(".pragma"))
-      skipPragma();
+      parsePragma();
     else
       lexer.failExpecting("a kernel's body");
   }
@@ -166,7 +172,7 @@ void Parser::parseBody(KernelBuilder &builder) {
     } else if (lexer.takeIf(".loc")) {
       lexer.skipLine();
     } else if (lexer.takeIf(".pragma")) {
-      skipPragma();
+      builder.setUsedBytes(parsePragma());
     } else if (lexer.takeIf(".param")) {
       lexer.fail("the simulator does not run calls; inline the function");
     } else {
@@ -214,7 +220,7 @@ void Parser::parse() {
       lexer.expect("{");
       lexer.skipBraces();
     } else if (lexer.takeIf(".pragma")) {
-      skipPragma();
+      parsePragma();
     } else {
       lexer.failExpecting("a kernel or a variable");
     }

@@ -135,6 +135,11 @@ class _Importer:
             reason = f"importing it failed with {type(error).__name__}: {error}"
             raise UnsupportedError(reason).at(call.name, call.location) from error
 
+    def _locate(self, call: Call) -> Location:
+        """Probes tell the ops of one line apart by their names."""
+        is_probed = self.options.check_finite or self.options.observer is not None
+        return dataclasses.replace(call.location, op=call.location.op or call.name) if is_probed else call.location
+
     def _run(self, call: Call) -> None:
         found = with_bytes_widened(_find_rule(call)) if computes_on_bytes(call) else _find_rule(call)
         for result in call.results:
@@ -142,7 +147,7 @@ class _Importer:
         args = self._operands(self._with_signed_sizes(call))
         kwargs = {name: self._operands(each) for name, each in call.kwargs.items()}
         builder = self.builder
-        self.arguments.location, builder.call = call.location, call
+        self.arguments.location, builder.call = self._locate(call), call
         builder.autocast = region_of(call, self.options)
         if _was_widened(call, builder.autocast):
             args = list(map(self._as_traced, args))

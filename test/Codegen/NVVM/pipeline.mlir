@@ -9,7 +9,7 @@
 // CHECK: llvm.func @halfulp_entry_0
 // CHECK-DAG: llvm.mlir.constant(5 : i64)
 // CHECK-DAG: llvm.mlir.constant(256 : i64)
-// CHECK: gpu.module @{{.*}} [#nvvm.target<chip = "sm_90a", features = "+ptx80">]
+// CHECK: gpu.module @{{.*}} [#nvvm.target<chip = "sm_90a", features = "+ptx84">]
 // CHECK: llvm.func @elementwise_0({{.*}}nvvm.kernel, nvvm.maxntid = array<i32: 256>
 // EMBED: llvm.mlir.global external constant @halfulp_ptx("{{.*}}.target sm_90a{{.*}}.entry elementwise_0({{.*}}\00")
 func.func @"not an identifier"(%x: tensor<4100xf32>) -> tensor<4100xf32> {

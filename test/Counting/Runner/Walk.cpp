@@ -36,6 +36,16 @@ static bool isFloatTensor(Value value) {
   return isa<TensorType>(value.getType()) && getFloatElementType(value);
 }
 
+/// Integers are exact, and an op that sums narrower terms in f64 is as wide as
+/// any accumulator.
+static bool needsAccumulator(Operation *op, Type sum) {
+  return isa<FloatType>(sum) &&
+         (!sum.isF64() || llvm::all_of(op->getOperands(), [](Value operand) {
+           return !isFloatTensor(operand) ||
+                  getFloatElementType(operand).isF64();
+         }));
+}
+
 namespace {
 /// What lowering the samples has shown.
 class Evidence {
@@ -76,8 +86,7 @@ private:
     if (failed(sums))
       return failure();
     for (const Sum &sum : *sums) {
-      // Integers are exact, so an op may count them without an accumulator.
-      if (isa<FloatType>(getElementTypeOrSelf(sum.value)))
+      if (needsAccumulator(op, getElementTypeOrSelf(sum.value)))
         summing.insert(sum.origin);
       // A backward op answers for its sums with a case of its own.
       if (wanted && sum.origin != op->getName() &&

@@ -8,7 +8,7 @@ static int get(const char *variable, int otherwise) {
 }
 
 int cuDriverGetVersion(int *version) {
-  *version = get("VERSION", 12000);
+  *version = get("VERSION", 12040);
   return 0;
 }
 

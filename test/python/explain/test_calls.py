@@ -68,9 +68,9 @@ def test_paths_change_no_kernel_and_no_message(tmp_path):
 
     class Lookup(nn.Module):
         def forward(self, x, rows):
-            return x[rows]
+            return x.index_select(0, rows)
 
-    with pytest.raises(Exception, match=rf"test_calls.py:{line_of(Lookup, 'x[rows]')}: .*\(in aten.index") as raised:
+    with pytest.raises(Exception, match=rf"test_calls.py:{line_of(Lookup, 'return')}: .*\(in aten.index") as raised:
         table = nn.ModuleDict({"inner": Lookup()})
         torch.compile(lambda *args: table["inner"](*args), backend="halfulp", options=REFERENCE)(
             normal(2), torch.tensor([5])

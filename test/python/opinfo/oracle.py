@@ -80,7 +80,9 @@ def _sensitivities(sample, exact):
     """What f32 costs each tensor: how far a rounding of each operand moves it, or how far PyTorch's f32 is off."""
 
     def distances(found):
-        return [torch.zeros(()) if y is None else (x.double() - y.double()).abs() for x, y in zip(found, exact, strict=True)]
+        return [
+            torch.zeros(()) if y is None else (x.double() - y.double()).abs() for x, y in zip(found, exact, strict=True)
+        ]
 
     def moved(frequency, step):
         # By a function of the value, so that ties stay ties.

@@ -64,7 +64,9 @@ def _note_error(sample, error, outcome):
 
 def _check_together(samples, outcome, options):
     # A norm changes its running statistics.
-    originals = [each.mapped(torch.Tensor, lambda x: x.detach().clone().requires_grad_(x.requires_grad)) for each in samples]
+    originals = [
+        each.mapped(torch.Tensor, lambda x: x.detach().clone().requires_grad_(x.requires_grad)) for each in samples
+    ]
     try:
         computed = compute(samples, **options)
     except Exception as error:

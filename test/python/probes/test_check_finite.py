@@ -111,7 +111,7 @@ def test_a_mask_may_overflow_but_scores_may_not(options):
 
 def test_steps_that_an_op_hides_from_its_result_are_no_fault():
     def step(x, y):
-        return x**y, x.xlogy(y - 2), x.sinc(), x.norm(), x.logaddexp(x.masked_fill(x == 0, -math.inf))
+        return x**y, x.xlogy(y), x.sinc(), x.norm(), x.logaddexp(x.masked_fill(x == 0, -math.inf))
 
     inputs = torch.zeros(3), torch.full((3,), 2.0)
     assert_identical(both_ways(checked(step), *inputs), both_ways(through_halfulp(step), *inputs))
@@ -124,7 +124,7 @@ def test_sizes_may_change_and_be_empty():
     run = checked(step, dynamic=True)
     for rows in 5, 300, 0:
         assert run(torch.zeros(rows, 3)).tolist() == [2 * rows] * 3
-    with fault_at(step, "return", "'train.exp' makes an infinity"):
+    with fault_at(step, "return", r"'train.exp' makes an infinity.*\(in aten\.exp\)"):
         run(torch.eye(300, 3).flip(0) * 100)
 
 

@@ -200,6 +200,8 @@ TEST(SimulatorChecks, StopUnderEverySchedule) {
       {"ld.global.u8 r, [input+-1];", "1 bytes at offset -1 are outside their buffer"},
       {"mad.wide.u32 d0, tid, 4, input; st.global.u32 [d0+3844], 0;",
        "thread (63, 0, 0): 4 bytes at offset 4096 are outside"},
+      {".pragma \"used_bytes_mask 0xf0f\"; ld.global.v4.u32 {r1, r2, r3, r4}, [input+4096];",
+       "12 bytes at offset 4096 are outside"},
       {"ld.u32 r, [d];", "0x0 is in no buffer"},
       {".shared .b32 next; st.shared.u32 [next], 0; ld.shared.u32 r, [tile+4096];",
        "outside shared memory 'memory'"},
