@@ -8,6 +8,8 @@
 // RUN: %{run} --function=index --executor=simulator --target=sm_80 2>&1 | FileCheck %s --check-prefix=INDEX
 // RUN: %{run} --function=index 2>&1 | FileCheck %s --check-prefix=INDEX
 // RUN: %{run} --function=index --executor=reference 2>&1 | FileCheck %s --check-prefix=INDEX
+// RUN: %{run} --function=gradient 2>&1 | FileCheck %s --check-prefix=GRADIENT
+// RUN: %{run} --function=rule 2>&1 | FileCheck %s --check-prefix=RULE
 
 func.func @main() -> (tensor<2xi64> {halfulp.name = "arg0"}, tensor<3xi64> {halfulp.name = "arg1"}) {
   %two = train.iota : tensor<2xi64>
@@ -26,4 +28,31 @@ func.func @index(%a: tensor<?xi64>, %b: tensor<?xi64>) -> tensor<?xi64> {
   // INDEX: failed-checks.mlir:[[#@LINE+1]]: {{.*}}train.index
   %0 = train.index %a[%b] : (tensor<?xi64>, tensor<?xi64>) -> tensor<?xi64>
   return %0 : tensor<?xi64>
+}
+
+!v = tensor<?xf32>
+
+func.func @gradient(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
+  %x = train.cast %a : tensor<?xi64> to !v
+  %other = train.cast %b : tensor<?xi64> to !v
+  // GRADIENT: failed-checks.mlir:[[#@LINE+1]]: {{.*}}sizes
+  %y = train.custom_gradient of(%x : !v) for(%x : !v) -> !v {
+  ^bb0(%dy: !v):
+    train.yield %other : !v
+  }
+  %dx = train.gradient of(%y : !v) for(%x : !v) -> !v
+  return %dx : !v
+}
+
+func.func @rule(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
+  %x = train.cast %a : tensor<?xi64> to !v
+  %y = train.custom_gradient of(%x : !v) for(%x : !v) -> !v {
+  ^bb0(%dy: !v):
+    %fault = arith.constant dense<1> : tensor<i32>
+    // RULE: failed-checks.mlir:[[#@LINE+1]]: checked in backward
+    train.raise %fault ["checked in backward"] : tensor<i32>
+    train.yield %dy : !v
+  }
+  %dx = train.gradient of(%y : !v) for(%x : !v) -> !v
+  return %dx : !v
 }

@@ -1,7 +1,16 @@
+import gc
+
 import pytest
 import torch
 
 pytest.register_assert_rewrite("harness")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def few_collections():
+    """Tracing makes many objects, and each full collection would walk all of PyTorch's modules again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -47,16 +47,31 @@ FORMS = {
     "einsum of three": lambda x, matrix, bias: torch.einsum("nm,mk,k->n", x, matrix, bias),
     "einsum with dots": lambda cube, matrices: torch.einsum("...nm,...mk", cube, matrices),
     "fold": lambda hyper: F.fold(hyper.view(1, 14, 15), (4, 5), (2, 1)),
-    "affine_grid": lambda cube: F.affine_grid(cube[:, :2, :3], (2, 1, 3, 4), align_corners=False),
     "antialiased bicubic": lambda image: F.interpolate(image, (7, 3), mode="bicubic", antialias=True),
     "lp_pool1d": lambda signal: F.lp_pool1d(signal, 2, 3),
     "lp_pool2d": lambda image: F.lp_pool2d(image, 2, 2),
-    "lp_pool3d": lambda volume: F.lp_pool3d(volume, 4, 2),
     "_weight_norm": lambda x, column: torch._weight_norm(x, column, 0),
-    "learned mask": lambda query, key, value, vector: attend(query, key, value, vector[None]),
-    "learned mask of groups": lambda query, few_heads, vector: attend(
-        query, few_heads, few_heads, vector[None], enable_gqa=True, scale=0.3
+    "__and__ and its kind": lambda i, j: torch.stack(
+        [aten.__and__(i, j), aten.__or__(i, j), aten.__xor__(i, j), aten.__lshift__(i, 2), aten.__rshift__(i, 1)]
     ),
+    "_convolution_mode": lambda image, filters: torch._convolution_mode(
+        image, filters, None, [1, 1], "same", [1, 1], 1
+    ),
+    "_to_copy": lambda x: aten._to_copy(x),
+    "_unsafe_index": lambda x, signed: aten._unsafe_index(x, [None, signed]),
+    "_unsafe_index_put": lambda row, distinct, gains: aten._unsafe_index_put(row, [distinct], gains),
+    "_unsafe_view": lambda x: aten._unsafe_view(x, [-1]),
+    "_weight_norm_interface": lambda x, column: aten._weight_norm_interface(x, column, 0)[0],
+    "alias": lambda x: aten.alias(x),
+    "as_strided": lambda x: x.as_strided((2, 3), (7, 2)),
+    "as_strided_copy": lambda x: torch.as_strided_copy(x, (2, 3), (7, 2)),
+    "repeat_interleave": lambda cube, sizes: cube[0, :3].repeat_interleave(sizes, 0, output_size=5).detach(),
+    "gaussian_nll_loss": lambda x, y: F.gaussian_nll_loss(x, y, 0.5, full=True),
+    "kl_div": lambda x, p: aten.kl_div(x, p, 2),
+    "l1_loss": lambda x, y: aten.l1_loss(x, y),
+    "mse_loss": lambda x, y: aten.mse_loss(x, y),
+    "nll_loss": lambda x, labels: aten.nll_loss(x, labels),
+    "nll_loss2d": lambda hyper, cube_labels: aten.nll_loss2d(hyper, cube_labels),
     "_softmax": lambda x: torch._softmax(x, 0, False).detach(),
     "_log_softmax": lambda x: torch._log_softmax(x, 1, False),
     "_adaptive_avg_pool2d": lambda image: torch._adaptive_avg_pool2d(image, (2, 3)),
@@ -73,7 +88,13 @@ FORMS = {
         image, gains, offsets, offsets.detach(), gains.detach().abs(), 0.1, 0.01
     )[0],
 }
-CELLS = {
+# These take views of their operands, whose gradients round.
+WITH_VIEWS = {
+    "affine_grid": lambda cube: F.affine_grid(cube[:, :2, :3], (2, 1, 3, 4), align_corners=False),
+    "learned mask": lambda query, key, value, vector: attend(query, key, value, vector[None]),
+    "learned mask of groups": lambda query, few_heads, vector: attend(
+        query, few_heads, few_heads, vector[None], enable_gqa=True, scale=0.3
+    ),
     "lstm_cell": lstm_cell,
     "gru_cell": lambda x, weight: torch.gru_cell(*cell_operands(3, x, weight)),
     "rnn_tanh_cell": lambda x, weight: torch.rnn_tanh_cell(*cell_operands(1, x, weight)),
@@ -82,7 +103,7 @@ CELLS = {
 
 
 def test_forms_agree_with_pytorch():
-    check_against_pytorch(FORMS | CELLS)
+    check_against_pytorch(FORMS | WITH_VIEWS)
 
 
 def test_forms_round_once():

@@ -9,7 +9,6 @@ import torch
 import torch.nn.functional as F
 from harness import assert_identical, both_ways, normal, through_halfulp
 
-
 LABELS = torch.tensor([0, 3, 1, 2])
 UNSUPPORTED = {
     "aten.lgamma": lambda x: x.lgamma(),
@@ -67,9 +66,9 @@ def test_strict_is_off_by_default_and_other_graphs_still_compile():
 
 
 def test_the_line_is_the_users_even_inside_a_module_of_pytorch():
-    layer = torch.nn.Softplus()
-    function = lambda x: layer(x)  # noqa: E731
-    with pytest.raises(Exception, match=rf"test_fallback\.py:{line_of(function)}: .*softplus"):
+    layer = torch.nn.MultiLabelMarginLoss()
+    function = lambda x: layer(x, x.long())  # noqa: E731
+    with pytest.raises(Exception, match=rf"test_fallback\.py:{line_of(function)}: .*multilabel_margin"):
         through_halfulp(function)(normal(3))
 
 

@@ -164,7 +164,6 @@ def test_a_mask_must_pick_as_many_places_as_there_are_values():
         (lambda ids, w: F.embedding(ids, w, max_norm=1.0), "max_norm"),
         (lambda ids, w: F.embedding_bag(ids, w, sparse=True), "sparse gradients"),
         (lambda ids, w: F.embedding_bag(ids, w, max_norm=1.0), "max_norm"),
-        (lambda ids, w: w.scatter_reduce(0, ids, w, "prod"), "the reduction 'prod'"),
         (lambda ids, w: w.index_put((ids[0] > 0, ids[0, :1]), w[0, 0]), "a mask beside another"),
     ],
 )

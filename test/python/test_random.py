@@ -40,7 +40,7 @@ DISTRIBUTIONS = {
     "randint": (lambda x: torch.randint(-3, 4, x.shape), stairs(-3, 4)),
     "randint of many": (lambda x: torch.randint(3 * 2**40, x.shape), stairs(0, 3 * 2**40)),
     "randint_like": (lambda x: torch.randint_like(x, 5), stairs(0, 5)),
-    "random_": (lambda x: torch.empty_like(x, dtype=torch.int8).random_(), stairs(0, 128)),
+    "random_": (lambda x: torch.ops.aten.random_(torch.empty_like(x, dtype=torch.int8)), stairs(0, 128)),
     "randperm": (lambda x: torch.randperm(len(x)), stairs(0, COUNT)),
     "rrelu": (lambda x: F.rrelu(-x, 0.2, 0.6, training=True), lambda x: (x + 0.15) / 0.1),
 }

@@ -70,10 +70,8 @@ FORMS = {
 
 def reductions(how):
     return {
-        f"scatter_reduce {how}": lambda ties, picks, x: ties.scatter_reduce(1, picks, x, how),
-        f"index_reduce {how}": lambda weight, halves, ties: weight.index_reduce(
-            0, halves, ties[:4], how, include_self=False
-        ),
+        f"scatter_reduce {how}": lambda ties, picks, four: ties.scatter_reduce(1, picks, four, how),
+        f"index_reduce {how}": lambda p, halves, ties: p.index_reduce(0, halves, ties[:4], how, include_self=False),
     }
 
 

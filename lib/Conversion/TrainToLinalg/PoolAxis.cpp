@@ -48,8 +48,10 @@ Size PoolAxis::getMostTaps() const {
 }
 
 Size PoolAxis::getMostWindows() const {
+  if (isWhole())
+    return outputs;
   if (!fixed)
-    return outputs.is(1) ? outputs : getLongestPart(outputs, inputs);
+    return getLongestPart(outputs, inputs);
   return fixed->dilation == 1 ? getMostTaps().divideUp(fixed->stride)
                               : getMostTaps();
 }

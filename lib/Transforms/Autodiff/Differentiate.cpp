@@ -138,8 +138,16 @@ void Differentiator::applyCustomRule(CustomGradientOp op) {
   for (Operation &step : body.without_terminator())
     clone(step, mapping);
   for (auto [input, contribution] :
-       llvm::zip_equal(op.getInputs(), body.getTerminator()->getOperands()))
-    contribute(input, mapping.lookupOrDefault(contribution));
+       llvm::zip_equal(op.getInputs(), body.getTerminator()->getOperands())) {
+    Value given = mapping.lookupOrDefault(contribution);
+    // This repeats nothing, and checks the sizes that only a call knows.
+    if (auto type = dyn_cast<RankedTensorType>(input.getType());
+        type && !type.hasStaticShape() && isWanted(input))
+      given = BroadcastOp::create(
+          *this, op.getLoc(), type.clone(getElementTypeOrSelf(given)), given,
+          tensor::createDynamicDimValues(*this, op.getLoc(), input));
+    contribute(input, given);
+  }
 }
 
 LogicalResult Differentiator::applyRule(Operation *op) {
@@ -213,7 +221,7 @@ LogicalResult Differentiator::run() {
 
   for (Operation *op = request; op != lastOriginal;) {
     Operation *made = std::exchange(op, op->getPrevNode());
-    if (made->use_empty())
+    if (made == request || isOpTriviallyDead(made))
       made->erase();
   }
   return success();

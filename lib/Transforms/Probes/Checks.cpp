@@ -12,6 +12,10 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
+/// No one op has more operands. A longer chain of one origin comes from a loop,
+/// and checking it only at its end would take quadratic time to compile.
+static constexpr size_t kMostSources = 16;
+
 /// Whether each element of the result comes from the operands' at its place.
 static bool isElementwise(Operation *op) {
   if (op->hasTrait<RoundsExplicitly>())
@@ -42,10 +46,11 @@ public:
     for (const Step &step : steps.getAll()) {
       if (std::exchange(last, step.getOp()) != step.getOp())
         builder.setInsertionPointAfter(step.getOp());
-      if (isInner(step))
-        inner[step.result] = getSources(step);
+      SetVector<Value> sources = getSources(step);
+      if (isInner(step) && sources.size() <= kMostSources)
+        inner[step.result] = std::move(sources);
       else
-        check(step);
+        check(step, sources.getArrayRef());
     }
     if (!fault)
       return;
@@ -61,9 +66,9 @@ private:
   /// takes `log(0)`, and then selects 0.
   bool isInner(const Step &step) const {
     Operation *op = step.getOp();
-    if (!isElementwise(op) || op->hasTrait<RoundsExplicitly>())
+    if (!isElementwise(op) || op->hasTrait<RoundsExplicitly>() ||
+        step.isReturned)
       return false;
-    // One that other ops read is returned only to be saved for backward.
     auto readers = llvm::make_filter_range(step.readers, [](Operation *reader) {
       return !isa<func::ReturnOp>(reader);
     });
@@ -103,10 +108,10 @@ private:
     return grade;
   }
 
-  void check(const Step &step) {
+  void check(const Step &step, ValueRange sources) {
     fault = CheckFiniteOp::create(builder, step.getOp()->getLoc(), faultType,
-                                  step.result, getSources(step).getArrayRef(),
-                                  fault, addMessages(step), step.isMask);
+                                  step.result, sources, fault,
+                                  addMessages(step), step.isMask);
   }
 
   /// The op that the user would hold to account for `step`. A rounding stands

@@ -1,6 +1,8 @@
 #include "Probes/Steps.h"
 
+#include "Autodiff/SavePlan.h"
 #include "halfulp/Dialect/Train/Mask.h"
+#include "halfulp/Support/Names.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -45,8 +47,25 @@ Value train::getConverted(Operation *op) {
              : Value();
 }
 
-/// The values that reach a mask's place, and no other arithmetic.
-static DenseSet<Value> findMasks(Block &body) {
+/// What `function` returns, without what it does only to have it saved.
+static DenseSet<Value> findOwnResults(func::FuncOp function) {
+  SmallVector<Value> results = function.front().getTerminator()->getOperands();
+  for (auto backward : function->getBlock()->getOps<func::FuncOp>()) {
+    if (backward->getAttr(kForwardAttribute) != function.getSymNameAttr())
+      continue;
+    for (unsigned index : llvm::seq(backward.getNumArguments()))
+      if (auto saved =
+              backward.getArgAttrOfType<SavedAttr>(index, SavedAttr::kName);
+          saved && saved.getFrom() == SavedFrom::Result &&
+          saved.getReason() != kOwnResultReason &&
+          saved.getIndex() < results.size())
+        results[saved.getIndex()] = {};
+  }
+  return {llvm::from_range, results};
+}
+
+/// The values that reach a mask's place, and no other arithmetic or caller.
+static DenseSet<Value> findMasks(Block &body, const DenseSet<Value> &returned) {
   DenseSet<Value> masks;
   auto masksWith = [&](OpOperand &use) {
     Operation *user = use.getOwner();
@@ -56,7 +75,7 @@ static DenseSet<Value> findMasks(Block &body) {
             getConverted(user)) &&
            masks.contains(user->getResult(0));
   };
-  // Returning a mask, as for backward, or comparing it computes nothing.
+  // Saving a mask for backward, or comparing it, computes nothing.
   auto computesWith = [](OpOperand &use) {
     return isRead(use) &&
            llvm::any_of(use.getOwner()->getResults(), getFloatElementType);
@@ -64,7 +83,8 @@ static DenseSet<Value> findMasks(Block &body) {
   for (Operation &op : llvm::reverse(body))
     for (Value result : op.getResults()) {
       auto uses = llvm::make_filter_range(result.getUses(), computesWith);
-      if (!uses.empty() && llvm::all_of(uses, masksWith))
+      if (!uses.empty() && !returned.contains(result) &&
+          llvm::all_of(uses, masksWith))
         masks.insert(result);
     }
   return masks;
@@ -94,7 +114,8 @@ static bool roundsFor(Operation *conversion, const Step &step) {
 }
 
 Steps::Steps(func::FuncOp function) {
-  DenseSet<Value> masks = findMasks(function.front());
+  DenseSet<Value> returned = findOwnResults(function);
+  DenseSet<Value> masks = findMasks(function.front(), returned);
   for (auto [position, op] : llvm::enumerate(function.front()))
     for (OpResult result : op.getResults()) {
       if (!isStep(result) || llvm::none_of(result.getUses(), isRead))
@@ -103,6 +124,7 @@ Steps::Steps(func::FuncOp function) {
       step.result = result;
       step.position = position;
       step.isMask = masks.contains(result);
+      step.isReturned = returned.contains(result);
       step.sources = getSources(&op);
       for (OpOperand &use : result.getUses())
         if (isRead(use))

@@ -18,6 +18,8 @@ struct Step {
   bool isOwnRounding = false;
   /// Whether nothing comes of its -inf but a position without weight.
   bool isMask = false;
+  /// Whether the function gives it to its caller, and not just to backward.
+  bool isReturned = false;
   /// The operands whose floating elements the op reads, scalars included.
   llvm::SmallVector<mlir::Value> sources;
   /// The ops that read the elements of `result`.

@@ -62,12 +62,14 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
         outputs = interpreter.run(*fakes)
     if interpreter.outer_autocasts:
         raise UnsupportedError("it is entered and never left").at("torch.autocast", recorder.location)
+    returned = graph.graph.output_node().args[0]
+    nodes = [returned] * len(outputs) if isinstance(returned, fx.Node) else returned
     return Trace(
         device=recorder.device,
         inputs=recorder.inputs,
         symbols=recorder.symbols,
         calls=recorder.calls,
-        outputs=[output_for(recorder, *pair) for pair in zip(graph.graph.output_node().args[0], outputs, strict=True)],
+        outputs=[output_for(recorder, *pair) for pair in zip(nodes, outputs, strict=True)],
         rebound=recorder.rebound,
         final_grad_mode=None if recorder.grad_enabled == grad_enabled else recorder.grad_enabled,
         location=start,

@@ -4,6 +4,8 @@ PyTorch reads a factor that is a tensor into Python. To avoid that, Dynamo split
 if the factor is a number. Their pieces are found here, so that they can run in the wide type.
 """
 
+import operator
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -69,10 +71,18 @@ def find_pieces(graph: fx.Graph) -> dict[fx.Node, bool]:
         elif node.target is torch.add and (product := _piece_before(node, 1, torch.mul)):
             if quotient := _piece_before(product, 0, torch.div):
                 pieces |= {quotient: False, product: False, node: True}
-        elif node.target in (torch._foreach_sub, torch.where, torch.tensor) and _is_in_lerp(node):
-            pieces[node] = False
+        elif node.target is torch._foreach_addcmul_:
+            pieces |= dict.fromkeys(_steps_of_lerp(node), False)
     return pieces
 
 
-def _is_in_lerp(node: fx.Node) -> bool:
-    return ", in foreach_lerp_inplace\n" in (node.stack_trace or "")
+def _steps_of_lerp(last: fx.Node) -> Iterator[fx.Node]:
+    """`_foreach_lerp_` starts with a `_foreach_sub`, and ends with a `_foreach_addcmul_` of those differences."""
+    factors = last.args[2] if len(last.args) > 2 else None
+    item = factors[0] if isinstance(factors, list | tuple) and factors else None
+    step = item.args[0] if isinstance(item, fx.Node) and item.target is operator.getitem else None
+    if isinstance(step, fx.Node) and step.target is torch._foreach_sub and step.stack_trace == last.stack_trace:
+        while step is not last:
+            if step.op.startswith("call") and step.target != "copy_":
+                yield step
+            step = step.next

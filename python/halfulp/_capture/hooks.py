@@ -46,7 +46,10 @@ class Hooks:
 
     def register(self, node: fx.Node, fake: torch.Tensor, body: fx.GraphModule, *captured: Any) -> torch.Tensor:
         recorder = self._recorder
-        if body.graph.output_node().args[0] in (None, (None,), ()):
+        if (
+            not any(each.op.startswith("call") for each in body.graph.nodes)
+            and not body.graph.output_node().all_input_nodes
+        ):
             return fake
         current, first = recorder.find(fake), len(recorder.calls)
         if current in recorder.inputs:
@@ -64,6 +67,8 @@ class Hooks:
         ready = _after_last_change(calls, [tensor, *(recorder.find(x) for x in captured if torch.is_tensor(x))])
         if any(call.grad_enabled and tensor in _tensors((call.args, call.kwargs)) for call in calls[defined:ready]):
             raise UnsupportedError("it reads a tensor that is computed only after the hooked one is used")
+        if any(call.is_view and call.args[0] is tensor for call in calls[:defined]):
+            raise UnsupportedError("its tensor has changed in place since a view of it was taken")
         recorder.calls[ready:] = [*hook, *(_with_replaced(call, tensor, hooked) for call in calls[ready:])]
         self._originals[hooked] = tensor
         recorder.redefine(fake, hooked if tensor is current else current)
@@ -71,7 +76,8 @@ class Hooks:
 
     def _record(self, fake: torch.Tensor, body: fx.GraphModule, captured: Sequence[Any]) -> Any:
         def run(graph: fx.GraphModule, args: Sequence[Any], as_traced: bool = True) -> Any:
-            return tree_leaves(self._run(graph, args, as_traced))
+            # A hook that gives nothing may have changed its gradient in place.
+            return [each for each in tree_leaves(self._run(graph, args, as_traced)) if each is not None] or args[:1]
 
         recorder = self._recorder
         outer, recorder.grad_enabled = recorder.grad_enabled, True

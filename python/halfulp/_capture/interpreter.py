@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 from torch import fx
+from torch._dynamo.trace_rules import is_callable_allowed
 from torch._ops import HigherOrderOperator
 from torch.fx.experimental.symbolic_shapes import has_free_unbacked_symbols
 from torch.nn import functional
@@ -45,7 +46,6 @@ WHOLE_FUNCTIONS = (
     functional.local_response_norm,
     functional.lp_pool1d,
     functional.lp_pool2d,
-    functional.lp_pool3d,
     functional.mse_loss,
     functional.multilabel_soft_margin_loss,
     functional.normalize,
@@ -62,6 +62,14 @@ def _describe(result: Any) -> list[tuple[torch.dtype, list[int | None]]]:
 
 def _target_name(node: fx.Node) -> str:
     return node.target if isinstance(node.target, str) else getattr(node.target, "__name__", str(node.target))
+
+
+def _is_opaque(target: Any) -> bool:
+    """Whether `allow_in_graph` put it there. It may hold a custom gradient or a change of mode, which no node shows."""
+    if getattr(target, "__name__", "") == "trampoline_autograd_apply":
+        return True
+    package = (getattr(target, "__module__", None) or "").partition(".")[0]
+    return is_callable_allowed(target) and package not in ("torch", "einops")
 
 
 def _takes_its_type_from_out(name: str) -> bool:
@@ -155,11 +163,16 @@ class Interpreter(fx.Interpreter):
                 call = recorder.calls[-1]
                 recorder.calls[-1] = dataclasses.replace(call, args=(*call.args, args[0]))
                 return result
+            case "sym_max" | "sym_min" if any(isinstance(each, torch.Tensor) for each in args):
+                first, second = (x if torch.is_tensor(x) else torch.full((), x, dtype=torch.float64) for x in args)
+                return torch.where(second > first if name == "sym_max" else second < first, second, first)
+        if _is_opaque(node.target):
+            raise UnsupportedError("it is marked allow_in_graph, which hides what it does to autograd and autocast")
         if name in HIGHER_ORDER:
             return HIGHER_ORDER[name][0](recorder, self._run_nested, *args, **kwargs)
         if name in FOR_EACH:
             with self._without_autocast():
-                return FOR_EACH[name](*args, **kwargs)
+                return FOR_EACH[name](*(widened(args) if node in self._pieces else args), **kwargs)
         if node in self._pieces:
             return self._run_piece(node, *widened((args, kwargs)))
         if takes_a_tensor_factor(name, kwargs):

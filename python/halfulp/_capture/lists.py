@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 
-from .._trace import Number
 from .factors import scaled
 
 _PREFIX = "_foreach_"
@@ -17,11 +16,6 @@ _OPERANDS = (
     "self", "other", "src", "mat2", "exponent", "tensor1", "tensors1", "tensor2",
     "value", "scalar", "scalars", "weight", "weights",
 )  # fmt: skip
-
-
-def _power_sum(x: torch.Tensor, ord: Number = 2, dtype: torch.dtype | None = None) -> torch.Tensor:
-    wide = x.to(torch.promote_types(dtype or x.dtype, torch.float32))
-    return wide.abs().pow(ord).sum().to(dtype or x.dtype)  # type: ignore[arg-type]
 
 
 def _extreme(name: str, clamp: str, x: torch.Tensor, other: Any) -> Any:
@@ -42,7 +36,6 @@ _FOR_ONE: dict[str, Callable[..., Any]] = {
     "minimum_": torch.clamp_max_,
     "norm": torch.linalg.vector_norm,
     "pow": torch.pow,
-    "powsum": _power_sum,
 }
 
 

@@ -9,7 +9,7 @@ from torch import fx
 from .._trace import Location
 
 _FRAME = re.compile(r'^  File "(.*?)", line (\d+), in ', re.MULTILINE | re.DOTALL)
-_LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parent)
+_LIBRARY_FOLDERS = (Path(torch.__file__).parent, Path(__file__).parents[1])
 # Dynamo names a module by an expression, such as getattr(L['self']._modules['layers'], '0').mlp.
 _STEP = re.compile(r"""\[(-?\d+)\]|\[['"](.*?)['"]\]|, '(.*?)'\)|\.([^.\[]+?)(?=$|[.\[]|, ')""")
 _HIDDEN_STEP = re.compile(r"_modules|_orig_mod|__import_\w+|___stack\d+")

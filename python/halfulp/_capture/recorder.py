@@ -69,6 +69,8 @@ class Recorder(TorchDispatchMode):
         self._twins: dict[int, list[torch.Tensor]] = {}
         # By id: the input that a fake tensor was, before it was rebound.
         self._first: dict[int, Tensor] = {}
+        # The views that are imported as copies, since their base is not the op's first argument: each with its call.
+        self._copied_views: list[tuple[torch.Tensor, Call]] = []
 
     def define(self, fake: torch.Tensor) -> Tensor:
         if not isinstance(fake, FakeTensor):
@@ -126,11 +128,13 @@ class Recorder(TorchDispatchMode):
         bound.apply_defaults()
         operands = [self._tensors[id(each)] for each in bound.args if isinstance(each, torch.Tensor)]
         given = tree_map_only(torch.Tensor, self.find, bound.args)
+        views_before = len(self._copied_views)
         result = function(*args, **kwargs)
         if len(self.calls) == self.calls_before_node:
             return result  # It handed back an operand.
         # An op inside may have handed back an operand, and so defined it anew.
         self._tensors.update((id(fake), (fake, tensor)) for fake, tensor in operands)
+        del self._copied_views[views_before:]
         last, name = self.calls[-1], f"aten.{function.__name__}"
         self.calls[self.calls_before_node :] = [
             dataclasses.replace(
@@ -246,4 +250,16 @@ class Recorder(TorchDispatchMode):
                 location=self.location,
             )
         )
+        if written:
+            self._refuse_copied_views_of(args[0])
+        elif not self.calls[-1].is_view:
+            operands = [each for each in tree_leaves(args) if isinstance(each, FakeTensor)]
+            self._copied_views += [(y, self.calls[-1]) for y in fakes if any(_same_memory(x, y) for x in operands)]
         return result
+
+    def _refuse_copied_views_of(self, changed: torch.Tensor) -> None:
+        for view, call in self._copied_views:
+            if _same_memory(view, changed):
+                raise UnsupportedError("it gives a view of memory that later changes in place").at(
+                    call.name, call.location
+                )

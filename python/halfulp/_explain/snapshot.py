@@ -67,6 +67,12 @@ def _restore_bytes(storage: torch.UntypedStorage, old: torch.Tensor) -> None:
         now.copy_(old)
 
 
+def _restore_data(tensor: torch.Tensor, old: torch.Tensor) -> None:
+    """Undoes `tensor.data = new`."""
+    if not tensor.is_set_to(old):
+        tensor.data = old
+
+
 def _restore_items(items: MutableMapping[Any, Any], old: Mapping[Any, Any]) -> None:
     items.clear()
     items.update(old)
@@ -119,6 +125,7 @@ class Snapshot(contextlib.ExitStack):
                 self._keep(getattr(tensor, name))
         elif tensor.layout == torch.strided and not tensor.is_meta:
             self._keep(tensor.untyped_storage())
+            self.callback(_restore_data, tensor, tensor.data)
         if not tensor.is_inference():
             # A backward pass that is yet to come refuses a tensor that has been written to.
             self.callback(torch._C._autograd._unsafe_set_version_counter, (tensor,), (tensor._version,))

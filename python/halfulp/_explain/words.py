@@ -81,6 +81,7 @@ def summarize(findings: Findings) -> dict[str, str]:
         "roundings": _tally(f"to {each['to']}" for each in roundings) + reasons,
         "saved": f"{size(sum(own))} in {counted(len(own), 'value')}, "
         f"and {size(sum(free))} of arguments and results that exist anyway",
-        "recomputed": counted(sum(op["recomputed"] and not op["only_moves"] for op in ops), "op"),
+        "recomputed": f"{counted(sum(op['recomputed'] and not op['only_moves'] for op in ops), 'op')} "
+        f"and {counted(sum(each['recomputed'] for each in roundings), 'rounding')}",
         "emulated": _tally(f"products in {op['emulated_in']}" for op in ops if op["emulated_in"]),
     }

@@ -5,6 +5,7 @@ from . import (  # noqa: F401
     attention,
     autograd,
     bounds,
+    checks,
     composites,
     contract,
     conv,

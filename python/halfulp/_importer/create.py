@@ -61,6 +61,11 @@ def _evenly_spaced(b: Builder, start: Operand, end: Operand, steps: Size) -> Val
     def compute(name: str, *operands: Operand) -> Value:
         return b.elementwise(name, *operands, dtype=torch.float64)
 
+    if not b.dtype.is_floating_point:
+        # PyTorch truncates the ends first.
+        start, end = (
+            b.cast(each, b.dtype) if isinstance(each, Value) else b.full(each, b.dtype, []) for each in (start, end)
+        )
     first, last = (
         b.stop_gradient(b.cast(each, torch.float64)) if isinstance(each, Value) else b.full(each, torch.float64, [])
         for each in (start, end)
@@ -76,11 +81,6 @@ def _evenly_spaced(b: Builder, start: Operand, end: Operand, steps: Size) -> Val
 
 @rule("linspace")
 def linspace(b: Builder, start: Operand, end: Operand, steps: Size, *, dtype: torch.dtype | None) -> Value:
-    if not b.dtype.is_floating_point:
-        # PyTorch truncates the ends first.
-        start, end = (
-            b.cast(each, b.dtype) if isinstance(each, Value) else b.full(each, b.dtype, []) for each in (start, end)
-        )
     return b.convert(_evenly_spaced(b, start, end, steps), b.dtype)
 
 

@@ -108,7 +108,7 @@ def decomposed(*names: str, classes: Classes = FOLLOWS) -> None:
 
 
 def one_op(*names: str, classes: Classes = FOLLOWS) -> Callable[[Function], Function]:
-    """Imports ops by a function of tensors, which takes the arguments of their schema, where PyTorch has no good one."""
+    """Imports ops by a function of tensors that takes their schema's arguments, where PyTorch has no good one."""
 
     def register(function: Function) -> Function:
         rule(*names)(lambda b, *args, **kwargs: as_one_op(b, classes, function, *args, **kwargs))

@@ -1,8 +1,10 @@
-"""Products that name their dimensions. One that is a single matrix product becomes that, and so keeps narrow factors."""
+"""Products that name their dimensions. One that is a single matrix product becomes that, and keeps narrow factors."""
 
 import math
 import string
 from collections.abc import Sequence
+
+import torch
 
 from .._capture.functions import decomposition_of
 from .._trace import Size
@@ -85,7 +87,7 @@ def tensordot(b: Builder, lhs: Value, rhs: Value, lhs_dims: Sequence[Size], rhs_
     is_known = any(static(size) != 1 for size in b.shape) and b.autocast is not None and b.autocast.policy == "cpu"
     if not _is_one_product([left, right], result, [lhs, rhs]):
         classes = Classes(cpu="low", like="matmul") if is_known else FOLLOWS
-        return as_one_op(b, classes, decomposition_of(b.call.op), lhs, rhs, lhs_dims, rhs_dims)[0]
+        return as_one_op(b, classes, torch.ops.aten.tensordot.default.decompose, lhs, rhs, lhs_dims, rhs_dims)[0]
     with b.under(b.autocast if is_known else left_alone("matmul", b.autocast)):
         return _one_product(b, [left, right], result, [lhs, rhs])
 

@@ -9,7 +9,7 @@ import torch
 from .._capture.functions import decomposition_of
 from .._trace import UnsupportedError
 from .builder import Builder, rule
-from .decompose import F32_ON_CPU, F32_ON_CUDA, IN_F32, Classes, as_one_op, decomposed
+from .decompose import F32_ON_CPU, F32_ON_CUDA, Classes, as_one_op, decomposed
 from .ir import Value
 
 for _rank in (1, 2, 3):
@@ -19,7 +19,6 @@ decomposed("upsample_bicubic2d", classes=F32_ON_CUDA)
 decomposed("im2col", "col2im", "affine_grid_generator")
 decomposed("grid_sampler", "grid_sampler_2d", "max_unpool2d", "max_unpool3d", classes=F32_ON_CPU)
 decomposed("lp_pool1d.functional", "lp_pool2d.functional", classes=F32_ON_CUDA)
-decomposed("lp_pool3d.functional", classes=IN_F32)
 
 
 @rule("local_response_norm.functional")

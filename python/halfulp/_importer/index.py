@@ -62,8 +62,9 @@ def element_positions(b: Builder, axis: int, indices: Value) -> list[Value]:
 
 def gather_positions(b: Builder, x: Value, dim: Size, indices: Value) -> list[Value]:
     axis, indices = axis_of(x, dim), with_a_dimension(b, indices)
-    if indices.rank != x.rank:  # PyTorch allows that where there are no indices.
-        indices = b.reshape(indices, [0] * x.rank)
+    # Where there are no indices, PyTorch allows any rank and type.
+    if indices.rank != x.rank or indices.dtype not in (torch.int32, torch.int64):
+        indices = b.reshape(b.convert(indices, torch.int64), indices.shape if indices.rank == x.rank else [0] * x.rank)
     return element_positions(b, axis, not_negative(b, indices, x.shape[axis]))
 
 

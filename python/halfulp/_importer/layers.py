@@ -1,6 +1,7 @@
 """Finds a graph's linear layers: the products that a recipe quantizes, and those that only seem to be such."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,9 @@ _WITH_A_WEIGHT = ("aten.linear", "halfulp.grouped_linear", "aten._grouped_mm", "
 _OF_VECTORS = ("aten.mv", "aten.dot", "aten.vdot")
 # Of the ops that may hold a product among others in the wide type, those that still look like a layer.
 _LAYERS_AMONG_OTHERS = ("aten.addmm", "aten.baddbmm", "aten.einsum")
+# They hold several layers, all in the wide type.
+_MODULES = re.compile(r"aten\.(\w+_cell|_native_multi_head_attention|_transformer_encoder_layer_fwd)")
+_IN_A_LARGER_OP = "it is part of a larger op, which works in the wide type"
 # Whether these are views depends on strides, and bits must not (N10).
 _VIEWS_OR_COPIES = ("aten.contiguous", "aten.reshape", "aten.reshape_as", "aten.flatten", "aten.ravel")
 _COPIES = (*_VIEWS_OR_COPIES, "aten.to", "aten.type_as", "aten.clone")
@@ -66,6 +70,8 @@ class Layers:
         product = next((each for each in made if each.head.startswith(_PRODUCTS)), None)
         if product is None or call.name in _OF_VECTORS:
             return
+        if _MODULES.fullmatch(call.name):
+            self.found.append(Layer(product.results[0], call.location, None, _IN_A_LARGER_OP, None, call.grad_enabled))
         if is_decomposed and (call.name not in _LAYERS_AMONG_OTHERS or len(_tensors(call)) < 2):
             return
         if call.name == "aten.einsum" and static(product.operands[0].shape[-1]) == 1:
@@ -83,7 +89,7 @@ class Layers:
         elif call.autocast is None:
             obstacle = "it is outside every autocast region"
         elif is_decomposed:
-            obstacle = "it is part of a larger op, which works in the wide type"
+            obstacle = _IN_A_LARGER_OP
         elif product.results[0].dtype == torch.float64:
             obstacle = "it is in float64, which is never narrowed"
         weight = given.position if given else None

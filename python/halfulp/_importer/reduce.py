@@ -154,7 +154,8 @@ def diff(b: Builder, x: Value, order: Size, dim: Size, before: Value | None, aft
             )
         return y
 
-    pieces = [piece for piece in (before, x, after) if piece is not None]
+    # PyTorch joins nothing where it takes no difference.
+    pieces = [piece for piece in (before, x, after) if piece is not None] if order else [x]
     if b.dtype.is_floating_point:
         return b.in_wide_type(compute, *pieces)
     return compute(*(b.convert(piece, b.dtype) for piece in pieces))

@@ -13,6 +13,8 @@ from .ir import Value
 
 # PyTorch resizes bytes in fixed point, which gives other values.
 _REFUSED = ("aten.upsample_bilinear2d", "aten.upsample_bicubic2d")
+# An index of bytes is a mask.
+_TAKE_MASKS = ("aten.index", "aten.index_put", "aten.index_put_")
 
 
 def computes_on_bytes(call: Call) -> bool:
@@ -32,6 +34,9 @@ def with_bytes_widened(found: Rule) -> Rule:
                 return argument.to(torch.int16)
             return torch.int16 if argument is torch.uint8 else argument
 
+        if b.name in _TAKE_MASKS:
+            indices = [b.cast(x, torch.bool) if x and x.dtype == torch.uint8 else x for x in args[1]]
+            args = args[0], indices, *args[2:]
         traced = b.results
         b.results = [dataclasses.replace(each, dtype=widen(each.dtype)) for each in traced]
         made = found(b, *tree_map(widen, args), **tree_map(widen, kwargs))

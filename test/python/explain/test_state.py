@@ -133,3 +133,14 @@ def test_the_model_is_not_kept_alive():
     gc.collect()
     assert weight() is None
     assert "layers.0.mlp" in str(report)
+
+
+def test_data_that_was_replaced_is_put_back():
+    def step(layer, x):
+        layer.weight.data = layer.weight.data.clamp(-0.01, 0.01)
+        return layer(x).sum()
+
+    layer = torch.nn.Linear(4, 4)
+    before = layer.weight.detach().clone()
+    report_of(step, layer, normal(2, 4))
+    assert torch.equal(layer.weight, before)

@@ -85,7 +85,7 @@ def test_the_page_has_each_view_and_needs_nothing_else(deep):
     assert "return x + h.tanh()" in map(text_of, of_class(view(root, "lines"), "source"))
     paths = {each.get("data-path") for each in of_class(view(root, "modules"), "module")}
     assert paths == {"", "layers", *(f"layers.{n}{part}" for n in range(30) for part in ("", ".mlp"))}
-    assert "costly to recompute" in text_of(view(root, "saved"))
+    assert "a rounded copy of" in text_of(view(root, "saved"))
 
 
 def test_a_histogram_is_drawn_against_the_formats_limits():

@@ -139,8 +139,8 @@ def test_a_step_takes_the_target_stream_and_memory_of_pytorch(machine):
         y = functional.linear(x, weight)
         return functional.dropout(y.softmax(-1), 0.25) * y.shape[0], y.sum(0)
 
-    # One is transposed, and the other starts two bytes into its storage.
-    inputs = normal(24, 5).t(), normal(1 + 16 * 24, dtype=BF16)[1:].view(16, 24)
+    # One has gaps, and the other starts two bytes into its storage.
+    inputs = normal(5, 48)[:, ::2], normal(1 + 16 * 24, dtype=BF16)[1:].view(16, 24)
     torch.manual_seed(1)
     with torch.autocast("cuda", BF16):
         actual = both_ways(on_gpu(step, dynamic=True), *inputs)

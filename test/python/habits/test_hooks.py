@@ -48,3 +48,38 @@ def test_hooks_on_modules_and_parameters():
         return seen, [each.grad for each in model.parameters()]
 
     torch.testing.assert_close(observe(strictly), observe(lambda function: function))
+
+
+def test_a_hook_may_change_its_gradient_in_place():
+    def clip(gradient):
+        gradient.clamp_(-0.1, 0.1)
+
+    def hooked(x):
+        y = x * 2
+        y.register_hook(clip)
+        return y * 3
+
+    torch.testing.assert_close(*(both_ways(each, normal(4)) for each in (through_halfulp(hooked), hooked)))
+
+
+def test_hooks_whose_effects_would_be_lost_are_refused():
+    kept = torch.zeros(2, 2)
+
+    def keep(gradient):
+        kept.copy_(gradient)
+
+    def keeping(x):
+        y = x * 2
+        y.register_hook(keep)
+        return y * 3
+
+    def viewed(x):
+        y = x * 2
+        row = y[0]
+        y.add_(1)
+        y.register_hook(lambda gradient: gradient * 5)
+        return row * 1
+
+    for function, reason in (keeping, "changes a saved tensor"), (viewed, "since a view of it was taken"):
+        with pytest.raises(Exception, match=rf"test_hooks\.py:\d+: .*{reason}"):
+            both_ways(through_halfulp(function), normal(2, 2))

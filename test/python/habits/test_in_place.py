@@ -174,3 +174,27 @@ def test_changed_inputs_may_be_parts_of_one_buffer():
         return [memory]
 
     assert_identical(observe(through_halfulp(function)), observe(function))
+
+
+def test_a_change_through_a_view_of_a_later_argument_is_not_lost():
+    def jittered(x):
+        y = x * 1
+        torch.einsum("ii->i", y).add_(10)
+        rows, _ = torch.meshgrid(y[0], y[1], indexing="ij")
+        y += 1
+        return y * rows
+
+    with pytest.warns(UserWarning, match="a view of memory that later changes"):
+        actual = through_halfulp(jittered, strict=False)(normal(3, 3))
+    torch.testing.assert_close(actual, jittered(normal(3, 3)))
+
+
+@pytest.mark.filterwarnings("ignore:indexing with dtype torch.uint8")
+def test_an_index_of_bytes_is_a_mask():
+    def assigned(x, mask):
+        y = x * 1
+        y[mask] = x[0]
+        return y
+
+    inputs = normal(3, 2), torch.tensor([0, 2, 1], dtype=torch.uint8)
+    torch.testing.assert_close(through_halfulp(assigned)(*inputs), assigned(*inputs))

@@ -94,17 +94,16 @@ def test_ops_on_lists_in_each_of_their_forms():
         torch._foreach_div_(changed, [2.0, 4.0])
         torch._foreach_minimum_(changed, 0.25)
         torch._foreach_neg_(changed)
-        copied = torch._foreach_clone(second)
-        torch._foreach_copy_(copied[:1], [z])
+        copied = torch._foreach_clone([each.detach() for each in second])
+        torch._foreach_copy_(copied[:1], [z.detach()])
         torch._foreach_zero_(copied[1:])
         return (
             *changed, *copied, *torch._foreach_exp(first), *torch._foreach_sub(first, second, alpha=3),
             *torch._foreach_mul(first, z.sum()), *torch._foreach_pow(2.0, first), *torch._foreach_pow(first, [2, 3]),
             *torch._foreach_maximum(first, second), *torch._foreach_minimum(first, [0, 1]),
-            *torch._foreach_addcdiv(first, second, first, torch.tensor([0.5, 2])),
+            *torch._foreach_addcdiv(first, second, first, [0.5, 2]),
             *torch._foreach_addcmul(first, tensor2=first, tensor1=second, value=2),
             *torch._foreach_lerp(first, second, [0.25, 0.75]), *torch._foreach_norm(first, 1),
-            *torch._foreach_max(first), *torch._foreach_powsum([z.detach()], 3),
         )  # fmt: skip
 
     inputs = [normal(5, dtype=F64, seed=seed) for seed in range(3)]

@@ -10,6 +10,8 @@ import torch.nn.functional as F
 RANDOM = "where it draws random numbers, only types and shapes are compared"
 UNINITIALIZED = "gives zeros; only types and shapes are compared"
 ROUNDS_INSIDE = "rounds inside"
+CANCELS = "over two elements its gradient cancels, and errs as its terms do"
+TIES = "of equal elements it takes the first (N10), so where there are any, only values are compared"
 
 
 @dataclass(frozen=True)
@@ -43,23 +45,15 @@ def _has_a_singular_order(sample):
     return order in ("nuc", 2, -2)
 
 
-def _has_an_offset(sample):
-    return "storage_offset" in sample.kwargs
-
-
-BEYOND_THE_OPERAND = Limit(
-    "of a contiguous tensor's own elements, with no `storage_offset`", "storage_offset", _has_an_offset
-)
 NO_INTEGERS = Limit("no integers", "of integers are not supported", _is_of_integers)
 NO_VOLUMES = Limit("no volumes", "aten.grid_sampler_3d", lambda sample: sample.args[0].dim() == 5)
-POSITIONS_IN_A_TENSOR = Limit("no positions in a tensor", "", lambda sample: len(sample.tensors) > 1)
+POSITIONS_IN_A_TENSOR = Limit("no positions in a tensor", "cannot compile", lambda sample: len(sample.tensors) > 1)
 READING_BY_MASK = Limit("no mask, since the result's size would depend on its values", "cannot compile", _has_a_mask)
 SINGULAR_VALUES = Limit("no matrix norm of order 2, -2 or `nuc`", "singular values", _has_a_singular_order)
+COUNTS_IN_A_TENSOR = Limit("counts in a tensor need `output_size`", "output_size", lambda s: len(s.tensors) > 1)
+UNKNOWN_CLASSES = Limit("needs `num_classes`", "data-dependent", lambda sample: sample.kwargs["num_classes"] < 0)
 SPARSE = Limit("no `sparse`", "sparse gradients", lambda sample: sample.kwargs.get("sparse"))
 MAX_NORM = Limit("no `max_norm`", "max_norm", lambda sample: sample.kwargs.get("max_norm"))
-VARIANCE_IN_A_TENSOR = Limit(
-    "`var` is a number; Dynamo cannot trace the check of a tensor", "data-dependent", lambda s: len(s.tensors) > 2
-)
 
 CLAIMS = {
     "Arithmetic": [
@@ -93,12 +87,14 @@ CLAIMS = {
         Claim("to bfloat16 half float double bool byte char short int long clone contiguous"),
         Claim("zeros ones full zeros_like ones_like full_like new_zeros new_ones new_full scalar_tensor"),
         Claim("arange eye fill zero_ linspace linspace.tensor_overload logspace logspace.tensor_overload"),
-        Claim("empty empty_like new_empty empty_strided new_empty_strided", UNINITIALIZED),
+        Claim("empty empty_like new_empty new_empty_strided", UNINITIALIZED),
+        Claim("empty_strided", UNINITIALIZED, function=torch.empty_strided),
     ],
     "Shapes": [
         Claim("view view_as reshape reshape_as ravel flatten unflatten squeeze squeeze.multiple unsqueeze"),
         Claim("atleast_1d atleast_2d atleast_3d expand expand_as broadcast_to broadcast_tensors repeat tile"),
-        Claim("repeat_interleave meshgrid.variadic_tensors meshgrid.list_of_tensors cartesian_prod"),
+        Claim("repeat_interleave", COUNTS_IN_A_TENSOR),
+        Claim("meshgrid.variadic_tensors meshgrid.list_of_tensors cartesian_prod"),
         Claim("permute transpose t T mT H mH movedim flip fliplr flipud rot90 roll"),
         Claim("constant_pad_nd F.pad.constant F.pad.reflect F.pad.replicate F.pad.replicate_negative F.pad.circular"),
         Claim("alias_copy view_copy expand_copy squeeze_copy unsqueeze_copy permute_copy transpose_copy t_copy"),
@@ -106,7 +102,6 @@ CLAIMS = {
     "Pieces": [
         Claim("slice select split split.list_args split_with_sizes chunk unbind hsplit vsplit dsplit unfold"),
         Claim("narrow tensor_split", POSITIONS_IN_A_TENSOR),
-        Claim("as_strided as_strided_copy", BEYOND_THE_OPERAND),
         Claim("unsafe_split unsafe_chunk narrow_copy unbind_copy split_with_sizes_copy unfold_copy diagonal_copy"),
         Claim("cat stack hstack vstack dstack column_stack block_diag"),
         Claim("diagonal linalg.diagonal diag diagflat diag_embed slice_scatter select_scatter diagonal_scatter"),
@@ -126,7 +121,9 @@ CLAIMS = {
         Claim("cumsum diff gradient trapezoid trapz cumulative_trapezoid"),
     ],
     "Sorting and counting": [
-        Claim("sort argsort msort topk kthvalue median nanmedian mode searchsorted bucketize histc F.one_hot"),
+        Claim("sort argsort msort topk kthvalue median nanmedian mode", TIES),
+        Claim("searchsorted bucketize histc"),
+        Claim("F.one_hot", UNKNOWN_CLASSES),
     ],
     "Statistics and distances": [
         Claim("var var.unbiased std std.unbiased var_mean var_mean.unbiased std_mean std_mean.unbiased"),
@@ -154,14 +151,15 @@ CLAIMS = {
     ],
     "Norms": [
         Claim("softmax softmax.with_dtype log_softmax log_softmax.with_dtype F.softmin F.softmin.with_dtype"),
-        Claim("F.layer_norm F.rms_norm F.group_norm F.instance_norm F.batch_norm F.normalize F.local_response_norm"),
+        Claim("F.layer_norm F.rms_norm F.group_norm F.instance_norm F.normalize"),
+        Claim("F.batch_norm", CANCELS),
+        Claim("F.local_response_norm", NO_INTEGERS),
         Claim("native_layer_norm native_group_norm torch.ops.aten._safe_softmax.default"),
         Claim("F.dropout", RANDOM, function=F.dropout),
     ],
     "Losses": [
         Claim("F.cross_entropy F.nll_loss F.mse_loss F.l1_loss F.smooth_l1_loss F.huber_loss F.kl_div"),
         Claim("F.binary_cross_entropy F.binary_cross_entropy_with_logits F.poisson_nll_loss"),
-        Claim("F.gaussian_nll_loss", VARIANCE_IN_A_TENSOR),
         Claim("F.margin_ranking_loss F.hinge_embedding_loss F.cosine_embedding_loss F.triplet_margin_loss"),
         Claim("F.soft_margin_loss F.multi_margin_loss F.multilabel_soft_margin_loss"),
     ],

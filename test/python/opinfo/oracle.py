@@ -111,7 +111,7 @@ def _mismatch(actual, exact, slack):
     return f"{wrong.sum()} of {wrong.numel()} elements are wrong: {pairs}"
 
 
-def faults(sample, outputs, found, rounds_inside=False):
+def faults(sample, outputs, found, rounds_inside=False, cancels=False):
     """What is wrong with a sample's `outputs`, and with the gradients that were `found` for its tensors."""
     exact = _in_pytorch(sample)
     # An op's definition may have backward read its rounded result, as tanh's does (N3).
@@ -125,7 +125,13 @@ def faults(sample, outputs, found, rounds_inside=False):
         actual = torch.zeros_like(wanted) if actual is None else actual.detach()
         wanted = torch.zeros_like(actual, dtype=F64) if wanted is None else wanted
         largest = _largest(wanted.double())
-        slack = GROWTH * F32_ROUNDING * largest
+        # A norm's input gradient is a difference of terms about as large as the other gradients.
+        terms = (
+            max(map(_largest, filter(torch.is_tensor, exact[len(outputs) :])))
+            if cancels and name == "gradient 0"
+            else 0
+        )
+        slack = F32_ROUNDING * (GROWTH * largest + terms)
         if rounds_inside and actual.is_floating_point():
             slack += INNER_ROUNDINGS * torch.finfo(actual.dtype).eps / 2 * largest
         if not _mismatch(actual, wanted, slack):
@@ -135,3 +141,12 @@ def faults(sample, outputs, found, rounds_inside=False):
         mismatch = _mismatch(actual, wanted, slack)
         if mismatch and (from_rounded()[place] is None or _mismatch(actual, from_rounded()[place], slack)):
             yield f"{name}: {mismatch}"
+
+
+def faults_among_ties(sample, outputs):
+    """PyTorch leaves open which of equal elements it takes. `argsort` is held to the values that it points at."""
+    actual, wanted = outputs[0].detach(), _call(_in_type(sample, F64))[0].detach()
+    if sample.entry == "argsort":
+        dim = sample.kwargs.get("dim", (*sample.args[1:], -1)[0])
+        actual, wanted = (sample.args[0].detach().gather(dim, each) for each in (actual, wanted))
+    return list(filter(None, [_mismatch(actual, wanted, 0)]))

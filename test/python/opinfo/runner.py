@@ -7,7 +7,7 @@ import torch
 from harness import gradients, through_halfulp
 
 from . import oracle
-from .claims import CLAIM_OF, RANDOM, ROUNDS_INSIDE, UNINITIALIZED
+from .claims import CANCELS, CLAIM_OF, RANDOM, ROUNDS_INSIDE, TIES, UNINITIALIZED
 from .samples import tensors_in
 
 SAMPLES_PER_GRAPH = 40
@@ -47,7 +47,9 @@ def _faults(sample, outputs, found):
         return [f"the results are {types}, but in PyTorch {expected}"]
     if UNINITIALIZED in notes or (RANDOM in notes and oracle.draws_random_numbers(sample)):
         return []
-    return list(oracle.faults(sample, outputs, found, ROUNDS_INSIDE in notes))
+    if TIES in notes and sample.args[0].unique().numel() < sample.args[0].numel():
+        return oracle.faults_among_ties(sample, outputs)
+    return list(oracle.faults(sample, outputs, found, ROUNDS_INSIDE in notes, CANCELS in notes))
 
 
 def _limit_of(sample):

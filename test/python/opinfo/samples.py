@@ -65,7 +65,9 @@ def samples_of(name, dtype, function=None):
         # The method sample_inputs would walk the Python stack for each sample.
         given = list(entry.sample_inputs_func(entry, "cpu", dtype, needs_gradients))
     calls = [(f"#{index}", function or entry.op, each) for index, each in enumerate(given)]
-    calls += [(f"as {alias.name}", alias.op, each) for alias in entry.aliases for each in given[:1]]
+    # Not every name has a kernel for integers.
+    aliases = entry.aliases if dtype == dtypes_of(name)[0] or dtype.is_floating_point else ()
+    calls += [(f"as {alias.name}", alias.op, each) for alias in aliases for each in given[:1]]
     return [
         Sample(name, dtype, label, called, (each.input, *each.args), each.kwargs).mapped(torch.Tensor, _as_leaf)
         for label, called, each in calls

@@ -17,6 +17,20 @@ Halfulp compiles these {count} entries of PyTorch's OpInfo database, with their 
 [tested](../testing.md#pytorchs-samples) on PyTorch's own samples, forward and backward. Unless a remark says otherwise,
 an op rounds once (N3).
 """
+_OTHERS = """
+## Others
+
+These are tested without OpInfo's samples.
+
+| family | ops |
+|---|---|
+| [random tensors](../numerics.md#n12-randomness-is-counted) | `rand`, `randn`, `randint` and their `_like` forms, \
+`randperm`, `normal`, `bernoulli`, `multinomial`, `uniform_`, `exponential_`, `cauchy_`, `geometric_`, `log_normal_` |
+| dropout | `F.dropout1d` to `F.dropout3d`, `F.alpha_dropout`, `F.feature_alpha_dropout`, `F.rrelu` |
+| layers | recurrent cells, `nn.MultiheadAttention`, `nn.TransformerEncoderLayer`, weight norm, `F.grouped_mm` |
+| images | `F.fold`, `F.affine_grid`, `F.lp_pool1d`, `F.lp_pool2d`, `convolution`, `convolution_backward` |
+| others | `F.gaussian_nll_loss` if `var` is a number; `as_strided` of a contiguous tensor, with no `storage_offset` |
+| lists | `torch._foreach_*`, and the two ops of a `GradScaler` |"""
 _CORE = """
 ## Core ATen
 
@@ -65,6 +79,7 @@ def page():
         for claim in claims:
             remarks = "; ".join([*(limit.text for limit in claim.limits), *claim.notes])
             lines.append(f"| {_listed(claim.names)} | {remarks} |")
+    lines.append(_OTHERS)
     lines.append(_CORE.format(count=len({op._opname for op in core_ops()})))
     lines += [f"| {_listed(names.split())} | {reason} |" for reason, names in UNSUPPORTED_CORE.items()]
     return "\n".join([*lines, ""])

@@ -1,6 +1,7 @@
 """Each claimed op on PyTorch's samples, forward and backward.
 
-HALFULP_OPINFO is the seed that picks the samples, or `all`. HALFULP_OPINFO_OPTIONS holds the backend's options as JSON.
+HALFULP_OPINFO is the seed that picks the samples, or `all`, or `all:N` for at most N of each entry in each type.
+HALFULP_OPINFO_OPTIONS holds the backend's options as JSON.
 """
 
 import json
@@ -13,7 +14,7 @@ from .claims import CLAIM_OF, CLAIMS
 from .runner import check
 from .samples import dtypes_of, samples_of
 
-CHOICE = os.environ.get("HALFULP_OPINFO", "0")
+CHOICE, _, MOST = os.environ.get("HALFULP_OPINFO", "0").partition(":")
 OPTIONS = json.loads(os.environ.get("HALFULP_OPINFO_OPTIONS", "{}"))
 
 
@@ -27,8 +28,11 @@ if CHOICE == "all":
 
     @pytest.mark.parametrize("name", CLAIM_OF)
     def test_all_samples(name, record_property):
-        claim = CLAIM_OF[name]
-        outcome = check([each for t in dtypes_of(name) for each in samples_of(name, t, claim.function)], **OPTIONS)
+        chosen, generator = [], random.Random(name)
+        for dtype in dtypes_of(name):
+            samples = samples_of(name, dtype, CLAIM_OF[name].function)
+            chosen += generator.sample(samples, min(len(samples), int(MOST or len(samples))))
+        outcome = check(chosen, **OPTIONS)
         record_property("passed", outcome.passed)
         record_property("refused", len(outcome.refused))
         assert_passed(outcome)

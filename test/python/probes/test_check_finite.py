@@ -3,6 +3,7 @@
 import inspect
 import math
 
+import halfulp
 import pytest
 import stock
 import torch
@@ -137,3 +138,29 @@ def test_a_sound_model_keeps_its_bits(make, dtype, options):
     model, batch = stock.build(make)
     plain = stock.step(model, through_halfulp(model, executor="reference", **options), batch, dtype)
     assert_identical(stock.step(model, checked(model, **options), batch, dtype), plain)
+
+
+def test_a_returned_value_is_neither_a_mask_nor_an_inner_step():
+    def routed(x):
+        logits = x * 300
+        return logits, logits.softmax(-1)
+
+    def inverted(x):
+        steps = [x]
+        for _ in range(2):
+            steps.append(steps[-1].reciprocal())
+        return steps
+
+    with fault_at(routed, "logits = ", "an infinity"):
+        checked(routed)(torch.tensor([2, -300], dtype=F16))
+    with fault_at(inverted, "append", "an infinity"):
+        checked(inverted)(torch.zeros(2))
+
+
+def test_an_op_of_halfulps_own_has_the_users_line():
+    def experts(x, weight, sizes):
+        return halfulp.grouped_linear(x, weight, sizes)
+
+    large = torch.full((1, 2, 4), 200, dtype=F16)
+    with fault_at(experts, "return", "an infinity"):
+        checked(experts)(large[0], large, torch.tensor([2]))

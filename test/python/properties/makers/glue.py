@@ -113,5 +113,11 @@ def select(g):
     return Op("select", "$0, $1, $2", [mask, a, b], lambda mask, a, b: a.only(mask) + b.only(~mask))
 
 
-BROADCASTING = [broadcast, add, sub, mul, div, maximum, minimum, select]
+def prelu(g):
+    return Op(
+        "prelu", "$0, $1", _pair(g), lambda a, b: a.only(a.centre > 0) + (a * b).only(a.centre <= 0), ("low", "low")
+    )
+
+
+BROADCASTING = [broadcast, add, sub, mul, div, maximum, minimum, select, prelu]
 MAKERS = [cast, cast, cast, transpose, reshape, relu, tanh, add, mul]
