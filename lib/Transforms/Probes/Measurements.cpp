@@ -1,4 +1,5 @@
 #include "Probes/Probes.h"
+#include "halfulp/Dialect/Train/Layer.h"
 #include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Dialect/Train/Probe.h"
 #include "halfulp/Dialect/Train/Quantize.h"
@@ -113,6 +114,12 @@ private:
                    Value(CastOp::create(builder, withElementType(operand, f64),
                                         operand)));
     Operation *copy = builder.clone(*op, wide);
+    // Under an override a backward op keeps its recipe, and quantizes nothing.
+    if (auto layer = dyn_cast<LayerOpInterface>(copy)) {
+      layer.setRecipeAttr({});
+      layer.setStateAttr({});
+      layer.setSaveOriginalInput(false);
+    }
     for (Value result : copy->getResults())
       if (getFloatElementType(result))
         result.setType(withElementType(result, f64));

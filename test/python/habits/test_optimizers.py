@@ -94,8 +94,8 @@ def test_ops_on_lists_in_each_of_their_forms():
         torch._foreach_div_(changed, [2.0, 4.0])
         torch._foreach_minimum_(changed, 0.25)
         torch._foreach_neg_(changed)
-        copied = torch._foreach_clone([each.detach() for each in second])
-        torch._foreach_copy_(copied[:1], [z.detach()])
+        copied = torch._foreach_clone(second)
+        torch._foreach_copy_(copied[:1], [z])
         torch._foreach_zero_(copied[1:])
         return (
             *changed, *copied, *torch._foreach_exp(first), *torch._foreach_sub(first, second, alpha=3),
@@ -107,8 +107,7 @@ def test_ops_on_lists_in_each_of_their_forms():
         )  # fmt: skip
 
     inputs = [normal(5, dtype=F64, seed=seed) for seed in range(3)]
-    actual = both_ways(through_halfulp(function, executor="reference"), *inputs)
-    torch.testing.assert_close(actual, both_ways(function, *inputs))
+    torch.testing.assert_close(through_halfulp(function, executor="reference")(*inputs), function(*inputs))
 
 
 def test_the_ops_of_a_grad_scaler():

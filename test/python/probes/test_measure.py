@@ -45,3 +45,16 @@ def test_quantized_copies_with_padding_and_groups(recipe, target):
     copies = [row for row in rows if row["name"] == "quantize"]
     assert len(copies) >= 12
     assert all(0.005 < row["error"] < 0.25 for row in copies)
+
+
+@pytest.mark.parametrize("override", ["high_precision", "dequantized"])
+@pytest.mark.parametrize("recipe", ["current", "mxfp8"])
+def test_a_backward_product_under_an_override(recipe, override):
+    def layer(x, weight):
+        with autocast():
+            return torch.nn.functional.linear(x, weight)
+
+    options = {"recipe": recipe, "backward_override": override, "executor": "reference"}
+    rows = measurements(layer, *leaves(normal(8, 32), normal(4, 32, seed=1)), options=options)
+    errors = [row["error"] for row in rows if row["name"] == "linear_backward"]
+    assert len(errors) == 2 and max(errors) < 1e-6
