@@ -23,9 +23,10 @@ static Value takeStrided(const Convolution &convolution, Value x) {
   return builder.withShape(slice, shape);
 }
 
-/// The matrix `[(batch o...), (k... c)]`.
+/// The matrix `[(batch o...), (k... c)]`, or `likeWeight` with `(c k...)`.
 static Value unfoldInput(const Convolution &convolution,
-                         const ConvolutionLayout &layout, Value x) {
+                         const ConvolutionLayout &layout, Value x,
+                         bool likeWeight = false) {
   Shape taps = getSpatialSizes(convolution.weight), before, after;
   SmallVector<Sweep> sweeps;
   for (auto [axis, windows, count] : llvm::zip_equal(
@@ -41,7 +42,7 @@ static Value unfoldInput(const Convolution &convolution,
       sweep.stride = 1;
   }
   x = layout.toChannelsLast(x, layout.getChannels());
-  return layout.unfold(layout.padImage(x, before, after), sweeps);
+  return layout.unfold(layout.padImage(x, before, after), sweeps, likeWeight);
 }
 
 /// Transposes a weight to `[k..., c, f]`.
@@ -49,14 +50,36 @@ static Dimensions getTapsFirst(int64_t rank) {
   return concatenate<Dimensions>({getDimensions(2, rank + 2), {1, 0}});
 }
 
+/// The matrix `[(k... c), f]`.
+static Value arrangeWeight(const Convolution &convolution,
+                           const ConvolutionLayout &layout, Value w) {
+  Shape taps = getSpatialSizes(convolution.weight);
+  size_t rank = taps.size();
+  if (!layout.keepsFiltersFirst() || areAll(taps, 1)) {
+    w = layout.split(w, 0, layout.getFilters(), getTapsFirst(rank));
+    return layout.toMatrix(layout.padChannels(w, rank), rank + 1);
+  }
+  // A view would be gathered again for each tile, and a lookup takes memory.
+  TensorBuilder &builder = convolution.builder;
+  auto shape = concatenate<Shape>({{convolution.groups, layout.getFilters()},
+                                   taps,
+                                   {layout.getChannels()}});
+  w = builder.generate(shape, getElementTypeOrSelf(w), [&](Point &at) {
+    auto [group, own] = layout.getCoordinates(at);
+    SmallVector<Scalar> source = {
+        group * builder.size(layout.getFilters()) + own.front(), own.back()};
+    llvm::append_range(source, ArrayRef(own).slice(1, rank));
+    return builder.extract(w, source);
+  });
+  return layout.transposeMatrix(layout.toMatrix(w, 1));
+}
+
 Value Convolution::correlate(Value x, Value w, ContractionRole role) const {
   if (isEmpty(weight) || isEmpty(output))
     return builder.zeros(output, working);
   ConvolutionLayout layout(*this, x, w);
-  size_t rank = axes.size();
   Value windows = unfoldInput(*this, layout, x);
-  w = layout.split(w, 0, layout.getFilters(), getTapsFirst(rank));
-  w = layout.toMatrix(layout.padChannels(w, rank), rank + 1);
+  w = arrangeWeight(*this, layout, w);
   Value y = layout.multiply(windows, w, role, dropDimensions(output, 1),
                             {layout.getFilters()});
   return builder.withShape(layout.toChannelsFirst(y), output);
@@ -67,9 +90,18 @@ Value Convolution::weightGradient(Value x, Value dy) const {
     return builder.zeros(weight, working);
   ConvolutionLayout layout(*this, x, dy);
   size_t rank = axes.size();
-  Value windows = layout.transposeMatrix(unfoldInput(*this, layout, x));
+  Value windows = unfoldInput(*this, layout, x, layout.keepsFiltersFirst());
+  if (!layout.keepsFiltersFirst())
+    windows = layout.transposeMatrix(windows);
   dy =
       layout.toMatrix(layout.toChannelsLast(dy, layout.getFilters()), rank + 1);
+  if (layout.keepsFiltersFirst()) {
+    Value dw = layout.multiply(
+        layout.transposeMatrix(dy), windows, ContractionRole::WeightGradient,
+        {layout.getFilters()}, dropDimensions(weight, 0));
+    return builder.withShape(layout.join(dw, 0, getDimensions(0, rank + 2)),
+                             weight);
+  }
   Shape rows = getSpatialSizes(weight);
   rows.push_back(layout.padToBlock(layout.getChannels()));
   Value dw = layout.multiply(windows, dy, ContractionRole::WeightGradient, rows,

@@ -176,7 +176,8 @@ Value ConvolutionLayout::cropChannels(Value tensor, int64_t dimension,
   return crop(tensor, Shape(sizes.size(), 0), sizes);
 }
 
-Value ConvolutionLayout::unfold(Value image, ArrayRef<Sweep> sweeps) const {
+Value ConvolutionLayout::unfold(Value image, ArrayRef<Sweep> sweeps,
+                                bool likeWeight) const {
   size_t rank = sweeps.size();
   Shape sizes = shapeOf(image), offsets(rank + 2, 0), windows, taps;
   for (const Sweep &sweep : sweeps) {
@@ -187,15 +188,17 @@ Value ConvolutionLayout::unfold(Value image, ArrayRef<Sweep> sweeps) const {
                                      std::mem_fn(&Extent::isSameAs)))
     return toMatrix(image, rank + 1);
 
-  Shape shape =
-      concatenate<Shape>({{sizes.front()}, windows, taps, {sizes.back()}});
+  size_t firstTap = 1 + rank + likeWeight;
+  size_t channel = likeWeight ? 1 + rank : firstTap + rank;
+  Shape shape = concatenate<Shape>({{sizes.front()}, windows, taps});
+  shape.insert(shape.begin() + channel, sizes.back());
   auto loop = [&](size_t dimension) {
     return builder.getAffineDimExpr(isDepthwise ? dimension : dimension + 1);
   };
   SmallVector<AffineExpr> subscripts = {loop(0)};
   for (auto [axis, sweep] : llvm::enumerate(sweeps)) {
     AffineExpr position =
-        loop(1 + axis) * sweep.stride + loop(1 + rank + axis) * sweep.dilation;
+        loop(1 + axis) * sweep.stride + loop(firstTap + axis) * sweep.dilation;
     if (sweep.first.isConstant()) {
       position = position + sweep.first.getConstant();
     } else {
@@ -204,7 +207,7 @@ Value ConvolutionLayout::unfold(Value image, ArrayRef<Sweep> sweeps) const {
     }
     subscripts.push_back(position);
   }
-  subscripts.push_back(loop(shape.size() - 1));
+  subscripts.push_back(loop(channel));
   AffineExpr group = builder.getAffineDimExpr(getGroupDimension(shape.size()));
   return toMatrix(view(builder, crop(image, offsets, sizes),
                        withGroup(shape, convolution.groups),

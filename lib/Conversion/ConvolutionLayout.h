@@ -28,6 +28,12 @@ public:
   /// The channels and the filters of a group.
   Extent getChannels() const { return convolution.weight[1]; }
   Extent getFilters() const { return filters; }
+  /// Whether factors are packed from any layout, as on the CPU. A weight and
+  /// its gradient then keep their filters outermost, so that each is passed
+  /// over once.
+  bool keepsFiltersFirst() const {
+    return convolution.chip == Chip::Cpu && !isDepthwise;
+  }
   /// `channels` and the zeros that fill their last block.
   Extent padToBlock(Extent channels) const;
 
@@ -64,7 +70,9 @@ public:
                            Extent channels) const;
 
   /// The matrix `[(batch o...), (k... channels)]` of a padded image's windows.
-  mlir::Value unfold(mlir::Value image, llvm::ArrayRef<Sweep> sweeps) const;
+  /// With `likeWeight` its columns are `(channels k...)`.
+  mlir::Value unfold(mlir::Value image, llvm::ArrayRef<Sweep> sweeps,
+                     bool likeWeight = false) const;
   /// The matrix whose rows are the first `rowRank` dimensions of `tensor`.
   mlir::Value toMatrix(mlir::Value tensor, size_t rowRank) const;
   mlir::Value transposeMatrix(mlir::Value matrix) const;

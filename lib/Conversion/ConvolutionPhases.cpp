@@ -150,21 +150,30 @@ static Value arrangeWeight(const Convolution &convolution,
         w, 0, filters,
         concatenate<Dimensions>({getDimensions(2, rank + 2), {0, 1}})));
 
+  int64_t filter = layout.keepsFiltersFirst() ? 0 : rank;
   Shape shape = concatenate<Shape>({collect(choice, &Family::taps),
-                                    {filters},
                                     collect(choice, &Family::phases),
                                     {layout.getChannels()}});
+  shape.insert(shape.begin() + filter, filters);
   auto element = [&](Point &at) {
     auto [group, own] = layout.getCoordinates(at);
-    SmallVector<Scalar> source = {group * builder.size(filters) + own[rank],
+    SmallVector<Scalar> source = {group * builder.size(filters) + own[filter],
                                   own.back()};
+    own.erase(own.begin() + filter);
     for (auto [axis, phases, family] : llvm::enumerate(dimensions, choice))
       source.push_back(
-          phases.getKernelTap(*family, own[rank + 1 + axis], own[axis]));
+          phases.getKernelTap(*family, own[rank + axis], own[axis]));
     return builder.extract(w, source);
   };
-  return toMatrix(builder.generate(layout.withGroup(shape, convolution.groups),
-                                   getElementTypeOrSelf(w), element));
+  Value taps = builder.generate(layout.withGroup(shape, convolution.groups),
+                                getElementTypeOrSelf(w), element);
+  if (layout.keepsFiltersFirst())
+    taps = builder.transpose(
+        taps, concatenate<Dimensions>({{0},
+                                       getDimensions(2, rank + 2),
+                                       {1},
+                                       getDimensions(rank + 2, 2 * rank + 3)}));
+  return toMatrix(taps);
 }
 
 /// `[batch, i..., c]`, from a product `[batch, row..., p..., c]` for each

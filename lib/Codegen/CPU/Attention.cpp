@@ -44,13 +44,16 @@ public:
     });
     builder.loop(0, keys, kAttentionKeyBlock, [&](Integer first) {
       Range block = Range::clip(first, kAttentionKeyBlock, keys);
-      packer.pack(Block{key, head, block, {0, depth}}.transpose(), k);
       packer.pack({value, head, block, {0, valueDepth}}, v);
-      multiply({q, false}, k, weights, rows.size, block.size, depth,
-               Chain::Start);
-      builder.loop(0, rows.size, 1, [&](Integer row) { weigh(row, block); });
-      multiply({weights, false}, v, output, rows.size, valueDepth, block.size,
-               Chain::Continue);
+      auto spoils = [&] { return hasNonFinite(v, block.size, valueDepth); };
+      builder.when(counts(head, rows, block, spoils), [&] {
+        packer.pack(Block{key, head, block, {0, depth}}.transpose(), k);
+        multiply({q, false}, k, weights, rows.size, block.size, depth,
+                 Chain::Start);
+        builder.loop(0, rows.size, 1, [&](Integer row) { weigh(row, block); });
+        multiply({weights, false}, v, output, rows.size, valueDepth, block.size,
+                 Chain::Continue);
+      });
     });
     finish(packer);
   }

@@ -36,6 +36,9 @@ public:
     packer.pack({op.getGradient(), head, all, {0, valueDepth}},
                 get(task, gradientRoom));
     dq.clear(builder, queries, depth, width);
+    Value inQueries = hasNonFinite(get(task, queryRoom), queries, depth);
+    rowsSpoil = builder.either(
+        inQueries, hasNonFinite(get(task, gradientRoom), queries, valueDepth));
     builder.loop(0, keys, kAttentionKeyBlock, [&](Integer first) {
       emitKeyBlock(task, packer, Range::clip(first, kAttentionKeyBlock, keys));
     });
@@ -58,8 +61,8 @@ private:
     dk.clear(builder, block.size, depth, width);
     dv.clear(builder, block.size, valueDepth, width);
 
-    builder.loop(0, queries, kQueryBlock, [&](Integer first) {
-      Range rows = Range::clip(first, kQueryBlock, queries);
+    auto emitTile = [&](Range rows) {
+      Integer first = rows.first;
       Matrix q = get(task, queryRoom).from(builder, first, 0);
       Matrix dy = get(task, gradientRoom).from(builder, first, 0);
       Matrix dq = get(task, queryGradientRoom).from(builder, first, 0);
@@ -77,6 +80,13 @@ private:
                Chain::Continue);
       multiply({ds, false}, k, dq, rows.size, depth, block.size,
                Chain::Continue);
+    };
+    Value spoils =
+        builder.either(rowsSpoil, hasNonFinite(k, block.size, depth));
+    builder.loop(0, queries, kQueryBlock, [&](Integer first) {
+      Range rows = Range::clip(first, kQueryBlock, queries);
+      builder.when(counts(head, rows, block, [&] { return spoils; }),
+                   [&] { emitTile(rows); });
     });
     finish(packer, {op.getResult(1), head, block, {0, depth}}, dk,
            constant(scale));
@@ -119,6 +129,8 @@ private:
       valueGradientRoom;
   Reserved weightRoom, scoreGradientRoom;
   Position head;
+  /// Whether a query or a result's gradient is not finite.
+  Value rowsSpoil;
 };
 } // namespace
 

@@ -3,6 +3,7 @@
 #include "halfulp/Numerics/Attention.h"
 #include "halfulp/Numerics/Random.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -49,7 +50,7 @@ void AttentionBase::multiply(const RegisterTile::Left &left,
   });
 }
 
-AttentionBase::Scores AttentionBase::getScores(const Position &head,
+AttentionBase::Scores AttentionBase::getMasked(const Position &head,
                                                Integer queryIndex,
                                                Range keyBlock, Integer column,
                                                Value products) const {
@@ -73,15 +74,69 @@ AttentionBase::Scores AttentionBase::getScores(const Position &head,
   if (causal)
     scores.visible = builder.both(
         scores.visible, builder.firstLanes(queryIndex + 1 - first, width));
-  if (seed) {
-    SmallVector<Integer> sizes = {heads[0], heads[1], queries, keys};
-    Value index = linearize(builder, position, sizes).materialize(builder);
-    numerics::Dropout dropout{elements.read(seed, {}), stream, probability};
-    scores.keep = dropout.buildKeep(builder, builder.getLoc(),
-                                    builder.splat(index, width), type);
-  }
   scores.lanes = builder.select(scores.visible, scores.lanes, lowest);
   return scores;
+}
+
+AttentionBase::Scores AttentionBase::getScores(const Position &head,
+                                               Integer queryIndex,
+                                               Range keyBlock, Integer column,
+                                               Value products) const {
+  Scores scores = getMasked(head, queryIndex, keyBlock, column, products);
+  if (!seed)
+    return scores;
+  Position position = head;
+  position.append(
+      {queryIndex, Coordinate::consecutive(keyBlock.first + column, width)});
+  SmallVector<Integer> sizes = {heads[0], heads[1], queries, keys};
+  Value index = linearize(builder, position, sizes).materialize(builder);
+  numerics::Dropout dropout{Elements(scope, width).read(seed, {}), stream,
+                            probability};
+  scores.keep = dropout.buildKeep(builder, builder.getLoc(),
+                                  builder.splat(index, width), type);
+  return scores;
+}
+
+Value AttentionBase::holdsAnywhere(
+    Range rows, Integer columns,
+    function_ref<Value(Integer, Integer)> holds) const {
+  using Values = KernelBuilder::Values;
+  auto scanRow = [&](Integer row, ValueRange found) {
+    return builder.loop(
+        0, columns, width, found, [&](Integer column, ValueRange before) {
+          return Values{builder.either(before[0], holds(row, column))};
+        });
+  };
+  Value none = builder.constant(builder.getBoolAttr(false), width);
+  return builder.any(builder.loop(rows.first, rows.end(), 1, none, scanRow)[0]);
+}
+
+Value AttentionBase::hasNonFinite(const Matrix &matrix, Integer rows,
+                                  Integer columns) const {
+  return holdsAnywhere(
+      {0, rows}, columns, [&](Integer row, Integer column) -> Value {
+        Value size = math::AbsFOp::create(
+            builder, matrix.load(builder, row, column, width));
+        return arith::CmpFOp::create(builder, arith::CmpFPredicate::UGE, size,
+                                     constant(INFINITY));
+      });
+}
+
+Value AttentionBase::counts(const Position &head, Range rows, Range keyBlock,
+                            function_ref<Value()> spoils) const {
+  if (!bias && !causal)
+    return {};
+  auto orElse = [&](Value first, function_ref<Value()> second) {
+    return builder.choose(first, [&] { return first; }, second);
+  };
+  auto sees = [&](Range some) {
+    return holdsAnywhere(some, keyBlock.size, [&](Integer row, Integer column) {
+      return getMasked(head, row, keyBlock, column, constant(0)).visible;
+    });
+  };
+  // Under most masks the last query sees the most.
+  return orElse(sees({rows.end() - 1, 1}),
+                [&] { return bias ? orElse(sees(rows), spoils) : spoils(); });
 }
 
 Value AttentionBase::constant(double number) const {

@@ -58,6 +58,14 @@ protected:
   Scores getScores(const Position &head, Integer queryIndex, Range keyBlock,
                    Integer column, mlir::Value products) const;
 
+  /// Whether the tile of `rows` and `keyBlock` may change a sum, or null if it
+  /// always may. One that is wholly hidden adds zero times its factors, so it
+  /// counts only if `spoils` finds an infinity or a NaN among those.
+  mlir::Value counts(const Position &head, Range rows, Range keyBlock,
+                     llvm::function_ref<mlir::Value()> spoils) const;
+  mlir::Value hasNonFinite(const Matrix &matrix, Integer rows,
+                           Integer columns) const;
+
   mlir::Value constant(double number) const;
   /// `lanes · factor`, unless `factor` is null.
   mlir::Value times(mlir::Value lanes, mlir::Value factor) const;
@@ -83,6 +91,13 @@ protected:
 
 private:
   void readSizes();
+  /// `getScores` without dropout.
+  Scores getMasked(const Position &head, Integer queryIndex, Range keyBlock,
+                   Integer column, mlir::Value products) const;
+  /// Whether `holds` in any lane of a vector of a row.
+  mlir::Value
+  holdsAnywhere(Range rows, Integer columns,
+                llvm::function_ref<mlir::Value(Integer, Integer)> holds) const;
 
   Integer stagingOffset;
 };

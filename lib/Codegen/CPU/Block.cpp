@@ -7,6 +7,9 @@ using namespace mlir;
 
 namespace halfulp::cpu {
 
+/// Their cache lines stay in the first level until the next vector needs them.
+static constexpr int64_t kRowsAtOnce = 32;
+
 bool Block::hasContiguousRows() const {
   unsigned acrossRows = batch.size() + (transposed ? 1 : 0);
   return codegen::getContiguousDimension(tensor) != acrossRows;
@@ -21,7 +24,7 @@ Position Block::locate(Integer row, Integer column, int64_t width) const {
 }
 
 Integer BlockReader::getTableSize(Integer columns, int64_t width) {
-  return divideUp(columns, width) * (2 * width + 1);
+  return divideUp(columns, width) * (width + 1);
 }
 
 BlockReader::BlockReader(KernelScope &scope, const Block &block, int64_t width,
@@ -35,10 +38,8 @@ BlockReader::BlockReader(KernelScope &scope, const Block &block, int64_t width,
 }
 
 void BlockReader::fillTable(const codegen::SeparableView &view) {
-  Type word = builder.getI64Type();
-  Integer vectors = divideUp(block.columns.size, width);
-  steps = builder.advance(offsets, word, vectors * width);
-  inFirstRun = builder.advance(steps, word, vectors);
+  kinds = builder.advance(offsets, builder.getI64Type(),
+                          roundUp(block.columns.size, width));
   Integer origin = view.locate(block.locate(0, 0, 1)).getBase();
   builder.loop(0, block.columns.size, width, [&](Integer column) {
     Coordinate offset = view.locate(block.locate(0, column, width))
@@ -47,43 +48,59 @@ void BlockReader::fillTable(const codegen::SeparableView &view) {
     if (allConsecutive)
       return builder.store(builder.get(offset.getBase()), offsets, column);
     Value lanes = builder.splat(offset.materialize(builder), width);
-    builder.store(lanes, offsets, column);
-    findRuns(lanes, column);
+    // A lane past the end reads the row's first element, and needs no mask.
+    builder.store(
+        builder.select(builder.firstLanes(block.columns.size - column, width),
+                       lanes, builder.get(0)),
+        offsets, column);
+    classify(column);
   });
 }
 
-/// Records the least step in whose runs the offsets `lanes` lie.
-void BlockReader::findRuns(Value lanes, Integer column) {
-  Integer first = getOffset(column), last = getOffset(column + width - 1);
-  builder.store(builder.get(0), steps, column / width);
-  for (int64_t step : {2, 1}) {
-    auto isIn = [&](Integer start) -> Value {
-      Coordinate run =
-          Coordinate::consecutive(0, width).affine(builder, step, start);
-      return arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, lanes,
-                                   run.materialize(builder));
-    };
-    Integer second = last - (width - 1) * step;
-    Value inFirst = isIn(first);
-    Value strays =
-        builder.any(builder.negate(builder.either(inFirst, isIn(second))));
-    // Loads between the first lane and the last stay within the tensor.
-    Value fits =
-        builder.negate(builder.either(strays, builder.less(second, first)));
-    builder.when(fits, [&] {
-      builder.store(builder.get(step), steps, column / width);
-      builder.store(inFirst, inFirstRun, column);
-    });
+SmallVector<BlockReader::Run> BlockReader::findRuns(Integer column,
+                                                    Runs kind) const {
+  Value lanes = builder.load(builder.getI64Type(), offsets, column, width);
+  SmallVector<Run> runs;
+  for (int64_t number : llvm::seq(kind.count)) {
+    int64_t lane = number * (width - 1) / (kind.count - 1);
+    Integer start = getOffset(column + lane) - lane * kind.step;
+    Coordinate run =
+        Coordinate::consecutive(0, width).affine(builder, kind.step, start);
+    runs.push_back(
+        {start, arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, lanes,
+                                      run.materialize(builder))});
   }
+  return runs;
+}
+
+void BlockReader::classify(Integer column) {
+  Value found = builder.get(std::ssize(kKinds));
+  for (int64_t kind : llvm::reverse(llvm::seq(std::ssize(kKinds)))) {
+    SmallVector<Run> runs = findRuns(column, kKinds[kind]);
+    Value held = runs.front().holds, strays;
+    // Loads between the first lane and the last stay within the tensor.
+    for (auto [before, run] : llvm::zip(runs, llvm::drop_begin(runs))) {
+      held = builder.either(held, run.holds);
+      Value descends = builder.less(run.start, before.start);
+      strays = strays ? builder.either(strays, descends) : descends;
+    }
+    strays = builder.either(strays, builder.any(builder.negate(held)));
+    found = builder.select(strays, found, builder.get(kind));
+  }
+  builder.store(found, kinds, column / width);
 }
 
 Integer BlockReader::getOffset(Integer column) const {
   return {builder, builder.load(builder.getI64Type(), offsets, column)};
 }
 
+Integer BlockReader::locateRow(Integer row) const {
+  return view->locate(block.locate(row, 0, 1)).getBase();
+}
+
 /// The bits of a vector of elements that are 1 or 2 apart.
-Value BlockReader::loadRun(Type element, Value row, Integer first,
-                           int64_t step) const {
+Value BlockReader::loadRun(Value row, Integer first, int64_t step) const {
+  Type element = getElementTypeOrSelf(view->getSource());
   Value low = builder.toBits(builder.load(element, row, first, width));
   if (step == 1)
     return low;
@@ -96,50 +113,71 @@ Value BlockReader::loadRun(Type element, Value row, Integer first,
   return vector::ShuffleOp::create(builder, low, high, picks);
 }
 
-Value BlockReader::load(Type element, Value row, Integer column,
-                        Value mask) const {
-  if (allConsecutive)
-    return builder.load(element, row, getOffset(column), width, mask);
-  auto gather = [&] {
-    Value lanes = builder.load(builder.getI64Type(), offsets, column, width);
-    return builder.toBits(builder.gather(element, row, lanes, mask));
+/// Reads the vector at `column` of each of `rows`, if it is of `kind` or a
+/// later one. So the choice is made once for all of them.
+void BlockReader::readDown(Value rowOffsets, Range rows, Integer column,
+                           size_t kind, Visit visit) const {
+  Type word = builder.getI64Type();
+  Type element = getElementTypeOrSelf(view->getSource());
+  auto forEachRow = [&](function_ref<Value(Value)> load) {
+    builder.loop(0, rows.size, 1, [&](Integer row) {
+      Value start =
+          builder.advance(scope.getBuffer(view->getSource()), element,
+                          {builder, builder.load(word, rowOffsets, row)});
+      visit(rows.first + row, column, view->convert(load(start)));
+    });
   };
-  if (mask)
-    return builder.fromBits(gather(), element);
-  auto blend = [&](int64_t step) {
-    Integer second = getOffset(column + width - 1) - (width - 1) * step;
-    Value flags = builder.load(builder.getI1Type(), inFirstRun, column, width);
-    Value ofFirst = loadRun(element, row, getOffset(column), step);
-    return builder.select(flags, ofFirst, loadRun(element, row, second, step));
+  if (kind == std::size(kKinds)) {
+    Value lanes = builder.load(word, offsets, column, width);
+    return forEachRow(
+        [&](Value row) { return builder.gather(element, row, lanes, {}); });
+  }
+  auto blend = [&] {
+    SmallVector<Run> runs = findRuns(column, kKinds[kind]);
+    forEachRow([&](Value row) {
+      Value bits;
+      for (const Run &run : runs) {
+        Value own = loadRun(row, run.start, kKinds[kind].step);
+        bits = bits ? builder.select(run.holds, own, bits) : own;
+      }
+      return builder.fromBits(bits, element);
+    });
   };
-  Integer step(builder,
-               builder.load(builder.getI64Type(), steps, column / width));
-  Value bits = builder.choose(
-      builder.equal(step, 1), [&] { return blend(1); },
-      [&] {
-        return builder.choose(
-            builder.equal(step, 2), [&] { return blend(2); }, gather);
-      });
-  return builder.fromBits(bits, element);
+  Integer actual(builder, builder.load(word, kinds, column / width));
+  builder.branch(builder.equal(actual, static_cast<int64_t>(kind)), blend,
+                 [&] { readDown(rowOffsets, rows, column, kind + 1, visit); });
 }
 
-void BlockReader::read(Integer row,
-                       function_ref<void(Integer, Value)> visit) const {
-  if (!view)
-    return builder.vectorLoop(
-        block.columns.size, width, [&](Integer column, Value mask) {
-          visit(column,
-                Elements(scope, width, mask)
-                    .read(block.tensor, block.locate(row, column, width)));
-        });
-  Type element = getElementTypeOrSelf(view->getSource());
-  Value start =
-      builder.advance(scope.getBuffer(view->getSource()), element,
-                      view->locate(block.locate(row, 0, 1)).getBase());
-  builder.vectorLoop(
-      block.columns.size, width, [&](Integer column, Value mask) {
-        visit(column, view->convert(load(element, start, column, mask)));
+void BlockReader::read(Range rows, Visit visit) const {
+  if (view && !allConsecutive) {
+    Value rowOffsets = builder.allocate(builder.getI64Type(), kRowsAtOnce);
+    return builder.loop(0, rows.size, kRowsAtOnce, [&](Integer first) {
+      Range some = Range::clip(first, kRowsAtOnce, rows.size);
+      builder.loop(0, some.size, 1, [&](Integer row) {
+        builder.store(builder.get(locateRow(rows.first + first + row)),
+                      rowOffsets, row);
       });
+      builder.loop(0, block.columns.size, width, [&](Integer column) {
+        readDown(rowOffsets, some, column, 0, visit);
+      });
+    });
+  }
+  builder.loop(0, rows.size, 1, [&](Integer row) {
+    Integer own = rows.first + row, start = view ? locateRow(own) : 0;
+    auto load = [&](Integer column, Value mask) {
+      if (!view)
+        return Elements(scope, width, mask)
+            .read(block.tensor, block.locate(own, column, width));
+      return view->convert(builder.load(getElementTypeOrSelf(view->getSource()),
+                                        scope.getBuffer(view->getSource()),
+                                        start + getOffset(column), width,
+                                        mask));
+    };
+    builder.vectorLoop(block.columns.size, width,
+                       [&](Integer column, Value mask) {
+                         visit(row, column, load(column, mask));
+                       });
+  });
 }
 
 } // namespace halfulp::cpu

@@ -38,29 +38,43 @@ public:
   BlockReader(KernelScope &scope, const Block &block, int64_t width,
               mlir::Value table);
 
-  /// Gives `visit` each vector of `row`, and the column at which it starts.
-  void read(Integer row,
-            llvm::function_ref<void(Integer, mlir::Value)> visit) const;
+  /// Takes a row, a column, and the vector that starts there.
+  using Visit = llvm::function_ref<void(Integer, Integer, mlir::Value)>;
+  /// Visits each vector of `rows` of the block, in any order. Those are counted
+  /// from the first of them. Lanes past a row's end hold any value.
+  void read(Range rows, Visit visit) const;
 
 private:
+  /// A vector whose lanes are in a few *runs* of one step. Each run holds one
+  /// of so many lanes, which are evenly spaced from the first to the last.
+  struct Runs {
+    int64_t step, count;
+  };
+  /// The cheapest first. Any other vector is gathered.
+  static constexpr Runs kKinds[] = {{1, 2}, {2, 2}, {1, 4}};
+  /// Where a run would have lane 0, and which lanes it holds.
+  struct Run {
+    Integer start;
+    mlir::Value holds;
+  };
+
   void fillTable(const codegen::SeparableView &view);
-  void findRuns(mlir::Value lanes, Integer column);
+  void classify(Integer column);
+  llvm::SmallVector<Run> findRuns(Integer column, Runs kind) const;
   Integer getOffset(Integer column) const;
-  mlir::Value loadRun(mlir::Type element, mlir::Value row, Integer first,
-                      int64_t step) const;
-  mlir::Value load(mlir::Type element, mlir::Value row, Integer column,
-                   mlir::Value mask) const;
+  Integer locateRow(Integer row) const;
+  mlir::Value loadRun(mlir::Value row, Integer first, int64_t step) const;
+  void readDown(mlir::Value rowOffsets, Range rows, Integer column, size_t kind,
+                Visit visit) const;
 
   KernelScope &scope;
   KernelBuilder &builder;
   Block block;
   int64_t width;
   std::optional<codegen::SeparableView> view;
-  /// The parts of the table. `offsets` has each column's, from its row's first.
-  /// A vector mostly lies in two *runs* of one step, which hold its first and
-  /// its last lane. `steps` has that step or else 0, and `inFirstRun` a flag
-  /// for each lane.
-  mlir::Value offsets, steps, inFirstRun;
+  /// The parts of the table: each column's offset from its row's first, and
+  /// each vector's place in `kKinds`.
+  mlir::Value offsets, kinds;
   /// Whether each vector is known to be consecutive. The table then has only
   /// the offsets of first lanes.
   bool allConsecutive = false;

@@ -13,6 +13,7 @@ halfulp_library(HalfulpCPU
   Lookahead.cpp
   Matrix.cpp
   Passes.cpp
+  PrefetchQueue.cpp
   Quantize.cpp
   QuantizeLines.cpp
   RegisterTile.cpp

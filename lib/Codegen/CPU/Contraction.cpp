@@ -19,16 +19,21 @@ public:
   }
 
   void emit(const Task &task) {
-    Position which =
-        delinearize(task.builder, task.item / tiling.getCount(), batch);
-    auto [rows, columns] = tiling.getTile(task.item % tiling.getCount());
-    tiles.emit(task, {which, which, which, rows, columns, {0, depth}});
+    // Threads that keep pace take the items in turn.
+    tiles.emit(task, getPlace(task, task.item),
+               getPlace(task, min(task.item + task.threads, items - 1)));
   }
 
   Integer items;
   Scratch scratch;
 
 private:
+  TileProduct::Place getPlace(const Task &task, Integer item) const {
+    Position which = delinearize(task.builder, item / tiling.getCount(), batch);
+    auto [rows, columns] = tiling.getTile(item % tiling.getCount());
+    return {which, which, which, rows, columns, {0, depth}};
+  }
+
   SmallVector<Integer> batch;
   Integer depth;
   TileProduct tiles;

@@ -77,10 +77,10 @@ private:
     if (op.getBias())
       BlockReader(scope, {op.getBias(), {}, {group, 1}, place.columns}, width,
                   /*table=*/{})
-          .read(0, [&](Integer column, Value lanes) {
+          .read({0, 1}, [&](Integer, Integer column, Value lanes) {
             bias.store(builder, lanes, 0, column);
           });
-    tiles.emit(task, place, [&](Value sums, Integer column) {
+    tiles.emit(task, place, place, [&](Value sums, Integer column) {
       if (scale)
         sums = arith::MulFOp::create(builder, sums, scale);
       if (op.getBias())

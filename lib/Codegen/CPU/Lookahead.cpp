@@ -1,7 +1,5 @@
 #include "Lookahead.h"
 
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-
 using namespace mlir;
 
 namespace halfulp::cpu {
@@ -21,9 +19,8 @@ void Lookahead::advance(int64_t count) const {
   Matrix run = block.from(builder, row, column);
   int64_t perLine = kCacheLine / getByteWidth(block.element);
   for (int64_t first = 0; first < count; first += perLine)
-    LLVM::Prefetch::create(builder,
-                           builder.advance(run.data, run.element, first),
-                           /*rw=*/0, /*hint=*/2, /*cache=*/1);
+    prefetchToSecondLevel(builder,
+                          builder.advance(run.data, run.element, first));
   Value stays = builder.less(column + count, columns);
   builder.store(builder.select(stays, builder.get(row), builder.get(row + 1)),
                 next, 0);

@@ -88,31 +88,31 @@ Integer Packer::getStagingSize(Integer rows, int64_t width) {
 void Packer::pack(const Block &block, const Matrix &matrix) const {
   if (width > 1 && !block.hasContiguousRows()) {
     BlockReader reader(scope, block.transpose(), width, table);
-    return packColumns(
-        block.rows.size, block.columns.size, matrix,
-        [&](Integer column, Store store) { reader.read(column, store); });
+    return packColumns(block.rows.size, block.columns.size, matrix,
+                       [&](Range lines, BlockReader::Visit visit) {
+                         reader.read(lines, visit);
+                       });
   }
-  BlockReader reader(scope, block, width, table);
-  builder.loop(0, block.rows.size, 1, [&](Integer row) {
-    reader.read(row, [&](Integer column, Value lanes) {
-      matrix.store(builder, builder.convert(lanes, matrix.element), row,
-                   column);
-    });
+  pack(BlockReader(scope, block, width, table), {0, block.rows.size}, matrix);
+}
+
+void Packer::pack(const BlockReader &reader, Range rows,
+                  const Matrix &matrix) const {
+  reader.read(rows, [&](Integer row, Integer column, Value lanes) {
+    matrix.store(builder, builder.convert(lanes, matrix.element), row, column);
   });
 }
 
-void Packer::packColumns(Integer rows, Integer columns, const Matrix &matrix,
-                         function_ref<void(Integer, Store)> read) const {
+void Packer::packColumns(
+    Integer rows, Integer columns, const Matrix &matrix,
+    function_ref<void(Range, BlockReader::Visit)> read) const {
   // A strip of columns is read as it lies in memory, then turned in registers.
   Matrix staged{matrix.element, staging, width, width, width * width};
   builder.loop(0, columns, width, [&](Integer column) {
-    builder.loop(
-        0, Range::clip(column, width, columns).size, 1, [&](Integer line) {
-          read(column + line, [&](Integer row, Value lanes) {
-            staged.store(builder, builder.convert(lanes, matrix.element), line,
-                         row);
-          });
-        });
+    read(Range::clip(column, width, columns), [&](Integer line, Integer row,
+                                                  Value lanes) {
+      staged.store(builder, builder.convert(lanes, matrix.element), line, row);
+    });
     staged.turn(builder, width, rows, matrix.from(builder, 0, column), width);
   });
 }

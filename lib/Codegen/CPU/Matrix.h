@@ -50,11 +50,13 @@ public:
   /// whole vectors, and to transpose, whole squares of them.
   void pack(const Block &block, const Matrix &matrix) const;
 
-  /// Takes a vector of a line, and the place in the line at which it starts.
-  using Store = llvm::function_ref<void(Integer, mlir::Value)>;
-  /// Fills `matrix` column by column, each with what `read` stores for it.
-  void packColumns(Integer rows, Integer columns, const Matrix &matrix,
-                   llvm::function_ref<void(Integer, Store)> read) const;
+  /// Evaluates `rows` of the block that `reader` reads.
+  void pack(const BlockReader &reader, Range rows, const Matrix &matrix) const;
+
+  /// Fills `matrix` with the lines that `read` visits, as its columns.
+  void
+  packColumns(Integer rows, Integer columns, const Matrix &matrix,
+              llvm::function_ref<void(Range, BlockReader::Visit)> read) const;
 
   /// Gives `block`, which is of a result of the kernel's anchor, to the
   /// outputs. `produce` gives the lanes at a row and a column of the block.

@@ -1,5 +1,6 @@
 #include "RegisterTile.h"
 
+#include "PrefetchQueue.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -8,6 +9,9 @@ using namespace mlir;
 namespace halfulp::cpu {
 
 using Values = KernelBuilder::Values;
+
+/// The length of a whole segment, over which a tile's sums are fetched.
+static constexpr int64_t kUsualTerms = 256;
 
 RegisterTile::RegisterTile(const Machine &machine, Type element,
                            int64_t vectors)
@@ -23,13 +27,14 @@ RegisterTile::Left RegisterTile::Left::skip(KernelBuilder &builder,
 
 Values RegisterTile::multiply(KernelBuilder &builder, const Left &left,
                               const Matrix &right, Integer row, Integer column,
-                              Integer depth, Values sums) const {
+                              Integer depth, Values sums,
+                              Fetches fetches) const {
   if (sums.empty())
     sums.assign(rows * vectors, builder.constant(right.element, 0, width));
   Matrix lefts = left.transposed ? left.matrix.from(builder, 0, row)
                                  : left.matrix.from(builder, row, 0);
   Matrix rights = right.from(builder, 0, column);
-  return builder.loop(0, depth, 1, sums, [&](Integer term, ValueRange before) {
+  auto addTerm = [&](Integer term, ValueRange before) {
     Matrix leftTerm = left.transposed ? lefts.from(builder, term, 0)
                                       : lefts.from(builder, 0, term);
     Matrix rightTerm = rights.from(builder, term, 0);
@@ -45,7 +50,29 @@ Values RegisterTile::multiply(KernelBuilder &builder, const Left &left,
                                             before[after.size()]));
     }
     return after;
+  };
+  if (!fetches.lines)
+    return builder.loop(0, depth, 1, sums, addTerm);
+
+  constexpr int64_t kStep = PrefetchQueue::kTermsPerLine;
+  int64_t sumsPerStep =
+      llvm::divideCeil(rows * getColumns() * kStep, kUsualTerms);
+  Integer steps = depth / kStep;
+  sums = builder.loop(0, steps, 1, sums, [&](Integer step, ValueRange before) {
+    Value line = LLVM::IntToPtrOp::create(
+        builder, builder.getPointerType(),
+        builder.load(builder.getI64Type(), fetches.lines, step));
+    prefetchToSecondLevel(builder, line);
+    prefetchToSecondLevel(builder, builder.advance(fetches.sums, right.element,
+                                                   step * sumsPerStep));
+    Values after = before;
+    for (int64_t term : llvm::seq(kStep))
+      after = addTerm(step * kStep + term, after);
+    return after;
   });
+  return depth.isMultipleOf(kStep)
+             ? sums
+             : builder.loop(steps * kStep, depth, 1, sums, addTerm);
 }
 
 Values RegisterTile::load(KernelBuilder &builder, const Matrix &tile) const {
@@ -60,14 +87,6 @@ void RegisterTile::store(KernelBuilder &builder, ValueRange sums,
                          const Matrix &tile) const {
   for (int64_t index : llvm::seq(rows * vectors))
     tile.store(builder, sums[index], index / vectors, index % vectors * width);
-}
-
-void RegisterTile::prefetch(KernelBuilder &builder, const Matrix &tile) const {
-  int64_t line = kCacheLine / getByteWidth(tile.element);
-  for (int64_t row : llvm::seq(rows))
-    for (int64_t column = 0; column < getColumns(); column += line)
-      LLVM::Prefetch::create(builder, tile.from(builder, row, column).data,
-                             /*rw=*/0, /*hint=*/3, /*cache=*/1);
 }
 
 void RegisterTile::cover(KernelBuilder &builder, Integer rowCount,

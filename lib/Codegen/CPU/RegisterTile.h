@@ -27,18 +27,25 @@ struct RegisterTile {
     Left skip(KernelBuilder &builder, Integer terms) const;
   };
 
+  /// What to ask the caches for while multiplying.
+  struct Fetches {
+    /// As a `PrefetchQueue` gives them, or null to ask for nothing.
+    mlir::Value lines;
+    /// Consecutive memory as large as the tile's sums.
+    mlir::Value sums;
+  };
+
   /// Continues the chain of each of `sums`, or starts from +0 if there are
   /// none, through `depth` terms of the tile at `row` and `column`.
   KernelBuilder::Values multiply(KernelBuilder &builder, const Left &left,
                                  const Matrix &right, Integer row,
                                  Integer column, Integer depth,
-                                 KernelBuilder::Values sums) const;
+                                 KernelBuilder::Values sums,
+                                 Fetches fetches = {}) const;
 
   KernelBuilder::Values load(KernelBuilder &builder, const Matrix &tile) const;
   void store(KernelBuilder &builder, mlir::ValueRange sums,
              const Matrix &tile) const;
-  /// Asks for the tile's cache lines, to be written soon.
-  void prefetch(KernelBuilder &builder, const Matrix &tile) const;
 
   /// Runs `body` on the row and the column of each tile that covers a matrix.
   void cover(KernelBuilder &builder, Integer rowCount, Integer columnCount,

@@ -11,6 +11,10 @@ int64_t Machine::getWidth(Type element) const {
   return std::max<int64_t>(vectorBits / 8 / bytes, 1);
 }
 
+void prefetchToSecondLevel(KernelBuilder &builder, Value address) {
+  LLVM::Prefetch::create(builder, address, /*rw=*/0, /*hint=*/2, /*cache=*/1);
+}
+
 Integer Scratch::reserve(Type element, Integer count) {
   Integer size = roundUp(count * getByteWidth(element), kCacheLine);
   return std::exchange(bytes, bytes + size);

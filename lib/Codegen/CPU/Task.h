@@ -34,6 +34,9 @@ struct Machine {
   int64_t getWidth() const { return std::max<int64_t>(vectorBits / 32, 1); }
 };
 
+/// It cannot fault, so `address` may be anywhere.
+void prefetchToSecondLevel(KernelBuilder &builder, mlir::Value address);
+
 /// Lays out a thread's scratch memory.
 class Scratch {
 public:

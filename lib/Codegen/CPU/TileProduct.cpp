@@ -3,6 +3,7 @@
 #include "halfulp/Support/Target.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 
@@ -10,17 +11,38 @@ namespace halfulp::cpu {
 
 using Values = KernelBuilder::Values;
 
-static constexpr int64_t kStripRows = 64;
 static constexpr int64_t kMaxTileRows = 1024;
 static constexpr int64_t kMaxTileColumns = 384;
 /// Fewer multiply-adds than this are not worth waking a thread for.
 static constexpr int64_t kMinTermsPerThread = 1 << 19;
+
+static Integer choose(KernelBuilder &builder, Value condition, Integer onTrue,
+                      Integer onFalse) {
+  if (onTrue.isSameAs(onFalse))
+    return onTrue;
+  if (APInt known; matchPattern(condition, m_ConstantInt(&known)))
+    return known.isZero() ? onFalse : onTrue;
+  Value first = builder.get(onTrue);
+  return {builder, builder.select(condition, first, builder.get(onFalse)),
+          std::min(onTrue.getAlignment(), onFalse.getAlignment())};
+}
+
+/// A low strip stays in the first-level cache from its packing to its last use.
+/// One that is turned needs whole cache lines of rows, as scales do.
+static int64_t chooseStripRows(ordered::ContractionOpInterface op) {
+  Position batch(cast<TensorType>(op.getLhs().getType()).getRank() - 2);
+  return Block{op.getLhs(), batch, {}, {}}.hasContiguousRows() &&
+                 !op.getChained()
+             ? 8
+             : 32;
+}
 
 TileProduct::TileProduct(KernelScope &scope, const Machine &machine,
                          ordered::ContractionOpInterface op, Integer threads,
                          Integer products, Scratch &scratch)
     : scope(scope), builder(scope.getBuilder()), op(op),
       type(getElementTypeOrSelf(op->getResult(0))), tile(machine, type, 3),
+      stripRows(chooseStripRows(op)),
       rows(scope.getSizes(op->getResult(0)).end()[-2]),
       columns(scope.getSizes(op->getResult(0)).back()),
       depth(scope.getSizes(op.getLhs()).back()) {
@@ -29,16 +51,17 @@ TileProduct::TileProduct(KernelScope &scope, const Machine &machine,
   int64_t longest = std::min<int64_t>(op.getSegment(),
                                       depth.getConstant().value_or(INT64_MAX));
   packedDepth = llvm::alignTo(longest, tile.width) + tile.width;
-  leftOffset = scratch.reserve(type, packedDepth * kStripRows);
+  leftOffset = scratch.reserve(type, packedDepth * stripRows);
   rightOffset = scratch.reserve(type, packedDepth * tileColumns);
   stagingOffset =
       scratch.reserve(type, Packer::getStagingSize(packedDepth, tile.width));
   sumsOffset = scratch.reserve(type, tileRows * tileColumns);
-  Integer longestLine = max(max(packedDepth, tileColumns), kStripRows);
+  Integer longestLine = max(max(packedDepth, tileColumns), stripRows);
   tableOffset = scratch.reserve(
       builder.getI64Type(), BlockReader::getTableSize(longestLine, tile.width));
+  queueOffset = PrefetchQueue::reserve(builder, scratch, longest);
   if (!op.getChainScales().empty())
-    scales.emplace(op.getChainScales(), tile, longest, kStripRows, tileColumns,
+    scales.emplace(op.getChainScales(), tile, longest, stripRows, tileColumns,
                    scratch);
 }
 
@@ -54,20 +77,15 @@ void TileProduct::chooseTile(Integer threads, Integer products) {
   Integer count = roundUp(down * across, wanted);
   Value byRows =
       builder.less(divideUp(columns, across), divideUp(rows, down) / 2);
-  auto choose = [&](Integer ifByRows, Integer otherwise) {
-    Value onTrue = builder.get(ifByRows);
-    return Integer(builder,
-                   builder.select(byRows, onTrue, builder.get(otherwise)));
-  };
   Integer moreDown = divideUp(count, across),
           moreAcross = divideUp(count, down);
-  down = choose(moreDown, down);
-  across = choose(across, moreAcross);
+  down = choose(builder, byRows, moreDown, down);
+  across = choose(builder, byRows, across, moreAcross);
   tileRows = roundUp(divideUp(rows, down), std::max(tile.rows, tile.width));
   tileColumns = roundUp(divideUp(columns, across), tile.getColumns());
 }
 
-void TileProduct::emit(const Task &task, const Place &place,
+void TileProduct::emit(const Task &task, const Place &place, const Place &next,
                        Finish finish) const {
   Packer packer(scope, tile.width, task.getScratch(stagingOffset),
                 task.getScratch(tableOffset));
@@ -82,22 +100,36 @@ void TileProduct::emit(const Task &task, const Place &place,
     packer.pack({op.getRhs(), place.rightBatch, terms, place.columns}, right);
     if (scales)
       scales->packRight(task, place.rightBatch, terms, place.columns);
-    builder.loop(0, place.rows.size, kStripRows, [&](Integer row) {
+    Place upcoming = getNextSegment(place, terms, next);
+    // All strips have the same terms, and so share a table of them.
+    Block lefts{op.getLhs(), place.leftBatch, place.rows, terms};
+    std::optional<BlockReader> leftRows;
+    if (lefts.hasContiguousRows())
+      leftRows.emplace(scope, lefts, tile.width, task.getScratch(tableOffset));
+    builder.loop(0, place.rows.size, stripRows, [&](Integer row) {
       Range strip = {place.rows.first + row,
-                     min(kStripRows, place.rows.size - row)};
-      RegisterTile::Left left =
-          packLeft(packer, {op.getLhs(), place.leftBatch, strip, terms},
-                   task.getScratch(leftOffset));
+                     min(stripRows, place.rows.size - row)};
+      // The left factor is read an element at a time, so either layout will do.
+      Value data = task.getScratch(leftOffset);
+      RegisterTile::Left left = {{type, data, packedDepth}, !leftRows};
+      if (leftRows) {
+        packer.pack(*leftRows, {row, strip.size}, left.matrix);
+      } else {
+        left.matrix = getPanels(data, std::max(tile.rows, tile.width));
+        packer.pack(
+            Block{op.getLhs(), place.leftBatch, strip, terms}.transpose(),
+            left.matrix);
+      }
       if (scales)
         scales->packLeft(task, place.leftBatch, strip, terms);
-      Matrix stripSums = sums.from(builder, row, 0);
-      tile.cover(
-          builder, strip.size, place.columns.size, [&](Integer i, Integer j) {
-            Matrix own = stripSums.from(builder, i, j);
-            tile.prefetch(builder, own);
-            Values segment = sumSegment(task, left, right, i, j, terms.size);
-            addSegment(segment, own, builder.equal(done, 0));
-          });
+      // With one segment, a strip is finished before the next starts.
+      Matrix stripSums = sums.from(
+          builder,
+          choose(builder, builder.less(op.getSegment(), length), row, 0), 0);
+      multiply(task,
+               {left, right, stripSums, strip.size, place.columns.size,
+                terms.size, builder.equal(done, 0)},
+               listLines(task, place, terms, upcoming, row));
       builder.when(builder.equal(done + terms.size, length), [&] {
         packer.unpack(
             {op->getResult(0), place.resultBatch, strip, place.columns},
@@ -110,33 +142,110 @@ void TileProduct::emit(const Task &task, const Place &place,
   });
 }
 
+/// What is packed after `terms`: the same tile's next segment, or else the next
+/// tile's first.
+TileProduct::Place TileProduct::getNextSegment(const Place &place, Range terms,
+                                               const Place &next) const {
+  Value stays = builder.less(terms.end(), place.terms.end());
+  auto either = [&](Range own, Range other) -> Range {
+    return {choose(builder, stays, own.first, other.first),
+            choose(builder, stays, own.size, other.size)};
+  };
+  Place upcoming = {
+      place.leftBatch,
+      place.rightBatch,
+      {},
+      either(place.rows, next.rows),
+      either(place.columns, next.columns),
+      either({terms.end(), place.terms.end() - terms.end()}, next.terms)};
+  upcoming.terms.size = min(upcoming.terms.size, op.getSegment());
+  for (auto [batch, other] :
+       {std::pair(&upcoming.leftBatch, &next.leftBatch),
+        std::pair(&upcoming.rightBatch, &next.rightBatch)})
+    for (auto [own, coordinate] : llvm::zip_equal(*batch, *other))
+      own = choose(builder, stays, own.getBase(), coordinate.getBase());
+  return upcoming;
+}
+
+/// What to fetch during the strip at `row`, the most urgent first.
+PrefetchQueue TileProduct::listLines(const Task &task, const Place &place,
+                                     Range terms, const Place &upcoming,
+                                     Integer row) const {
+  Range strip =
+      Range::clip(place.rows.first + row, stripRows, place.rows.end());
+  Integer tiles = divideUp(strip.size, tile.rows) *
+                  (place.columns.size / tile.getColumns());
+  PrefetchQueue queue(scope, tile.width, task.getScratch(queueOffset),
+                      op.getChained() ? 0 : tiles * terms.size);
+  // In each of these, a block that is not wanted now has no rows.
+  Value isLast = builder.equal(terms.end(), place.terms.end());
+  Range below = {strip.end(), min(stripRows, place.rows.end() - strip.end())};
+  Value wraps = builder.equal(below.size, 0);
+  auto either = [&](Range next, Range own) -> Range {
+    return {choose(builder, wraps, next.first, own.first),
+            choose(builder, wraps, next.size, own.size)};
+  };
+  queue.addFactor(
+      {op.getLhs(), place.leftBatch,
+       either({upcoming.rows.first, min(upcoming.rows.size, stripRows)}, below),
+       either(upcoming.terms, terms)});
+  queue.addFactor(
+      {op.getRhs(), upcoming.rightBatch, upcoming.terms, upcoming.columns},
+      row / stripRows, divideUp(place.rows.size, stripRows));
+  queue.addResult({op->getResult(0),
+                   place.resultBatch,
+                   {strip.first, choose(builder, isLast, strip.size, 0)},
+                   place.columns});
+  queue.close(terms.size);
+  return queue;
+}
+
+/// Whole panels take the whole register tile, and the last as much as it needs.
+void TileProduct::multiply(const Task &task, const Strip &strip,
+                           const PrefetchQueue &queue) const {
+  auto run = [&](const RegisterTile &part, Integer row, Integer column,
+                 RegisterTile::Fetches fetches) {
+    Matrix own = strip.sums.from(builder, row, column);
+    addSegment(part, sumSegment(task, part, strip, row, column, fetches), own,
+               strip.isFirst);
+  };
+  Integer vectors = divideUp(strip.columns, tile.width);
+  Integer panels = vectors / tile.vectors;
+  std::optional<int64_t> lastVectors =
+      (divideUp(columns, tile.width) % tile.vectors).getConstant();
+  builder.loop(0, strip.rows, tile.rows, [&](Integer row) {
+    builder.loop(0, panels, 1, [&](Integer panel) {
+      run(tile, row, panel * tile.getColumns(),
+          {queue.take(strip.terms),
+           strip.sums
+               .from(builder, row + tile.rows,
+                     panel * (tile.rows * tile.getColumns()))
+               .data});
+    });
+    for (RegisterTile part = tile; --part.vectors;)
+      if (lastVectors.value_or(part.vectors) == part.vectors)
+        builder.when(builder.equal(vectors % tile.vectors, part.vectors),
+                     [&] { run(part, row, panels * tile.getColumns(), {}); });
+  });
+}
+
 Matrix TileProduct::getPanels(Value data, int64_t panelColumns) const {
   return {type, data, panelColumns, panelColumns, packedDepth * panelColumns};
 }
 
-/// The left factor is read an element at a time, so either layout will do.
-RegisterTile::Left TileProduct::packLeft(const Packer &packer,
-                                         const Block &block, Value data) const {
-  if (block.hasContiguousRows()) {
-    Matrix matrix{type, data, packedDepth};
-    packer.pack(block, matrix);
-    return {matrix, false};
-  }
-  Matrix matrix = getPanels(data, std::max(tile.rows, tile.width));
-  packer.pack(block.transpose(), matrix);
-  return {matrix, true};
-}
-
 /// A segment's sums for the register tile at `row` and `column`.
-Values TileProduct::sumSegment(const Task &task, const RegisterTile::Left &left,
-                               const Matrix &right, Integer row, Integer column,
-                               Integer terms) const {
+Values TileProduct::sumSegment(const Task &task, const RegisterTile &part,
+                               const Strip &strip, Integer row, Integer column,
+                               RegisterTile::Fetches fetches) const {
+  const RegisterTile::Left &left = strip.left;
+  const Matrix &right = strip.right;
+  Integer terms = strip.terms;
   if (!op.getChained())
-    return tile.multiply(builder, left, right, row, column, terms, {});
-  Values zeros(tile.rows * tile.vectors, builder.constant(type, 0, tile.width));
+    return part.multiply(builder, left, right, row, column, terms, {}, fetches);
+  Values zeros(part.rows * part.vectors, builder.constant(type, 0, part.width));
   return builder.loop(
       0, terms, kChainTerms, zeros, [&](Integer first, ValueRange before) {
-        Values sums = tile.multiply(builder, left.skip(builder, first),
+        Values sums = part.multiply(builder, left.skip(builder, first),
                                     right.skip(builder, first), row, column,
                                     min(kChainTerms, terms - first), {});
         for (auto [index, sum] : llvm::enumerate(sums)) {
@@ -145,8 +254,8 @@ Values TileProduct::sumSegment(const Task &task, const RegisterTile::Left &left,
             continue;
           }
           Value scale = scales->multiply(
-              task, first / kChainTerms, row + index / tile.vectors,
-              column + index % tile.vectors * tile.width);
+              task, first / kChainTerms, row + index / part.vectors,
+              column + index % part.vectors * part.width);
           sum = math::FmaOp::create(builder, sum, builder.convert(scale, type),
                                     before[index]);
         }
@@ -154,20 +263,20 @@ Values TileProduct::sumSegment(const Task &task, const RegisterTile::Left &left,
       });
 }
 
-void TileProduct::addSegment(ValueRange segment, const Matrix &sums,
-                             Value isFirst) const {
+void TileProduct::addSegment(const RegisterTile &part, ValueRange segment,
+                             const Matrix &sums, Value isFirst) const {
   auto addTo = [&](Values totals) {
     for (auto [total, sum] : llvm::zip_equal(totals, segment))
       total = arith::AddFOp::create(builder, total, sum);
-    tile.store(builder, totals, sums);
+    part.store(builder, totals, sums);
   };
   builder.branch(
       isFirst,
       [&] {
         // A chain that underflows can be −0, which no sum is (N10).
-        addTo(Values(segment.size(), builder.constant(type, 0, tile.width)));
+        addTo(Values(segment.size(), builder.constant(type, 0, part.width)));
       },
-      [&] { addTo(tile.load(builder, sums)); });
+      [&] { addTo(part.load(builder, sums)); });
 }
 
 } // namespace halfulp::cpu

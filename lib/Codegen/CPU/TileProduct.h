@@ -4,6 +4,7 @@
 #define HALFULP_LIB_CODEGEN_CPU_TILEPRODUCT_H
 
 #include "ChainScales.h"
+#include "PrefetchQueue.h"
 
 namespace halfulp::cpu {
 
@@ -15,7 +16,8 @@ namespace halfulp::cpu {
 /// - after the last one, hands each strip to the epilogue while it is warm.
 ///
 /// Packing evaluates the factors, so their casts, views and decoding cost no
-/// pass of their own.
+/// pass of their own. While a strip is multiplied, what the next steps will
+/// pack and write is fetched.
 class TileProduct {
 public:
   /// Chooses a tile such that `threads` share those of so many `products`
@@ -32,7 +34,9 @@ public:
   /// Gives the result's lanes from finished sums at a column of the tile.
   using Finish = llvm::function_ref<mlir::Value(mlir::Value, Integer)>;
 
-  void emit(const Task &task, const Place &place, Finish finish = {}) const;
+  /// `next` is a guess at the tile that this thread will have after this one.
+  void emit(const Task &task, const Place &place, const Place &next,
+            Finish finish = {}) const;
 
   /// The tiles of one of the result's matrices.
   Tiling getTiling() const { return {rows, columns, tileRows, tileColumns}; }
@@ -43,22 +47,36 @@ public:
 private:
   void chooseTile(Integer threads, Integer products);
   Matrix getPanels(mlir::Value data, int64_t panelColumns) const;
-  RegisterTile::Left packLeft(const Packer &packer, const Block &block,
-                              mlir::Value data) const;
-  KernelBuilder::Values sumSegment(const Task &task,
-                                   const RegisterTile::Left &left,
-                                   const Matrix &right, Integer row,
-                                   Integer column, Integer terms) const;
-  void addSegment(mlir::ValueRange segment, const Matrix &sums,
-                  mlir::Value isFirst) const;
+  Place getNextSegment(const Place &place, Range terms,
+                       const Place &next) const;
+  PrefetchQueue listLines(const Task &task, const Place &place, Range terms,
+                          const Place &upcoming, Integer row) const;
+
+  /// A strip's packed factors for one segment, and its sums.
+  struct Strip {
+    RegisterTile::Left left;
+    Matrix right, sums;
+    Integer rows, columns, terms;
+    mlir::Value isFirst;
+  };
+  void multiply(const Task &task, const Strip &strip,
+                const PrefetchQueue &queue) const;
+  KernelBuilder::Values sumSegment(const Task &task, const RegisterTile &part,
+                                   const Strip &strip, Integer row,
+                                   Integer column,
+                                   RegisterTile::Fetches fetches) const;
+  void addSegment(const RegisterTile &part, mlir::ValueRange segment,
+                  const Matrix &sums, mlir::Value isFirst) const;
 
   KernelScope &scope;
   KernelBuilder &builder;
   mutable ordered::ContractionOpInterface op;
   mlir::Type type;
   RegisterTile tile;
+  int64_t stripRows;
   Integer rows, columns, depth, tileRows, tileColumns, packedDepth;
-  Integer leftOffset, rightOffset, stagingOffset, sumsOffset, tableOffset;
+  Integer leftOffset, rightOffset, stagingOffset, sumsOffset, tableOffset,
+      queueOffset;
   std::optional<ChainScales> scales;
 };
 

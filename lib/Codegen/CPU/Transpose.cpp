@@ -75,9 +75,14 @@ private:
           {getElementTypeOrSelf(tensor), task.getScratch(offset), getPitch()});
       Packer(scope, width, task.getScratch(stagingOffset))
           .packColumns(down.size, lines.size, tiles.back(),
-                       [&](Integer line, Packer::Store store) {
-                         readLine(tensor, batch, down, lines.first + line,
-                                  store);
+                       [&](Range some, BlockReader::Visit visit) {
+                         builder.loop(0, some.size, 1, [&](Integer line) {
+                           readLine(tensor, batch, down,
+                                    lines.first + some.first + line,
+                                    [&](Integer place, Value lanes) {
+                                      visit(line, place, lanes);
+                                    });
+                         });
                        });
     }
     Integer first =
@@ -94,7 +99,7 @@ private:
   }
 
   void readLine(Value tensor, const Position &batch, Range down, Integer line,
-                Packer::Store store) {
+                function_ref<void(Integer, Value)> store) {
     Position position = batch;
     position.emplace_back();
     position.append(

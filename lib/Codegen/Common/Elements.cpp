@@ -76,7 +76,8 @@ void Elements::write(const Kernel::Output &output, Integer row,
   Integer offset = scope.getRowStart(output, row) + column;
   accesses.push_back(
       {output.destination, Coordinate::consecutive(offset, width)});
-  builder.store(lanes, scope.getBuffer(output.destination), offset, mask);
+  if (!rehearses)
+    builder.store(lanes, scope.getBuffer(output.destination), offset, mask);
 }
 
 void Elements::finish(Value result, Value lanes, Integer row, Integer column) {
@@ -152,6 +153,8 @@ Value Elements::load(Value tensor, PositionRef position, Guard guard) {
   Value buffer = scope.getBuffer(tensor);
   Coordinate offset = linearize(builder, position, scope.getSizes(tensor));
   accesses.push_back({tensor, offset});
+  if (rehearses)
+    return builder.constant(element, 0, width);
   if (offset.isUniform())
     return builder.load(element, buffer, offset.getBase(), 1, guard.any);
   Value allowed = builder.both(guard.lanes, guard.any);
@@ -194,6 +197,8 @@ Value Elements::compute(linalg::GenericOp op, PositionRef position,
     values.map(
         op.getMatchingBlockArgument(input),
         evaluate(input->get(), locateSource(scope, *input, position), guard));
+  if (rehearses)
+    return builder.constant(getElementTypeOrSelf(op.getResult(0)), 0, width);
   auto lookup = [&](Value value) {
     return values.contains(value) ? values.lookup(value)
                                   : scope.getScalar(value);

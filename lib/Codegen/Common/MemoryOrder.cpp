@@ -55,10 +55,19 @@ static Order follow(linalg::GenericOp op) {
     return countVarying(a->get()) < countVarying(b->get());
   });
   AffineMap map = op.getMatchingIndexingMap(widest);
-  for (unsigned dimension : getMemoryOrder(widest->get()))
-    for (LinearIndex::Term term :
-         llvm::reverse(LinearIndex::get(map.getResult(dimension)).terms))
+  // Of an image's windows and their taps, the longer is the one to run along.
+  auto getLength = [&](LinearIndex::Term term) {
+    return static_cast<uint64_t>(
+        getType(op.getResult(0)).getDimSize(term.loop));
+  };
+  for (unsigned dimension : getMemoryOrder(widest->get())) {
+    auto terms = LinearIndex::get(map.getResult(dimension)).terms;
+    llvm::sort(terms, [&](auto a, auto b) {
+      return std::pair(getLength(a), a.loop) < std::pair(getLength(b), b.loop);
+    });
+    for (LinearIndex::Term term : llvm::reverse(terms))
       order.insert(term.loop);
+  }
   return order;
 }
 

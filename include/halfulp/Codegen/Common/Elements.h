@@ -26,6 +26,14 @@ public:
   Elements(KernelScope &scope, int64_t width, mlir::Value mask = {})
       : scope(scope), builder(scope.getBuilder()), width(width), mask(mask) {}
 
+  /// One that only finds its accesses. It touches no memory, follows no lookup,
+  /// and gives zeros.
+  static Elements rehearse(KernelScope &scope, int64_t width) {
+    Elements elements(scope, width);
+    elements.rehearses = true;
+    return elements;
+  }
+
   /// The lanes of `tensor` at `position`.
   mlir::Value read(mlir::Value tensor, llvm::ArrayRef<Coordinate> position);
   /// The lanes of `tensor` in `row`, from `column` on.
@@ -107,6 +115,7 @@ private:
   KernelBuilder &builder;
   int64_t width;
   mlir::Value mask;
+  bool rehearses = false;
   llvm::DenseMap<mlir::Value, mlir::Value> bound;
   llvm::DenseMap<mlir::Value, llvm::SmallVector<Evaluated, 1>> evaluated;
   llvm::SmallVector<Located, 0> located;
