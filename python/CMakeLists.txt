@@ -18,7 +18,7 @@ find_package(nanobind CONFIG REQUIRED PATHS ${nanobind_folder}/cmake NO_DEFAULT_
 set(package ${CMAKE_CURRENT_BINARY_DIR}/halfulp)
 
 nanobind_add_module(HalfulpPython NB_SUPPRESS_WARNINGS
-  native/Enqueue.cpp native/Function.cpp native/Module.cpp native/Tensors.cpp)
+  native/Enqueue.cpp native/Function.cpp native/Module.cpp native/ResultPool.cpp native/Tensors.cpp)
 target_link_libraries(HalfulpPython PRIVATE HalfulpC)
 # Only for its copy of dlpack.h: nothing of torch is linked.
 target_include_directories(HalfulpPython SYSTEM PRIVATE ${torch_folder}/include)

@@ -42,3 +42,6 @@ def gpu_target(major: int, minor: int, /) -> str | None:
 
 def take_failed_check() -> None:
     """Raises the error of a check that has failed in an enqueued kernel. It does not wait."""
+
+def release_memory() -> None:
+    """Frees the working memory and the memory of former results, which are kept for later calls."""

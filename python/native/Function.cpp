@@ -1,5 +1,7 @@
 #include "Function.h"
 
+#include "ResultPool.h"
+
 #include <string>
 
 namespace nb = nanobind;
@@ -13,9 +15,9 @@ struct Results {
 };
 } // namespace
 
-/// The tensor library allocates, which needs no GIL.
+/// Neither the pool nor the tensor library needs the GIL.
 static void *allocateResult(void *userData, size_t index, const int64_t *sizes,
-                            size_t) {
+                            size_t bytes) {
   auto &results = *static_cast<Results *>(userData);
   const HalfulpValueInfo &info = results.infos[index];
   DLTensor prototype = {.data = nullptr,
@@ -25,6 +27,10 @@ static void *allocateResult(void *userData, size_t index, const int64_t *sizes,
                         .shape = const_cast<int64_t *>(sizes),
                         .strides = nullptr,
                         .byte_offset = 0};
+  if (bytes >= kLeastPooledBytes) {
+    results.tensors[index] = allocatePooled(prototype, bytes);
+    return results.tensors[index] ? getData(results.tensors[index]) : nullptr;
+  }
   // The runtime reports a failure itself, with the result's name and size.
   auto ignoreError = [](void *, const char *, const char *) {};
   DLManagedTensorVersioned *tensor = nullptr;

@@ -1,6 +1,7 @@
 // The module halfulp._native: the C API for Python. _native.pyi documents it.
 
 #include "Function.h"
+#include "ResultPool.h"
 #include "halfulp-c/Compiler.h"
 
 #include <nanobind/stl/map.h>
@@ -100,6 +101,10 @@ NB_MODULE(_native, module) {
   module.def("report", report);
   module.def("gpu_target", halfulpGetGpuTarget);
   module.def("take_failed_check", [] { check(halfulpTakeFailedCheck()); });
+  module.def("release_memory", [] {
+    emptyPool();
+    halfulpReleaseCachedMemory();
+  });
   // Dynamo's caches hold compiled functions until the interpreter is gone.
   nb::set_leak_warnings(false);
 }
