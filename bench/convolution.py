@@ -114,8 +114,7 @@ def measure(layer: Layer, dtype: torch.dtype, quick: bool) -> Iterator[tuple[str
         yield role, flops / own / 1e9, 2 * m * n * k / of_gemm / 1e9, flops / of_peer / 1e9
 
 
-def report(threads: int, quick: bool) -> None:
-    torch.set_num_threads(threads)
+def report(quick: bool) -> None:
     torch.manual_seed(0)
     layers = (Layer("3x3/2", 8, 8, (8, 8), 3, stride=2),) if quick else LAYERS
     roles = ("y", "dx", "dW")

@@ -1,15 +1,17 @@
-"""GFLOP/s of the matrix products in distilgpt2's training step, beside other libraries and the FMA peak.
+"""GFLOP/s of the matrix products in the steps of GPT-2 and Llama, beside other libraries and the FMA peak.
 
 Each library runs in a process of its own, one at a time, so that no idle pool's spinning slows another.
 """
 
 import json
 import os
+import statistics
 import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
+from goals import Goal
 from table import print_table
 
 HERE = Path(__file__).parent
@@ -18,11 +20,16 @@ ROUNDS = 2
 TOKENS = 512
 # Each linear layer's inputs and outputs.
 LAYERS = {
-    "qkv": (768, 2304),
-    "attention out": (768, 768),
-    "MLP in": (768, 3072),
-    "MLP out": (3072, 768),
-    "head": (768, 50257),
+    "GPT-2 qkv": (768, 2304),
+    "GPT-2 attention out": (768, 768),
+    "GPT-2 MLP in": (768, 3072),
+    "GPT-2 MLP out": (3072, 768),
+    "GPT-2 head": (768, 50257),
+    "Llama q, o": (576, 576),
+    "Llama k, v": (576, 192),
+    "Llama gate, up": (576, 1536),
+    "Llama down": (1536, 576),
+    "Llama head": (576, 49152),
 }
 
 
@@ -44,8 +51,9 @@ def products(quick: bool) -> list[dict[str, Any]]:
 def measure_peak(threads: int, quick: bool, folder: Path) -> float:
     program = folder / "fma_peak"
     subprocess.run(["clang", "-O2", "-march=native", "-pthread", HERE / "fma_peak.c", "-o", program], check=True)
-    command = [str(program), str(threads), str(10**6 if quick else 10**8)]
-    return max(float(subprocess.check_output(command)) for _ in range(5))
+    command = [str(program), str(threads), str(10**6 if quick else 10**7)]
+    # Runs about as short as the products, since the best of those counts too.
+    return max(float(subprocess.check_output(command)) for _ in range(40))
 
 
 def measure_library(library: str, request: dict[str, Any]) -> dict[str, Any]:
@@ -60,20 +68,31 @@ def measure_library(library: str, request: dict[str, Any]) -> dict[str, Any]:
     return answer
 
 
-def report(threads: int, quick: bool, folder: Path) -> None:
+def report(threads: int, quick: bool, folder: Path) -> list[Goal]:
     cases = products(quick)
-    peak = measure_peak(threads, quick, folder)
-    request = {"cases": cases, "threads": threads, "seconds": 0.01 if quick else 0.3}
-    rounds = [{name: measure_library(name, request) for name in LIBRARIES} for _ in range(1 if quick else ROUNDS)]
+    request = {"cases": cases, "threads": threads, "seconds": 0.01 if quick else 0.15}
+    peak, rounds = 0.0, []
+    for _ in range(1 if quick else ROUNDS):
+        peak = max(peak, measure_peak(threads, quick, folder))
+        rounds.append({name: measure_library(name, request) for name in LIBRARIES})
 
     print(f"Matrix products, GFLOP/s, best call of {len(rounds)} rounds. The f32 FMA peak is {peak:.0f}.")
     print("; ".join(rounds[0][name]["version"] for name in LIBRARIES), end="\n\n")
     rows = []
+    ratios: dict[str, list[tuple[float, float]]] = {"bf16": [], "f32": []}
     for index, case in enumerate(cases):
         # A library that lacks the type reports 0.
         ours, *peers = (max(answers[name]["rates"][index] for answers in rounds) for name in LIBRARIES)
+        ratios[case["dtype"]].append((ours / peak, ours / max(peers)))
         sizes = " x ".join(map(str, case["sizes"]))
-        rates = [f"{rate:.1f}" if rate else "-" for rate in (ours, *peers)]
-        ratios = [f"{ours / max(peers):.2f}", f"{ours / peak:.0%}"]
-        rows.append([case["name"], sizes, case["layout"], case["dtype"], *rates, *ratios])
+        rates = [f"{rate:.0f}" if rate else "-" for rate in (ours, *peers)]
+        shares = [f"{ours / max(peers):.2f}", f"{ours / peak:.0%}"]
+        rows.append([case["name"], sizes, case["layout"], case["dtype"], *rates, *shares])
     print_table(["product", "M x N x K", "layout", "type", *LIBRARIES, "over the best peer", "of peak"], rows)
+    return [
+        Goal(f"products in {dtype}: median {name}", statistics.median(column), bound)
+        for dtype, pairs in ratios.items()
+        for name, column, bound in zip(
+            ("share of FMA peak", "speed over the best peer"), zip(*pairs, strict=True), (0.85, 1), strict=True
+        )
+    ]

@@ -13,6 +13,8 @@ import numpy as np
 
 # A library that emulates bf16 needs most of a minute for one product, and gets no second try at it.
 PATIENCE_SECONDS = 15
+# Repeated to fill the factors, which is much faster than drawing them. Its length is prime, so that no rows are equal.
+NOISES = np.random.default_rng(0).random((2, 1_000_003), np.float32) - 0.5
 Product = Callable[[Any, Any], Any]
 
 
@@ -73,10 +75,9 @@ PRODUCTS: dict[str, Product] = {"NN": lambda a, b: a @ b, "NT": lambda a, b: a @
 def measure(library: Library, layout: str, dtype: str, sizes: tuple[int, int, int], seconds: float) -> float:
     """GFLOP/s of the fastest call, if its result is right."""
     m, n, k = sizes
-    generator = np.random.default_rng(0)
     a, b = (
-        generator.random(shape[::-1] if stored == "T" else shape, np.float32) - 0.5
-        for shape, stored in zip(((m, k), (k, n)), layout, strict=True)
+        np.resize(noise, shape[::-1] if stored == "T" else shape)
+        for noise, shape, stored in zip(NOISES, ((m, k), (k, n)), layout, strict=True)
     )
     operands = [
         library.from_numpy(each.astype(ml_dtypes.bfloat16 if dtype == "bf16" else np.float32)) for each in (a, b)

@@ -3,13 +3,12 @@
 import copy
 import functools
 import statistics
-import time
 from collections.abc import Callable
-from typing import Any
 
 import torch
-from step import make_model
 from table import print_table
+from timing import seconds_of
+from workloads import gpt2
 
 ROUNDS = 7
 OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
@@ -17,12 +16,6 @@ OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
     "AdamW": torch.optim.AdamW,
 }
 FORMS: dict[str, dict[str, bool]] = {"Halfulp": {}, "eager": {}, "eager, fused": {"fused": True}}
-
-
-def seconds_of(step: Callable[[], Any]) -> float:
-    start = time.perf_counter()
-    step()
-    return time.perf_counter() - start
 
 
 def time_steps(model: torch.nn.Module, make: Callable[..., torch.optim.Optimizer], rounds: int) -> list[float]:
@@ -41,9 +34,8 @@ def time_steps(model: torch.nn.Module, make: Callable[..., torch.optim.Optimizer
     return [statistics.median(column) for column in zip(*seconds, strict=True)]
 
 
-def report(threads: int, quick: bool) -> None:
-    torch.set_num_threads(threads)
-    model = make_model(quick)[0]
+def report(quick: bool) -> None:
+    model = gpt2(1, 1, quick).model
     rows = []
     for name, make in OPTIMIZERS.items():
         medians = time_steps(model, make, 1 if quick else ROUNDS)

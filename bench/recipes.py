@@ -1,49 +1,43 @@
-"""The training step of step.py in bf16, and with all its linears under each recipe."""
+"""GPT-2's training step in bf16, and with all its linears under each recipe."""
 
+import functools
 import statistics
 
-import torch
-from step import Forward, in_bf16, make_model, time_step
 from table import print_table
+from timing import in_turns, ratio
+from workloads import gpt2
 
 RECIPES = ("delayed", "current", "block", "mxfp8", "nvfp4")
 ROUNDS = 5
 
 
-def report(threads: int, quick: bool) -> None:
-    torch.set_num_threads(threads)
-    model, eager, sizes = make_model(quick)
-
-    def compiled(**options: str) -> Forward:
-        return in_bf16(torch.compile(lambda: eager(), backend="halfulp", options={"strict": True, **options}))
-
-    forwards = {"bf16": compiled()} | {recipe: compiled(recipe=recipe) for recipe in RECIPES}
-    first = {name: time_step(model, forward) for name, forward in forwards.items()}
-    unquantized = first["bf16"][1]
+def report(quick: bool) -> None:
+    workload = gpt2(4, 128, quick)
+    workload.start_dynamo()
+    forwards = {"bf16": workload.through_halfulp()} | {each: workload.through_halfulp(recipe=each) for each in RECIPES}
+    steps = {name: functools.partial(workload.time_step, forward) for name, forward in forwards.items()}
+    first = {name: step() for name, step in steps.items()}
+    facts = {name: workload.inspect_step(forward) for name, forward in forwards.items()}
+    unquantized = facts["bf16"][0]
     for recipe in RECIPES:
-        loss = first[recipe][1]
+        loss = facts[recipe][0]
         # The very same loss would mean that nothing was quantized.
         if not 0 < abs(loss / unquantized - 1) < 0.05:
             raise SystemExit(f"{recipe} gives the loss {loss}, and bf16 gives {unquantized}")
-    # Alternating, so that a drift of the machine's speed falls on all alike.
-    seconds: dict[str, list[float]] = {name: [] for name in forwards}
-    for _ in range(1 if quick else ROUNDS):
-        for name, forward in forwards.items():
-            seconds[name].append(time_step(model, forward)[0])
+    seconds = in_turns(steps, 1 if quick else ROUNDS)
 
-    medians = {name: statistics.median(times) for name, times in seconds.items()}
-    print(f"Training step under each recipe: {sizes}\n")
+    print(f"Training step under each recipe: {workload.name}\n")
     print_table(
         ["", "median step, s", "times bf16's", "cold first step, s", "saved, MiB", "loss"],
         [
             [
                 name,
-                f"{medians[name]:.3f}",
-                f"{medians[name] / medians['bf16']:.2f}",
-                f"{cold:.1f}",
+                f"{statistics.median(seconds[name]):.3f}",
+                f"{ratio(seconds['bf16'], seconds[name]):.2f}",
+                f"{first[name]:.1f}",
                 f"{saved / 2**20:.0f}",
                 f"{loss:.4f}",
             ]
-            for name, (cold, loss, saved) in first.items()
+            for name, (loss, saved) in facts.items()
         ],
     )

@@ -1,6 +1,7 @@
 """Times Halfulp beside its peers on this CPU, counts what its GPU kernels do, and prints Markdown tables."""
 
 import argparse
+import importlib
 import os
 import platform
 import re
@@ -8,8 +9,9 @@ import tempfile
 from pathlib import Path
 
 import gemm
+from goals import Goal, plot_goals, print_goals
 
-PARTS = ("gemm", "convolution", "step", "optimizer", "recipes", "gpu")
+PARTS = ("gemm", "step", "ops", "scaling", "convolution", "optimizer", "recipes", "gpu")
 
 
 def processor_name() -> str:
@@ -17,9 +19,21 @@ def processor_name() -> str:
     return found[1] if found else platform.machine()
 
 
+def run_part(part: str, threads: int, quick: bool, folder: Path) -> list[Goal] | None:
+    if part == "gemm":
+        return gemm.report(threads, quick, folder)
+    # PyTorch reads the affinity and the cache folder when it loads.
+    importlib.import_module("torch").set_num_threads(threads)
+    goals: list[Goal] | None = importlib.import_module(part).report(quick)
+    if part == "recipes":
+        importlib.import_module("grouped").report(quick)
+    return goals
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("--only", choices=PARTS, help="run one part")
+    parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS, help="run these parts")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the figures that have a goal")
     parser.add_argument("--threads", type=int, help="how many processors to use (default: all)")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, to see that it runs; the times mean nothing")
     args = parser.parse_args()
@@ -27,38 +41,22 @@ def main() -> None:
     threads = len(processors) if args.threads is None else args.threads
     if not 1 <= threads <= len(processors):
         parser.error(f"--threads must be from 1 to {len(processors)}")
+    if args.plot and not args.plot.parent.is_dir():
+        parser.error(f"--plot: there is no folder {args.plot.parent}")
     # XLA has no setting for its thread count, but every library respects this.
     os.sched_setaffinity(0, processors[:threads])
 
-    print(f"{processor_name()}, {threads} threads\n", flush=True)
+    machine = f"{processor_name()}, {threads} threads"
+    print(f"{machine}\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         # Empty caches, so that a first step is a cold one.
         os.environ["HALFULP_CACHE_DIR"] = os.path.join(folder, "halfulp")
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(folder, "inductor")
-        if args.only in (None, "gemm"):
-            gemm.report(threads, args.quick, Path(folder))
-        if args.only in (None, "convolution"):
-            import convolution  # PyTorch reads the affinity and the cache folder when it loads.
-
-            convolution.report(threads, args.quick)
-        if args.only in (None, "step"):
-            import step
-
-            step.report(threads, args.quick)
-        if args.only in (None, "optimizer"):
-            import optimizer
-
-            optimizer.report(threads, args.quick)
-        if args.only in (None, "recipes"):
-            import grouped
-            import recipes
-
-            recipes.report(threads, args.quick)
-            grouped.report(args.quick)
-        if args.only in (None, "gpu"):
-            import gpu
-
-            gpu.report(args.quick)
+        goals = [goal for part in args.only for goal in run_part(part, threads, args.quick, Path(folder)) or ()]
+    if goals:
+        print_goals(goals)
+        if args.plot:
+            plot_goals(goals, machine, args.plot)
 
 
 if __name__ == "__main__":

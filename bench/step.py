@@ -1,101 +1,93 @@
-"""One training step of a GPT-2 with distilgpt2's sizes: forward, loss and backward."""
+"""Training steps of GPT-2, Llama and ResNet-18, beside Inductor, eager PyTorch and XLA."""
 
+import functools
 import statistics
-import time
 from collections.abc import Callable
+from typing import Any
 
 import torch
-import transformers
+import xla_gpt2
+from goals import Goal
+from halfulp.backend import compile_graph
 from table import print_table
+from timing import in_turns, ratio, seconds_of
+from workloads import Forward, Workload, gpt2, in_bf16, llama, resnet
 
-Forward = Callable[[], torch.Tensor]
 ROUNDS = 7
-# Without bf16 instructions PyTorch's own autocast can take minutes a step; so slow a peer sits out further rounds.
-PATIENCE_SECONDS = 30
+OURS, DYNAMIC, INDUCTOR, EAGER = "Halfulp, bf16", "Halfulp, dynamic sizes", "Inductor, f32", "eager, f32"
 
 
-def in_bf16(forward: Forward) -> Forward:
-    def run() -> torch.Tensor:
-        with torch.autocast("cpu", torch.bfloat16):
-            return forward()
-
-    return run
+def with_dynamic_sizes(workload: Workload) -> Forward:
+    ids = workload.batch["input_ids"].clone()
+    torch._dynamo.mark_dynamic(ids, [0, 1])
+    return workload.through_halfulp({"input_ids": ids, "labels": ids})
 
 
-def time_step(model: torch.nn.Module, forward: Forward) -> tuple[float, float, int]:
-    """Seconds, the loss, and the bytes kept for backward beyond the parameters."""
-    storages: dict[int, int] = {}
+def time_warm_start(workload: Workload) -> float:
+    """The seconds in Halfulp's backend, for a graph that it has compiled before."""
+    spent = []
 
-    def note(tensor: torch.Tensor) -> torch.Tensor:
-        storages[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
-        return tensor.detach()
+    def backend(graph: torch.fx.GraphModule, inputs: list[Any]) -> Callable[..., Any]:
+        compiled = []
+        spent.append(seconds_of(lambda: compiled.append(compile_graph(graph, inputs, options={"strict": True}))))
+        return compiled[0]
 
-    model.zero_grad()
-    start = time.perf_counter()
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-        loss = forward()
-    loss.backward()  # type: ignore[no-untyped-call]
-    seconds = time.perf_counter() - start
-    for parameter in model.parameters():
-        storages.pop(parameter.untyped_storage().data_ptr(), None)
-    return seconds, loss.item(), sum(storages.values())
+    in_bf16(workload.compiled(backend=backend))()
+    return sum(spent)
 
 
-def make_model(quick: bool) -> tuple[torch.nn.Module, Forward, str]:
-    """The model, the forward pass that gives its loss, and its sizes in words."""
-    torch.manual_seed(0)
-    sizes = {"n_layer": 1, "n_embd": 48, "vocab_size": 99} if quick else {"n_layer": 6}
-    rows, length = (2, 8) if quick else (4, 128)
-    settings = {"attn_pdrop": 0, "resid_pdrop": 0, "embd_pdrop": 0, "use_cache": False}
-    config = transformers.GPT2Config.from_dict(sizes | settings | {"bos_token_id": 0, "eos_token_id": 0})
-    model = transformers.GPT2LMHeadModel(config)
-    model.loss_type = "ForCausalLM"  # Unset, it logs a warning, which breaks the graph.
-    ids = torch.randint(config.vocab_size, (rows, length))
+def compare(workload: Workload, goal: float, rounds: int, dynamic: bool = False, xla: bool = False) -> list[Goal]:
+    name = workload.name
+    workload.start_dynamo()
+    forwards = {OURS: workload.through_halfulp()} | ({DYNAMIC: with_dynamic_sizes(workload)} if dynamic else {})
+    forwards |= {INDUCTOR: workload.compiled(), EAGER: workload.loss, "eager, bf16": in_bf16(workload.loss)}
+    in_jax = xla_gpt2.make_steps(workload) if xla else {}
+    steps: dict[str, Callable[[], float]]
+    steps = {peer: functools.partial(workload.time_step, forward) for peer, forward in forwards.items()}
+    steps |= {peer: functools.partial(seconds_of, step) for peer, step in in_jax.items()}
 
-    def eager() -> torch.Tensor:
-        loss: torch.Tensor = model(input_ids=ids, labels=ids).loss
-        return loss
+    first = {peer: step() for peer, step in steps.items()}
+    facts = {peer: workload.inspect_step(forward) for peer, forward in forwards.items()}
+    facts |= {peer: (step(), 0) for peer, step in in_jax.items()}
+    for peer, (loss, _) in facts.items():
+        if not abs(loss / facts[EAGER][0] - 1) < 0.01:
+            raise SystemExit(f"{name}: {peer} gives the loss {loss}, but f32 gives {facts[EAGER][0]}")
+    seconds = in_turns(steps, rounds)
 
-    torch.compile(lambda: eager(), backend="eager")()  # Dynamo's start-up is nobody's compile time.
-    return model, eager, f"{config.n_layer} layers of width {config.n_embd}, {rows} x {length} tokens"
-
-
-def report(threads: int, quick: bool) -> None:
-    torch.set_num_threads(threads)
-    model, eager, sizes = make_model(quick)
-    # A function each, so that each has a Dynamo cache of its own.
-    forwards = {
-        "Halfulp, bf16": in_bf16(torch.compile(lambda: eager(), backend="halfulp", options={"strict": True})),
-        "Inductor, f32": torch.compile(lambda: eager()),
-        "eager, f32": eager,
-        "eager, bf16": in_bf16(eager),
-    }
-    first = {name: time_step(model, forward) for name, forward in forwards.items()}
-    exact = first["eager, f32"][1]
-    for name, (_, loss, _) in first.items():
-        if not abs(loss / exact - 1) < 0.01:
-            raise SystemExit(f"{name} gives the loss {loss}, but f32 gives {exact}")
-    # Alternating, so that a drift of the machine's speed falls on all alike. All share one OpenMP pool.
-    seconds: dict[str, list[float]] = {name: [] for name in forwards}
-    for _ in range(1 if quick else ROUNDS):
-        for name, forward in forwards.items():
-            if sum(seconds[name]) < PATIENCE_SECONDS:
-                seconds[name].append(time_step(model, forward)[0])
-
-    medians = {name: statistics.median(times) for name, times in seconds.items()}
-    print(f"Training step: {sizes}\n")
-    print_table(
-        ["", "median step, s", "steps timed", "times Halfulp's", "cold first step, s", "saved, MiB", "loss"],
+    print(f"{name}\n")
+    rows = [
         [
-            [
-                name,
-                f"{medians[name]:.3f}",
-                str(len(seconds[name])),
-                f"{medians[name] / medians['Halfulp, bf16']:.2f}",
-                f"{cold:.1f}",
-                f"{saved / 2**20:.0f}",
-                f"{loss:.4f}",
-            ]
-            for name, (cold, loss, saved) in first.items()
-        ],
-    )
+            peer,
+            f"{statistics.median(seconds[peer]):.3f}",
+            f"{ratio(seconds[OURS], seconds[peer]):.2f}",
+            f"{first[peer]:.1f}",
+            f"{saved / 2**20:.0f}" if saved else "-",
+            f"{loss:.4f}",
+        ]
+        for peer, (loss, saved) in facts.items()
+    ]
+    print_table(["", "median step, s", "times Halfulp's", "cold first step, s", "saved, MiB", "loss"], rows)
+
+    goals = [Goal(f"{name}: speed over PyTorch's f32", ratio(seconds[OURS], seconds[INDUCTOR], seconds[EAGER]), goal)]
+    if xla:
+        goals.append(Goal(f"{name}: speed over XLA", ratio(seconds[OURS], *map(seconds.__getitem__, in_jax)), 1.1))
+    if dynamic:
+        goals += [
+            Goal(f"{name}: first step over Inductor's", first[OURS] / first[INDUCTOR], 0.5, is_ceiling=True),
+            Goal(f"{name}: saved over Inductor's", facts[OURS][1] / facts[INDUCTOR][1], 0.6, is_ceiling=True),
+            Goal(f"{name}: dynamic over static", ratio(seconds[OURS], seconds[DYNAMIC]), 1.05, is_ceiling=True),
+            Goal(f"{name}: warm start, s", time_warm_start(workload), 1, is_ceiling=True),
+        ]
+    torch.compiler.reset()
+    return goals
+
+
+def report(quick: bool) -> list[Goal]:
+    rounds = 1 if quick else ROUNDS
+    return [
+        *compare(gpt2(4, 128, quick), 1.35, rounds, dynamic=True, xla=True),
+        *compare(gpt2(3, 149, quick), 1.35, rounds),
+        *compare(llama(4, 128, quick), 1.35, rounds, dynamic=True),
+        *compare(llama(3, 149, quick), 1.35, rounds),
+        *compare(resnet(8, quick), 1.2, rounds),
+    ]

@@ -10,6 +10,8 @@ namespace halfulp::cpu {
 
 /// A table of this many columns stays in the second-level cache.
 static constexpr int64_t kTableColumns = 128;
+/// Those are too few for the processor to see the next row coming.
+static constexpr int64_t kTermsAhead = 12;
 
 namespace {
 /// A lane sum for each of some columns. Row 0 ends up with the sums.
@@ -103,6 +105,12 @@ public:
               position.insert(position.begin() + op.getDimension(),
                               terms.first + term);
               table.add(term, column, elements.read(op.getInput(), position));
+              if (mask)
+                return;
+              Elements later = Elements::rehearse(scope, width);
+              position[op.getDimension()] = terms.first + term + kTermsAhead;
+              later.read(op.getInput(), position);
+              prefetch(scope, later.getAccesses());
             });
       });
       table.fold();

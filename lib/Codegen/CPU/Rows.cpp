@@ -4,10 +4,22 @@
 #include "Kernels.h"
 #include "LaneSum.h"
 #include "halfulp/Support/Target.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
 namespace halfulp::cpu {
+
+/// The processor itself stops fetching ahead at the end of each page.
+static constexpr int64_t kBytesAhead = 2048;
+
+/// Whether `terms` are exponentials that are read again, as a softmax's are.
+/// Fusion shares a costly value only where it is read at the same place.
+static bool isWorthKeeping(Value terms) {
+  auto op = terms.getDefiningOp<linalg::GenericOp>();
+  return op && !terms.hasOneUse() && !op.getBody()->getOps<math::ExpOp>().empty();
+}
+
 namespace {
 class RowKernel {
 public:
@@ -27,11 +39,20 @@ public:
         while (gathered.size() < stage.reductions.size())
           gathered.push_back(
               scratch.reserve(builder.getF64Type(), kReductionBlock + width));
+    for (const Kernel::Stage &stage : stages)
+      for (ordered::ReduceOp reduction : stage.reductions)
+        if (Value terms = reduction.getInput();
+            isWorthKeeping(terms) && Kernel::getJoinedRuns(stage).empty())
+          kept.push_back({terms, &stage,
+                          scratch.reserve(getElementTypeOrSelf(terms),
+                                          scope.getColumns(terms) + width)});
   }
 
   void emit(const Task &task) {
     for (Integer offset : gathered)
       termBuffers.push_back(task.getScratch(offset));
+    for (Kept &each : kept)
+      each.memory = task.getScratch(each.offset);
     auto [rows, columns] = tiling.getTile(task.item);
     builder.loop(rows.first, rows.end(), 1, [&](Integer row) {
       for (const Kernel::Stage &stage : stages)
@@ -109,6 +130,21 @@ private:
     return true;
   }
 
+  /// Only a row's first pass would wait for memory, so the last pass, which
+  /// computes most, fetches what all need of the next row.
+  void prefetchRow(Integer row, Integer column) {
+    Elements elements = Elements::rehearse(scope, width);
+    for (const Kernel::Stage &stage : stages) {
+      for (ordered::ReduceOp reduction : stage.reductions) {
+        elements.read(reduction.getInput(), row, column);
+        elements.bind(reduction, builder.constant(reduction.getType().getElementType(), 0));
+      }
+      for (const Kernel::Output &output : stage.outputs)
+        elements.write(output, row, column);
+    }
+    prefetch(scope, elements.getAccesses());
+  }
+
   /// One pass over `columns`, which are at most a block if they are reduced.
   std::vector<LaneSum> emitPass(const Kernel::Stage &stage, Integer row,
                                 Range columns) {
@@ -117,6 +153,12 @@ private:
     builder.vectorLoop(columns.size, width, [&](Integer offset, Value mask) {
       Elements elements = getElements(width, mask);
       Integer column = columns.first + offset;
+      for (const Kept &each : kept) {
+        if (each.stage == &stage)
+          builder.store(elements.read(each.tensor, row, column), each.memory, column);
+        else if (each.stage < &stage)
+          elements.bind(each.tensor, builder.load(getElementTypeOrSelf(each.tensor), each.memory, column, width));
+      }
       for (auto [number, sum] : llvm::enumerate(sums)) {
         Value terms = stage.reductions[number]->getOperand(0);
         sum.add(isGathered ? builder.load(getElementTypeOrSelf(terms),
@@ -126,6 +168,12 @@ private:
       }
       for (const Kernel::Output &output : stage.outputs)
         elements.write(output, row, column);
+      if (mask)
+        return;
+      if (stages.size() == 1)
+        prefetch(scope, elements.getAccesses(), kBytesAhead);
+      else if (&stage == &stages.back())
+        prefetchRow(row + 1, column);
     });
     return sums;
   }
@@ -167,6 +215,14 @@ private:
   /// address.
   SmallVector<Integer> gathered;
   SmallVector<Value> termBuffers;
+  /// Terms that later stages load, where they would compute them again.
+  struct Kept {
+    Value tensor;
+    const Kernel::Stage *stage;
+    Integer offset;
+    Value memory = {};
+  };
+  SmallVector<Kept, 1> kept;
   /// Each reduction so far, and its value for the current row.
   SmallVector<std::pair<Value, Value>> reduced;
 };

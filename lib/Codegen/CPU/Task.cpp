@@ -15,6 +15,25 @@ void prefetchToSecondLevel(KernelBuilder &builder, Value address) {
   LLVM::Prefetch::create(builder, address, /*rw=*/0, /*hint=*/2, /*cache=*/1);
 }
 
+void prefetch(KernelScope &scope, ArrayRef<Elements::Access> accesses,
+              int64_t bytes) {
+  // Smaller tensors, such as a norm's weights, stay in the cache anyway.
+  constexpr int64_t kLeastElements = 1 << 16;
+  KernelBuilder &builder = scope.getBuilder();
+  llvm::SmallDenseSet<Value> seen;
+  for (const auto &[tensor, offset] : accesses) {
+    auto type = cast<RankedTensorType>(tensor.getType());
+    Value buffer = scope.getBuffer(tensor);
+    if (!offset.isConsecutive() || !seen.insert(buffer).second ||
+        (type.hasStaticShape() && type.getNumElements() < kLeastElements))
+      continue;
+    Value address =
+        builder.advance(buffer, type.getElementType(), offset.getBase());
+    prefetchToSecondLevel(builder,
+                          builder.advance(address, builder.getI8Type(), bytes));
+  }
+}
+
 Integer Scratch::reserve(Type element, Integer count) {
   Integer size = roundUp(count * getByteWidth(element), kCacheLine);
   return std::exchange(bytes, bytes + size);

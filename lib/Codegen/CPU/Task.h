@@ -37,6 +37,11 @@ struct Machine {
 /// It cannot fault, so `address` may be anywhere.
 void prefetchToSecondLevel(KernelBuilder &builder, mlir::Value address);
 
+/// Asks for the memory of each vector among `accesses`, or for what lies `bytes`
+/// after it.
+void prefetch(KernelScope &scope, llvm::ArrayRef<Elements::Access> accesses,
+              int64_t bytes = 0);
+
 /// Lays out a thread's scratch memory.
 class Scratch {
 public:
