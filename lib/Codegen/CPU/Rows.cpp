@@ -17,7 +17,8 @@ static constexpr int64_t kBytesAhead = 2048;
 /// Fusion shares a costly value only where it is read at the same place.
 static bool isWorthKeeping(Value terms) {
   auto op = terms.getDefiningOp<linalg::GenericOp>();
-  return op && !terms.hasOneUse() && !op.getBody()->getOps<math::ExpOp>().empty();
+  return op && !terms.hasOneUse() &&
+         !op.getBody()->getOps<math::ExpOp>().empty();
 }
 
 namespace {
@@ -137,7 +138,8 @@ private:
     for (const Kernel::Stage &stage : stages) {
       for (ordered::ReduceOp reduction : stage.reductions) {
         elements.read(reduction.getInput(), row, column);
-        elements.bind(reduction, builder.constant(reduction.getType().getElementType(), 0));
+        elements.bind(reduction, builder.constant(
+                                     reduction.getType().getElementType(), 0));
       }
       for (const Kernel::Output &output : stage.outputs)
         elements.write(output, row, column);
@@ -155,9 +157,12 @@ private:
       Integer column = columns.first + offset;
       for (const Kept &each : kept) {
         if (each.stage == &stage)
-          builder.store(elements.read(each.tensor, row, column), each.memory, column);
+          builder.store(elements.read(each.tensor, row, column), each.memory,
+                        column);
         else if (each.stage < &stage)
-          elements.bind(each.tensor, builder.load(getElementTypeOrSelf(each.tensor), each.memory, column, width));
+          elements.bind(each.tensor,
+                        builder.load(getElementTypeOrSelf(each.tensor),
+                                     each.memory, column, width));
       }
       for (auto [number, sum] : llvm::enumerate(sums)) {
         Value terms = stage.reductions[number]->getOperand(0);

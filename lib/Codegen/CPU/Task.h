@@ -37,8 +37,8 @@ struct Machine {
 /// It cannot fault, so `address` may be anywhere.
 void prefetchToSecondLevel(KernelBuilder &builder, mlir::Value address);
 
-/// Asks for the memory of each vector among `accesses`, or for what lies `bytes`
-/// after it.
+/// Asks for the memory of each vector among `accesses`, or for what lies
+/// `bytes` after it.
 void prefetch(KernelScope &scope, llvm::ArrayRef<Elements::Access> accesses,
               int64_t bytes = 0);
 
