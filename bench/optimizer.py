@@ -21,7 +21,8 @@ FORMS: dict[str, dict[str, bool]] = {"Halfulp": {}, "eager": {}, "eager, fused":
 def time_steps(model: torch.nn.Module, make: Callable[..., torch.optim.Optimizer], rounds: int) -> list[float]:
     """The median step in each of FORMS."""
     gradients = [torch.randn_like(each) for each in model.parameters()]
-    steps, parameters = {}, {}
+    steps: dict[str, Callable[[], object]] = {}
+    parameters = {}
     for name, settings in FORMS.items():
         parameters[name] = list(copy.deepcopy(model).parameters())
         for parameter, gradient in zip(parameters[name], gradients, strict=True):

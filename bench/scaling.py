@@ -64,7 +64,7 @@ def measure_attention(length: int) -> tuple[float, float]:
     )
 
     def step() -> None:
-        torch.autograd.grad(attend(*leaves, is_causal=True), leaves, leaves[0].detach())
+        torch.autograd.grad(attend(leaves[0], leaves[1], leaves[2], is_causal=True), leaves, leaves[0].detach())
 
     step()
     return seconds_of(step), measure_memory(step)

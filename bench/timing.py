@@ -27,4 +27,4 @@ def in_turns(runs: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, 
 
 def ratio(own: Sequence[float], *peers: Sequence[float]) -> float:
     """The median over the rounds of the fastest peer's time over one's own."""
-    return statistics.median(min(others) / first for first, *others in zip(own, *peers, strict=False))
+    return float(statistics.median(min(others) / first for first, *others in zip(own, *peers, strict=False)))

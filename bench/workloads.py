@@ -23,9 +23,8 @@ class Workload:
 
     def compiled(self, batch: dict[str, torch.Tensor] | None = None, **settings: Any) -> Forward:
         """Each has a Dynamo cache of its own."""
-        run = torch.compile(
-            self.loss, fullgraph=True, isolate_recompiles=True, dynamic=None if batch else False, **settings
-        )
+        settings |= {"fullgraph": True, "isolate_recompiles": True, "dynamic": None if batch else False}
+        run = torch.compile(self.loss, **settings)
         return lambda: run(batch)
 
     def through_halfulp(self, batch: dict[str, torch.Tensor] | None = None, **options: str) -> Forward:
@@ -88,7 +87,7 @@ def llama(rows: int, length: int, quick: bool, **changes: int) -> Workload:
     sizes |= {"num_attention_heads": 9, "num_key_value_heads": 3} | changes
     sizes |= {"vocab_size": 99, "intermediate_size": 32, "num_hidden_layers": 1} if quick else {}
     config = transformers.LlamaConfig.from_dict(sizes | {"tie_word_embeddings": True, "use_cache": False})
-    return _on_text("Llama", transformers.LlamaForCausalLM(config), rows, length)  # type: ignore[no-untyped-call]
+    return _on_text("Llama", transformers.LlamaForCausalLM(config), rows, length)
 
 
 def resnet(images: int, quick: bool) -> Workload:
@@ -97,6 +96,6 @@ def resnet(images: int, quick: bool) -> Workload:
     config = transformers.ResNetConfig.from_dict(
         {"hidden_sizes": widths, "depths": [2] * len(widths), "layer_type": "basic", "num_labels": 1000}
     )
-    model = transformers.ResNetForImageClassification(config)  # type: ignore[no-untyped-call]
+    model = transformers.ResNetForImageClassification(config)
     batch = {"pixel_values": torch.randn(images, 3, side, side), "labels": torch.arange(images)}
     return Workload(f"ResNet-18, {images} images", model.train(), batch)

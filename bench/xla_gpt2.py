@@ -41,6 +41,6 @@ def make_steps(workload: Workload) -> dict[str, Callable[[], float]]:
 
     def in_type(dtype: Any) -> Callable[[], float]:
         step = jax.jit(jax.value_and_grad(functools.partial(_loss, config=model.config, dtype=dtype)))
-        return lambda: float(jax.block_until_ready(step(weights, ids))[0])  # type: ignore[no-untyped-call]
+        return lambda: float(jax.block_until_ready(step(weights, ids))[0])
 
     return {"XLA, f32": in_type(jnp.float32), "XLA, bf16": in_type(jnp.bfloat16)}

@@ -146,7 +146,9 @@ void TileProduct::emit(const Task &task, const Place &place, const Place &next,
 /// tile's first.
 TileProduct::Place TileProduct::getNextSegment(const Place &place, Range terms,
                                                const Place &next) const {
-  Value stays = builder.less(terms.end(), place.terms.end());
+  // Unlike the end of `terms`, this is known to be aligned.
+  Integer following = terms.first + op.getSegment();
+  Value stays = builder.less(following, place.terms.end());
   auto either = [&](Range own, Range other) -> Range {
     return {choose(builder, stays, own.first, other.first),
             choose(builder, stays, own.size, other.size)};
@@ -157,7 +159,7 @@ TileProduct::Place TileProduct::getNextSegment(const Place &place, Range terms,
       {},
       either(place.rows, next.rows),
       either(place.columns, next.columns),
-      either({terms.end(), place.terms.end() - terms.end()}, next.terms)};
+      either({following, place.terms.end() - following}, next.terms)};
   upcoming.terms.size = min(upcoming.terms.size, op.getSegment());
   for (auto [batch, other] :
        {std::pair(&upcoming.leftBatch, &next.leftBatch),
@@ -179,7 +181,8 @@ PrefetchQueue TileProduct::listLines(const Task &task, const Place &place,
                       op.getChained() ? 0 : tiles * terms.size);
   // In each of these, a block that is not wanted now has no rows.
   Value isLast = builder.equal(terms.end(), place.terms.end());
-  Range below = {strip.end(), min(stripRows, place.rows.end() - strip.end())};
+  Range below = {strip.first + stripRows,
+                 min(stripRows, place.rows.end() - strip.end())};
   Value wraps = builder.equal(below.size, 0);
   auto either = [&](Range next, Range own) -> Range {
     return {choose(builder, wraps, next.first, own.first),

@@ -62,7 +62,7 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
         outputs = interpreter.run(*fakes)
     if interpreter.outer_autocasts:
         raise UnsupportedError("it is entered and never left").at("torch.autocast", recorder.location)
-    returned = graph.graph.output_node().args[0]
+    returned: Any = graph.graph.output_node().args[0]
     nodes = [returned] * len(outputs) if isinstance(returned, fx.Node) else returned
     return Trace(
         device=recorder.device,

@@ -64,7 +64,7 @@ def _piece_before(node: fx.Node, place: int, *targets: Any) -> fx.Node | None:
 
 def find_pieces(graph: fx.Graph) -> dict[fx.Node, bool]:
     """The nodes that compute a piece of an op, each with whether it is the one to round."""
-    pieces = {}
+    pieces: dict[fx.Node, bool] = {}
     for node in graph.nodes:
         if is_fma(node):
             pieces |= dict.fromkeys(filter(None, [node, _piece_before(node, 0, torch.mul, torch.div)]), False)
@@ -83,6 +83,6 @@ def _steps_of_lerp(last: fx.Node) -> Iterator[fx.Node]:
     step = item.args[0] if isinstance(item, fx.Node) and item.target is operator.getitem else None
     if isinstance(step, fx.Node) and step.target is torch._foreach_sub and step.stack_trace == last.stack_trace:
         while step is not last:
-            if step.op.startswith("call") and step.target != "copy_":
+            if step.op.startswith("call") and str(step.target) != "copy_":
                 yield step
             step = step.next

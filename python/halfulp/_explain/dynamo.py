@@ -80,7 +80,7 @@ class Explainer:
     @classmethod
     def get(cls, fn: object, modules: Sequence[nn.Module], options: Options, dynamic: bool | None) -> "Explainer":
         code = getattr(inspect.unwrap(fn), "__code__", type(fn))  # type: ignore[arg-type]
-        subject = code, frozenset(type(each) for module in modules for each in module.modules())
+        subject: Any = code, frozenset(type(each) for module in modules for each in module.modules())
         found = next((each for each in cls._all if each._request == (subject, options, dynamic)), None)
         if found is None:
             cls._all.append(found := cls(subject, options, dynamic))

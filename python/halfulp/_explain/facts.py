@@ -107,9 +107,10 @@ def _of_rounding(function: Json, rounding: Json, measured: Measurement | None) -
 
 
 def _of_saved(function: Json, saved: Json) -> Fact:
+    where: dict[str, Any] = _where(function, saved) | {"phase": "forward"}
     return Fact(
         "saved",
-        **_where(function, saved) | {"phase": "forward"},
+        **where,
         name="saves",
         types=saved["format"] + _shape(saved["shape"]),
         format=saved["format"],

@@ -89,7 +89,8 @@ def _remark(each: Fold) -> str:
 def _lines(findings: Findings) -> Iterator[str]:
     lines = findings.lines()
     folds = {line: fold(facts) for line, facts in lines.items()}
-    shown, room = set(), _MOST_REMARKS
+    shown: set[object] = set()
+    room = _MOST_REMARKS
     for line in sorted(lines, key=lambda line: max(fact.harm for fact in lines[line]), reverse=True):
         room -= len(folds[line])
         if room < 0 and shown:

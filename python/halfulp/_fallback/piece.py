@@ -39,7 +39,9 @@ def capture_part(graph: fx.GraphModule, examples: Sequence[Any], given: Collecti
     returned = zip(trace.outputs, graph.graph.output_node().args[0], strict=True)  # type: ignore[arg-type]
     overwritten = {tensor for tensor, each in inputs.items() if may_be_overwritten(fakes[each.position])}
     overwritten |= {
-        each for each, node in returned if isinstance(each, Tensor) and may_be_overwritten(example_of(node))
+        each
+        for each, node in returned
+        if isinstance(each, Tensor) and may_be_overwritten(example_of(node))  # type: ignore[arg-type]
     }
     return dataclasses.replace(trace, inputs=inputs, is_continued=True, overwritten=frozenset(overwritten))
 

@@ -108,7 +108,7 @@ class Splitter:
         examples = [ops.example(each) if isinstance(each, fx.Node) else each for each in op.call.args[1:]]
         with entered(op.modes):
             # Dynamo is on while this recomputes, if a compiled function has called backward.
-            run = torch.compiler.disable(self._compile_part(body, examples).__call__)  # type: ignore[operator]
+            run = torch.compiler.disable(self._compile_part(body, examples).__call__)  # type: ignore[no-untyped-call, operator]
         context_fn = body.meta.get("_checkpoint_context_fn", noop_context_fn)
 
         def checkpointed(body: fx.GraphModule, *inputs: Any, **settings: Any) -> Any:

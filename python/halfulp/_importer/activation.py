@@ -34,7 +34,7 @@ def softplus(b: Builder, x: Value, beta: Number, threshold: Number) -> Value:
 
 @rule("elu")
 def elu(b: Builder, x: Value, alpha: Number, scale: Number, input_scale: Number) -> Value:
-    return b.elementwise("elu", x, scale, alpha * scale, input_scale, syntax="{} slope {} depth {} rate {}")
+    return b.elementwise("elu", x, scale, alpha * scale, input_scale, syntax="{} slope {} depth {} rate {}")  # type: ignore[operator]
 
 
 @rule("selu")

@@ -49,7 +49,7 @@ def isin(x: torch.Tensor, members: torch.Tensor, *, assume_unique: bool, invert:
 
 @one_op("masked_scatter")
 def masked_scatter(x: torch.Tensor, mask: torch.Tensor, source: torch.Tensor) -> torch.Tensor:
-    x, mask = torch.broadcast_tensors(x, mask)
+    x, mask = torch.broadcast_tensors(x, mask)  # type: ignore[no-untyped-call]
     # The places that are not set read a zero in front, so the source may be empty.
     taken = torch.where(mask, mask.flatten().cumsum(0).view(mask.shape), 0)
     return torch.where(mask, torch.constant_pad_nd(source.flatten(), [1, 0])[taken.flatten()].view(x.shape), x)

@@ -71,10 +71,10 @@ def rrelu(b: Builder, x: Value, low: Number, high: Number, training: bool, gener
     if generator is not None:
         raise UnsupportedError("a generator of its own is not supported")
     if not training:
-        return leaky_relu(b, x, (low + high) / 2)
+        return leaky_relu(b, x, (low + high) / 2)  # type: ignore[operator]
 
     def compute(x: Value) -> Value:
-        slope = b.elementwise("add", b.elementwise("mul", unit(b, x.dtype, x.shape), high - low), low)
+        slope = b.elementwise("add", b.elementwise("mul", unit(b, x.dtype, x.shape), high - low), low)  # type: ignore[operator]
         return b.elementwise("select", b.compare("gt", x, 0), x, b.elementwise("mul", x, slope))
 
     return b.in_wide_type(compute, x)

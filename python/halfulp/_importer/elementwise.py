@@ -178,7 +178,7 @@ def lerp(b: Builder, start: Value, end: Value, weight: Operand) -> Value:
 
 def _nearer_end(b: Builder, start: Value, end: Value, weight: Operand) -> tuple[Value, Operand]:
     """That end, and the weight as counted from it."""
-    from_end = b.elementwise("sub", weight, 1) if isinstance(weight, Value) else weight - 1
+    from_end = b.elementwise("sub", weight, 1) if isinstance(weight, Value) else weight - 1  # type: ignore[operator]
     exact = weight if isinstance(weight, Value) else b.full(weight, torch.float64, ())
     is_small = b.compare("lt", b.elementwise("abs", exact, dtype=exact.dtype), 0.5)
     return b.elementwise("select", is_small, start, end), b.elementwise("select", is_small, weight, from_end)

@@ -72,7 +72,7 @@ def antialiased(b: Builder, x: Value, _sizes: Any, align_corners: bool, *factors
                 stride = (x.size(dim) - 1) / (size - 1) if size > 1 else 0.0
             else:
                 stride = 1 / factor if factor else x.size(dim) / size
-            x = _resample(x, dim, size, stride, shape, radius)
+            x = _resample(x, dim, size, stride, shape, radius)  # type: ignore[arg-type]
         return x
 
     return as_one_op(b, F32_ON_CUDA, resize, x, (factors[0] or [None] * 2) if len(factors) == 1 else factors)

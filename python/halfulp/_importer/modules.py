@@ -50,7 +50,7 @@ def multi_head_attention(
 ) -> list[Tensor]:
     """The mask hides a key wherever it is not zero, whatever its type."""
     query, key, value = (
-        functional.linear(x, weight, bias).unflatten(-1, (heads, -1)).transpose(1, 2)
+        functional.linear(x, weight, bias).unflatten(-1, (heads, -1)).transpose(1, 2)  # type: ignore[no-untyped-call]
         for x, weight, bias in zip((query, key, value), in_weight.chunk(3), in_bias.chunk(3), strict=True)
     )
     if mask is not None:

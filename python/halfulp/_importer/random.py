@@ -82,7 +82,7 @@ def _drawn(b: Builder, draw: Callable[[], Value], like: Any, dtype: torch.dtype 
 
 
 def _uniform(b: Builder, low: Number, high: Number, like: Any, dtype: torch.dtype | None = None) -> Value:
-    y = _drawn(b, lambda: _scaled(b, unit(b, b.dtype, b.shape), high - low, low), like, dtype)
+    y = _drawn(b, lambda: _scaled(b, unit(b, b.dtype, b.shape), high - low, low), like, dtype)  # type: ignore[operator]
     # The range leaves out its end, to which a number may have been rounded.
     return b.elementwise("select", b.compare("lt", y, b.full_like(high, y, [])), y, low)
 
@@ -122,7 +122,7 @@ def _log_normal(b: Builder, mean: Number, deviation: Number) -> Value:
 
 
 def _exponential(b: Builder, rate: Number) -> Value:
-    return b.elementwise("div", _log_of_unit(b), -rate)
+    return b.elementwise("div", _log_of_unit(b), -rate)  # type: ignore[operator]
 
 
 def _cauchy(b: Builder, median: Number, scale: Number) -> Value:
@@ -147,7 +147,7 @@ for _name, _distribution in {
     "geometric": _geometric,
     "bernoulli": _bernoulli,
 }.items():
-    random_rule(_name)(functools.partial(_overwrite, _distribution))
+    random_rule(_name)(functools.partial(_overwrite, _distribution))  # type: ignore[arg-type]
 
 
 @random_rule("bernoulli.default")

@@ -30,7 +30,7 @@ def logit(b: Builder, x: Value, eps: Number | None) -> Value:
 
     def compute(x: Value) -> Value:
         # Unlike clamp's, the lower bound wins where the two cross.
-        return b.elementwise("logit", b.elementwise("select", b.compare("lt", x, eps), eps, clamp(b, x, None, 1 - eps)))
+        return b.elementwise("logit", b.elementwise("select", b.compare("lt", x, eps), eps, clamp(b, x, None, 1 - eps)))  # type: ignore[operator]
 
     return b.in_wide_type(compute, x)
 

@@ -3,11 +3,12 @@
 // RUN: %{kernels} --train-emit-cpu-kernels="vector-bits=256 registers=16" | FileCheck %s -D#W=8 --check-prefixes=CHECK,NARROW
 
 // A contraction rounds its factors as vectors while it packs them, and keeps a
-// tile of true FMAs in registers.
+// tile of true FMAs in registers. Every four terms it fetches ahead.
 // CHECK-LABEL:     func.func private @contract_0_work
 // CHECK:           arith.truncf {{.*}} : vector<[[#W]]xf32> to vector<[[#W]]xbf16>
-// WIDE-COUNT-24:   math.fma {{.*}} : vector<16xf32>
-// NARROW-COUNT-12: math.fma {{.*}} : vector<8xf32>
+// CHECK-COUNT-2:   llvm.intr.prefetch
+// WIDE-COUNT-96:   math.fma {{.*}} : vector<16xf32>
+// NARROW-COUNT-48: math.fma {{.*}} : vector<8xf32>
 // CHECK-NOT:       {{math.fma|gather}}
 func.func @linear(%x: tensor<?x96xf32>, %w: tensor<48x96xf32>) -> tensor<?x48xbf16> {
   %y = train.autocast to bf16 -> tensor<?x48xbf16> {

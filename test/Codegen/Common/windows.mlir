@@ -1,5 +1,5 @@
-// RUN: halfulp-opt %s --split-input-file %{prepare} --train-permute-products --train-align-factors \
-// RUN:     --train-fuse-kernels | FileCheck %s --implicit-check-not="call @"
+// RUN: halfulp-opt %s --split-input-file --train-set-target=chip=sm_80 %{prepare} --train-permute-products \
+// RUN:     --train-align-factors --train-fuse-kernels | FileCheck %s --implicit-check-not="call @"
 
 // Only the padded image and the weight get memory. The product's kernel holds
 // the windows, and writes the rounded result with its channels first.

@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 import torch
-from harness import BF16, F16, F64, assert_identical, both_ways, never_recompiling, normal, strictly, through_halfulp
+from harness import BF16, F16, F64, assert_identical, never_recompiling, normal, strictly, through_halfulp
 
 OPTIMIZERS = {
     "SGD": {"momentum": 0.9, "nesterov": True, "weight_decay": 0.1},
