@@ -8,6 +8,7 @@ import os
 import statistics
 import subprocess
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ from goals import Goal
 from table import print_table
 
 HERE = Path(__file__).parent
-LIBRARIES = ("Halfulp", "PyTorch", "OpenBLAS", "XLA")
+LIBRARIES = ("Halfulp", "PyTorch", "oneDNN", "OpenBLAS", "XLA")
 ROUNDS = 2
 TOKENS = 512
+SUMMARIES: dict[str, Callable[[Sequence[float]], float]] = {"median": statistics.median, "least": min}
 # Each linear layer's inputs and outputs.
 LAYERS = {
     "GPT-2 qkv": (768, 2304),
@@ -61,6 +63,8 @@ def measure_library(library: str, request: dict[str, Any]) -> dict[str, Any]:
     environment = {
         name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
     }
+    # Halfulp keeps its results' memory, so the others do too, and none is timed on page faults.
+    environment |= {"MALLOC_ARENA_MAX": "1", "MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 32)}
     command = [sys.executable, str(HERE / "gemm_worker.py"), library]
     answer: dict[str, Any] = json.loads(
         subprocess.check_output(command, input=json.dumps(request), env=environment, text=True)
@@ -90,9 +94,10 @@ def report(threads: int, quick: bool, folder: Path) -> list[Goal]:
         rows.append([case["name"], sizes, case["layout"], case["dtype"], *rates, *shares])
     print_table(["product", "M x N x K", "layout", "type", *LIBRARIES, "over the best peer", "of peak"], rows)
     return [
-        Goal(f"products in {dtype}: median {name}", statistics.median(column), bound)
+        Goal(f"products in {dtype}: {which} {name}", summarize(column), bound)
         for dtype, pairs in ratios.items()
         for name, column, bound in zip(
             ("share of FMA peak", "speed over the best peer"), zip(*pairs, strict=True), (0.85, 1), strict=True
         )
+        for which, summarize in SUMMARIES.items()
     ]

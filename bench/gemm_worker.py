@@ -1,5 +1,6 @@
 """Times matrix products in the one library that the argument names. Reads a request and prints an answer, as JSON."""
 
+import functools
 import importlib.metadata
 import json
 import sys
@@ -43,6 +44,28 @@ def load_torch(threads: int, halfulp: bool) -> Library:
     return Library(version, from_numpy, lambda y: y.float().numpy(), through_halfulp if halfulp else lambda f: f)
 
 
+def load_onednn(threads: int) -> Library:
+    """PyTorch's own f32 products go to MKL. A linear layer on oneDNN's tensors has the three layouts."""
+    import torch
+
+    aten = torch.ops.aten
+    # One of them wants its weight as a plain tensor. The first call converts it, and that call is never the best.
+    plain = functools.lru_cache(1)(torch.Tensor.to_dense)
+    products: dict[Product, Product] = {
+        PRODUCTS["NT"]: aten.mkldnn_linear,
+        PRODUCTS["NN"]: lambda dy, w: aten.mkldnn_linear_backward_input([len(dy), w.size(1)], dy, plain(w)),
+        PRODUCTS["TN"]: lambda dy, x: aten.mkldnn_linear_backward_weights(dy, x, torch.empty(0), False)[0],
+    }
+    torch.set_num_threads(threads)
+
+    def compile(product: Product) -> Product:
+        return products[product]
+
+    return Library(
+        "its oneDNN", lambda a: torch.from_numpy(a).to_mkldnn(), lambda y: y.to_dense().numpy(), compile, ("f32",)
+    )
+
+
 def load_openblas(threads: int) -> Library:
     import threadpoolctl
 
@@ -66,6 +89,7 @@ def load_xla(threads: int) -> Library:
 LOADERS: dict[str, Callable[[int], Library]] = {
     "Halfulp": lambda threads: load_torch(threads, halfulp=True),
     "PyTorch": lambda threads: load_torch(threads, halfulp=False),
+    "oneDNN": load_onednn,
     "OpenBLAS": load_openblas,
     "XLA": load_xla,
 }

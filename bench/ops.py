@@ -1,5 +1,6 @@
 """The ops that memory bounds, forward and backward, beside Inductor in the same type."""
 
+import ctypes
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -57,7 +58,15 @@ def time_op(op: Op, dtype: torch.dtype, rounds: int) -> dict[str, dict[str, list
     return {which: in_turns({name: timer(run, which) for name, run in compiled.items()}, rounds) for which in op.passes}
 
 
+def keep_freed_memory() -> None:
+    """Halfulp keeps its results' memory. From here on malloc does too, so that Inductor is not timed on page faults."""
+    trim_threshold, most_mappings = -1, -4
+    for setting, value in (trim_threshold, 2**31 - 1), (most_mappings, 0):
+        ctypes.CDLL(None).mallopt(setting, value)
+
+
 def report(quick: bool) -> list[Goal]:
+    keep_freed_memory()
     rows, goals = [], []
     for op in list_ops(*((64, 99) if quick else (4096, 50257))):
         ratios = []

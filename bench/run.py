@@ -11,7 +11,7 @@ from pathlib import Path
 import gemm
 from goals import Goal, plot_goals, print_goals
 
-PARTS = ("gemm", "step", "ops", "scaling", "convolution", "optimizer", "recipes", "gpu")
+PARTS = ("gemm", "step", "scaling", "ops", "convolution", "optimizer", "recipes", "gpu")
 
 
 def processor_name() -> str:
@@ -20,6 +20,8 @@ def processor_name() -> str:
 
 
 def run_part(part: str, threads: int, quick: bool, folder: Path) -> list[Goal] | None:
+    # An empty cache, so that a first step is a cold one.
+    os.environ["HALFULP_CACHE_DIR"] = str(folder / part)
     if part == "gemm":
         return gemm.report(threads, quick, folder)
     # PyTorch reads the affinity and the cache folder when it loads.
@@ -49,10 +51,13 @@ def main() -> None:
     machine = f"{processor_name()}, {threads} threads"
     print(f"{machine}\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        # Empty caches, so that a first step is a cold one.
-        os.environ["HALFULP_CACHE_DIR"] = os.path.join(folder, "halfulp")
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = os.path.join(folder, "inductor")
-        goals = [goal for part in args.only for goal in run_part(part, threads, args.quick, Path(folder)) or ()]
+        goals = [
+            goal
+            for part in PARTS
+            if part in args.only
+            for goal in run_part(part, threads, args.quick, Path(folder)) or ()
+        ]
     if goals:
         print_goals(goals)
         if args.plot:

@@ -28,7 +28,8 @@ def _read_mib(field: str) -> float:
 def measure_memory(run: Callable[[], object]) -> float:
     """The MiB by which the process grows at most, once all that it does not use has gone back to the system."""
     gc.collect()
-    _native.release_memory()
+    _native.empty_pool()
+    _native.release_cached_memory()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     before = _read_mib("VmRSS")
@@ -77,7 +78,8 @@ def report(quick: bool) -> list[Goal]:
     workloads = {"2 layers, 4 x 128": make(2, 4), "20 layers": make(20, 4), "batch of 40": make(2, 40)}
     workloads["20 layers, checkpointed"] = make(20, 4)
     workloads["20 layers, checkpointed"].model.gradient_checkpointing_enable()  # type: ignore[operator]
-    make(1, 2).start_dynamo()
+    # Neither Dynamo's start-up nor Halfulp's is to flatter the growth.
+    make(1, 2).through_halfulp()()
     rows, growths = compare_models(workloads, 1 if quick else ROUNDS)
     attention = {length: measure_attention(length) for length in ((64, 640) if quick else (512, 5120))}
     rows += [[f"attention, {length} keys", "-", f"{s:.3f}", f"{mib:.0f}"] for length, (s, mib) in attention.items()]

@@ -2,13 +2,14 @@
 
 import functools
 import statistics
+import subprocess
+import sys
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
 
 import torch
 import xla_gpt2
 from goals import Goal
-from halfulp.backend import compile_graph
 from table import print_table
 from timing import in_turns, ratio, seconds_of
 from workloads import Forward, Workload, gpt2, in_bf16, llama, resnet
@@ -23,17 +24,9 @@ def with_dynamic_sizes(workload: Workload) -> Forward:
     return workload.through_halfulp({"input_ids": ids, "labels": ids})
 
 
-def time_warm_start(workload: Workload) -> float:
-    """The seconds in Halfulp's backend, for a graph that it has compiled before."""
-    spent = []
-
-    def backend(graph: torch.fx.GraphModule, inputs: list[Any]) -> Callable[..., Any]:
-        compiled = []
-        spent.append(seconds_of(lambda: compiled.append(compile_graph(graph, inputs, options={"strict": True}))))
-        return compiled[0]
-
-    in_bf16(workload.compiled(backend=backend))()
-    return sum(spent)
+def time_warm_start(model: str, quick: bool) -> float:
+    command = [sys.executable, str(Path(__file__).with_name("warm_start.py")), model, *["--quick"] * quick]
+    return float(subprocess.check_output(command))
 
 
 def compare(workload: Workload, goal: float, rounds: int, dynamic: bool = False, xla: bool = False) -> list[Goal]:
@@ -48,7 +41,7 @@ def compare(workload: Workload, goal: float, rounds: int, dynamic: bool = False,
 
     first = {peer: step() for peer, step in steps.items()}
     facts = {peer: workload.inspect_step(forward) for peer, forward in forwards.items()}
-    facts |= {peer: (step(), 0) for peer, step in in_jax.items()}
+    facts |= {peer: (float(step()[0]), 0) for peer, step in in_jax.items()}
     for peer, (loss, _) in facts.items():
         if not abs(loss / facts[EAGER][0] - 1) < 0.01:
             raise SystemExit(f"{name}: {peer} gives the loss {loss}, but f32 gives {facts[EAGER][0]}")
@@ -76,7 +69,6 @@ def compare(workload: Workload, goal: float, rounds: int, dynamic: bool = False,
             Goal(f"{name}: first step over Inductor's", first[OURS] / first[INDUCTOR], 0.5, is_ceiling=True),
             Goal(f"{name}: saved over Inductor's", facts[OURS][1] / facts[INDUCTOR][1], 0.6, is_ceiling=True),
             Goal(f"{name}: dynamic over static", ratio(seconds[OURS], seconds[DYNAMIC]), 1.05, is_ceiling=True),
-            Goal(f"{name}: warm start, s", time_warm_start(workload), 1, is_ceiling=True),
         ]
     torch.compiler.reset()
     return goals
@@ -86,8 +78,10 @@ def report(quick: bool) -> list[Goal]:
     rounds = 1 if quick else ROUNDS
     return [
         *compare(gpt2(4, 128, quick), 1.35, rounds, dynamic=True, xla=True),
+        Goal("GPT-2: warm start, s", time_warm_start("gpt2", quick), 1, is_ceiling=True),
         *compare(gpt2(3, 149, quick), 1.35, rounds),
         *compare(llama(4, 128, quick), 1.35, rounds, dynamic=True),
+        Goal("Llama: warm start, s", time_warm_start("llama", quick), 1, is_ceiling=True),
         *compare(llama(3, 149, quick), 1.35, rounds),
         *compare(resnet(8, quick), 1.2, rounds),
     ]

@@ -10,8 +10,9 @@ PATIENCE_SECONDS = 30
 
 
 def seconds_of(run: Callable[[], Any]) -> float:
+    """Freeing the result is not timed."""
     start = time.perf_counter()
-    run()
+    _ = run()
     return time.perf_counter() - start
 
 

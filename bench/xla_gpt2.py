@@ -33,14 +33,14 @@ def _loss(weights: dict[str, Any], ids: Any, config: Any, dtype: Any) -> Any:
     return (jax.nn.logsumexp(logits, -1) - picked).reshape(rows, length)[:, :-1].mean()
 
 
-def make_steps(workload: Workload) -> dict[str, Callable[[], float]]:
-    """A step in each type, which gives its loss."""
+def make_steps(workload: Workload) -> dict[str, Callable[[], Any]]:
+    """A step in each type, which gives its loss and its gradients."""
     cpu, model = jax.devices("cpu")[0], workload.model.get_submodule("transformer")
     weights = {name: jax.device_put(each.detach().numpy(), cpu) for name, each in model.named_parameters()}
     ids = jax.device_put(workload.batch["input_ids"].int().numpy(), cpu)
 
-    def in_type(dtype: Any) -> Callable[[], float]:
+    def in_type(dtype: Any) -> Callable[[], Any]:
         step = jax.jit(jax.value_and_grad(functools.partial(_loss, config=model.config, dtype=dtype)))
-        return lambda: float(jax.block_until_ready(step(weights, ids))[0])
+        return lambda: jax.block_until_ready(step(weights, ids))
 
     return {"XLA, f32": in_type(jnp.float32), "XLA, bf16": in_type(jnp.bfloat16)}

@@ -19,6 +19,7 @@ static std::vector<double> readNumbers(const Tensor &tensor) {
   const Codes &codes =
       Codes::get(cast<FloatType>(tensor.elementType).getFloatSemantics());
   std::vector<double> numbers;
+  numbers.reserve(tensor.bytes.size());
   for (std::byte code : tensor.bytes)
     numbers.push_back(codes.widen(static_cast<uint8_t>(code)));
   return numbers;

@@ -9,7 +9,16 @@ if TYPE_CHECKING:
     from ._recipes.recipe import Quantizer, Recipe
     from ._recipes.weights import name_weights
 
-__all__ = ["Quantizer", "Recipe", "Report", "explain", "grouped_linear", "name_weights", "raise_failed_check"]
+__all__ = [
+    "Quantizer",
+    "Recipe",
+    "Report",
+    "explain",
+    "grouped_linear",
+    "name_weights",
+    "raise_failed_check",
+    "release_memory",
+]
 
 # These need PyTorch, and the package's simulator and bindings do not, so each is imported when it is first asked for.
 _HOMES = {
@@ -41,3 +50,10 @@ def raise_failed_check() -> None:
     from . import _native
 
     _native.take_failed_check()
+
+
+def release_memory() -> None:
+    """Gives the memory of former results on the CPU back to the system. Halfulp keeps it to spare the next step."""
+    from . import _native
+
+    _native.empty_pool()

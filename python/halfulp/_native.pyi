@@ -43,5 +43,8 @@ def gpu_target(major: int, minor: int, /) -> str | None:
 def take_failed_check() -> None:
     """Raises the error of a check that has failed in an enqueued kernel. It does not wait."""
 
-def release_memory() -> None:
-    """Frees the working memory and the memory of former results, which are kept for later calls."""
+def empty_pool() -> None:
+    """Frees the memory of former results, which is kept for later calls."""
+
+def release_cached_memory() -> None:
+    """Frees working memory, and unloads the GPU kernels of programs that are gone. No CUDA graph may hold those."""

@@ -50,7 +50,7 @@ def compile_with(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], par
 def _reset() -> None:
     given_by_name.reset()
     forget_warnings()
-    _native.release_memory()
+    _native.empty_pool()
 
 
 # torch.compiler.reset() calls this.

@@ -101,10 +101,8 @@ NB_MODULE(_native, module) {
   module.def("report", report);
   module.def("gpu_target", halfulpGetGpuTarget);
   module.def("take_failed_check", [] { check(halfulpTakeFailedCheck()); });
-  module.def("release_memory", [] {
-    emptyPool();
-    halfulpReleaseCachedMemory();
-  });
+  module.def("empty_pool", emptyPool);
+  module.def("release_cached_memory", halfulpReleaseCachedMemory);
   // Dynamo's caches hold compiled functions until the interpreter is gone.
   nb::set_leak_warnings(false);
 }

@@ -9,6 +9,9 @@
 
 using namespace halfulp::python;
 
+/// A block goes once so many times the most in use has been taken without it.
+static constexpr size_t kPatience = 4;
+
 namespace {
 class Pool {
 public:
@@ -20,7 +23,10 @@ public:
 
   void *take(size_t bytes) {
     std::scoped_lock lock(mutex);
+    taken += bytes;
     void *memory = takeIdle(bytes);
+    while (!idle.empty() && taken - idle.front().since > kPatience * mostUsed)
+      freeOldest();
     if (!memory) {
       size_t most = std::max(mostUsed, used + bytes);
       shrinkTo(most + most / 4 - used - bytes);
@@ -37,7 +43,7 @@ public:
     std::scoped_lock lock(mutex);
     used -= bytes;
     idleBytes += bytes;
-    bySize[bytes].push_back(idle.insert(idle.end(), {memory, bytes}));
+    bySize[bytes].push_back(idle.insert(idle.end(), {memory, bytes, taken}));
   }
 
   void empty() {
@@ -50,6 +56,8 @@ private:
   struct Block {
     void *memory;
     size_t bytes;
+    /// What `taken` was when it became idle.
+    size_t since;
   };
   using Blocks = std::list<Block>;
 
@@ -81,20 +89,24 @@ private:
     return memory;
   }
 
+  void freeOldest() {
+    const Block block = idle.front();
+    munmap(block.memory, block.bytes);
+    bySize[block.bytes].pop_front();
+    idle.pop_front();
+    idleBytes -= block.bytes;
+  }
+
   void shrinkTo(size_t limit) {
-    for (; idleBytes > limit; idle.pop_front()) {
-      auto [memory, bytes] = idle.front();
-      munmap(memory, bytes);
-      bySize[bytes].pop_front();
-      idleBytes -= bytes;
-    }
+    while (idleBytes > limit)
+      freeOldest();
   }
 
   std::mutex mutex;
   /// Both have the oldest first.
   Blocks idle;
   std::map<size_t, std::list<Blocks::iterator>> bySize;
-  size_t used = 0, mostUsed = 0, idleBytes = 0;
+  size_t taken = 0, used = 0, mostUsed = 0, idleBytes = 0;
 };
 
 struct PooledTensor : DLManagedTensorVersioned {

@@ -14,7 +14,8 @@ inline constexpr size_t kLeastPooledBytes = size_t{128} << 10;
 
 /// A dense tensor like `prototype`, or null if there is no memory. When it is
 /// released, on any thread, its memory is kept for a later result. The pool
-/// never holds more than a quarter above the most that was in use at once.
+/// never holds more than a quarter above the most that was in use at once,
+/// and gives up what later calls do not come back for.
 ManagedTensor allocatePooled(const DLTensor &prototype, size_t bytes);
 
 /// Gives all that is kept back to the system.

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+import os
 
 import pytest
 import torch
@@ -22,7 +23,7 @@ from harness import (
     through_halfulp,
 )  # fmt: skip
 
-pytestmark = pytest.mark.parametrize("family", FAMILIES)
+each_family = pytest.mark.parametrize("family", FAMILIES)
 
 # Their backward reads their rounded result, so it is not the wide one rounded.
 READS_ITS_RESULT = {
@@ -38,6 +39,13 @@ READS_ITS_RESULT = {
 }
 # These are several ops, each of which rounds.
 SEVERAL_OPS = {"through views", "minimum", "clamp by tensors", "assign a slice"}
+
+
+def in_turn(settings):
+    """Each family with one of `settings`, or under HALFULP_EXHAUSTIVE with all of them."""
+    if "HALFULP_EXHAUSTIVE" in os.environ:
+        return [(family, *setting) for family in FAMILIES for setting in settings]
+    return [(family, *setting) for family, setting in zip(FAMILIES, itertools.cycle(settings))]
 
 
 def as_one_function(family):
@@ -83,22 +91,19 @@ def assert_as_in_pytorch(actual, expected):
     ]
 
 
+@each_family
 def test_f64_agrees_with_pytorch(family):
     function = as_one_function(family)
     check_cases(assert_as_in_pytorch, evaluate(family, through_halfulp(function), F64), evaluate(family, function, F64))
 
 
 @pytest.mark.parametrize(
-    ("target", "dtype", "n", "m"),
+    ("family", "target", "dtype", "n", "m"),
     [
-        ("cpu", F32, 5, 19),
-        ("cpu", F16, 1, 70),
-        ("cpu", BF16, 0, 7),
-        ("sm_80", F32, 5, 19),
-        ("sm_80", F64, 3, 10),
-        ("sm_89", F16, 1, 70),
-        ("sm_89", BF16, 0, 7),
-        ("sm_90a", BF16, 16, 24),
+        *in_turn([("cpu", F32, 5, 19)]),
+        *in_turn([("cpu", F16, 1, 70), ("cpu", BF16, 0, 7)]),
+        *in_turn([("sm_80", F32, 5, 19), ("sm_90a", BF16, 16, 24)]),
+        *in_turn([("sm_80", F64, 3, 10), ("sm_89", F16, 1, 70), ("sm_89", BF16, 0, 7)]),
     ],
     ids=str,
 )
@@ -107,7 +112,7 @@ def test_compiled_code_has_the_bits_of_the_reference(family, target, dtype, n, m
     check_cases(assert_identical, *(evaluate(family, run, dtype, n, m) for run in runs))
 
 
-@pytest.mark.parametrize("target", ["cpu", "sm_80"])
+@pytest.mark.parametrize(("family", "target"), in_turn([("cpu",), ("sm_80",)]))
 def test_one_dynamic_program_has_the_bits_of_static_ones(family, target):
     function = as_one_function(family)
     run = through_halfulp(function, dynamic=True, target=target, executor=executor_for(target))
@@ -121,6 +126,7 @@ def test_one_dynamic_program_has_the_bits_of_static_ones(family, target):
         check_cases(assert_identical, native, reference)
 
 
+@each_family
 def test_an_op_rounds_once_forward_and_backward(family):
     """N3 and N8: a bf16 op is the f32 op, rounded. Each input has a second use, which shows an early rounding."""
     if family == "attention":
@@ -145,6 +151,7 @@ def test_an_op_rounds_once_forward_and_backward(family):
     check_cases(assert_rounded, narrow, expected)
 
 
+@each_family
 @pytest.mark.parametrize(("given", "low"), [(F32, BF16), (F16, F16)], ids=["f32-bf16", "f16-f16"])
 def test_autocast_gives_pytorchs_types(family, given, low):
     """N5, with the policy of the CPU."""

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+import halfulp
+import pytest
 import torch
 from harness import through_halfulp
 
@@ -35,14 +37,24 @@ def test_memory_is_used_again_only_when_its_last_view_has_gone():
     assert (second.unique().tolist(), third.unique().tolist()) == ([3], [4])
 
 
-def test_changing_sizes_do_not_pile_up_and_a_reset_frees_all():
+@pytest.mark.parametrize("release", [halfulp.release_memory, torch.compiler.reset])
+def test_changing_sizes_do_not_pile_up_and_all_can_be_freed(release):
     fill = filler()
     before = resident_mib()
     for mib in range(8, 68, 4):
         fill(mib * MIB // 4)
     assert 56 < resident_mib() - before < 64 * 1.25 + 8
-    torch.compiler.reset()
+    release()
     assert resident_mib() - before < 8
+
+
+def test_what_no_call_comes_back_for_is_freed():
+    fill = filler()
+    before = resident_mib()
+    fill(64 * MIB // 4)
+    for _ in range(40):
+        fill(8 * MIB // 4)
+    assert resident_mib() - before < 16
 
 
 def test_a_result_outlives_a_reset_and_may_be_freed_in_a_child_process():

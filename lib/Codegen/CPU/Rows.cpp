@@ -15,10 +15,13 @@ static constexpr int64_t kBytesAhead = 2048;
 
 /// Whether `terms` are exponentials that are read again, as a softmax's are.
 /// Fusion shares a costly value only where it is read at the same place.
-static bool isWorthKeeping(Value terms) {
+static bool isWorthKeeping(KernelScope &scope, Value terms) {
+  // A longer row would not stay in the cache.
+  constexpr int64_t kLongest = 1 << 16;
   auto op = terms.getDefiningOp<linalg::GenericOp>();
-  return op && !terms.hasOneUse() &&
-         !op.getBody()->getOps<math::ExpOp>().empty();
+  return op && !op.getBody()->getOps<math::ExpOp>().empty() &&
+         llvm::any_of(terms.getUsers(), llvm::IsaPred<linalg::GenericOp>) &&
+         scope.getColumns(terms).getConstant().value_or(INT64_MAX) <= kLongest;
 }
 
 namespace {
@@ -43,7 +46,8 @@ public:
     for (const Kernel::Stage &stage : stages)
       for (ordered::ReduceOp reduction : stage.reductions)
         if (Value terms = reduction.getInput();
-            isWorthKeeping(terms) && Kernel::getJoinedRuns(stage).empty())
+            &stage != &stages.back() && isWorthKeeping(scope, terms) &&
+            Kernel::getJoinedRuns(stage).empty())
           kept.push_back({terms, &stage,
                           scratch.reserve(getElementTypeOrSelf(terms),
                                           scope.getColumns(terms) + width)});

@@ -79,10 +79,10 @@ private:
     ResultRange copy = isColumns ? op.getColumnCopy() : op.getRowCopy();
     if (copy.empty() || copy.back() != step.result)
       return;
-    addRow(MeasureCopyOp::create(builder, getType({Measurement::kSize}), copy,
-                                 op.getInput(), op.getGroupSizes(),
-                                 isColumns ? op.getColumnsAttr() : op.getRowsAttr(),
-                                 isColumns),
+    addRow(MeasureCopyOp::create(
+               builder, getType({Measurement::kSize}), copy, op.getInput(),
+               op.getGroupSizes(),
+               isColumns ? op.getColumnsAttr() : op.getRowsAttr(), isColumns),
            step, copy.front());
   }
 

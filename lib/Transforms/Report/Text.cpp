@@ -53,8 +53,8 @@ public:
   void print(Chip chip, raw_ostream &out) const;
 
 private:
-  void remark(const Place &place, std::string text);
-  void remark(const Site &site, std::string text);
+  void remark(const Place &place, const std::string &text);
+  void remark(const Site &site, const std::string &text);
 
   /// By file, line and folded module. What has none comes first.
   std::map<std::tuple<StringRef, unsigned, std::string>, Tally> lines;
@@ -73,11 +73,11 @@ static std::string foldModule(StringRef path) {
   return llvm::join(parts, ".");
 }
 
-void TextWriter::remark(const Place &place, std::string text) {
-  ++lines[{place.file, place.line, foldModule(place.module)}][std::move(text)];
+void TextWriter::remark(const Place &place, const std::string &text) {
+  ++lines[{place.file, place.line, foldModule(place.module)}][text];
 }
 
-void TextWriter::remark(const Site &site, std::string text) {
+void TextWriter::remark(const Site &site, const std::string &text) {
   remark(site.place, site.isRecomputed ? "again in backward, " + text : text);
 }
 
