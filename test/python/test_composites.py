@@ -135,7 +135,10 @@ def test_a_learned_mask_may_hide_a_whole_row():
     assert found[1][0].all() and all(each.isfinite().all() for each in found)
 
 
-def test_new_sizes_compile_nothing():
+def test_new_sizes_compile_nothing(monkeypatch):
+    # Where that package is installed, PyTorch's `einsum` fixes the sizes itself, to plan for them.
+    monkeypatch.setattr(torch.backends.opt_einsum, "enabled", False)
+
     def resized(image, bias):
         rows = image.flatten(2).unsqueeze(1).mT
         return (
