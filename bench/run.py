@@ -11,7 +11,7 @@ from pathlib import Path
 import gemm
 from goals import Goal, plot_goals, print_goals
 
-PARTS = ("gemm", "step", "scaling", "ops", "convolution", "optimizer", "recipes", "gpu")
+PARTS = ("gemm", "step", "scaling", "ops", "convolution", "optimizer", "recipes", "gpu", "hopper")
 
 
 def processor_name() -> str:

@@ -69,10 +69,10 @@ def _on_text(name: str, model: Any, rows: int, length: int) -> Workload:
     return Workload(f"{name}, {rows} x {length}", model.train(), {"input_ids": ids, "labels": ids})
 
 
-def gpt2(rows: int, length: int, quick: bool) -> Workload:
-    """With distilgpt2's sizes."""
+def gpt2(rows: int, length: int, quick: bool, layers: int = 6) -> Workload:
+    """With distilgpt2's sizes, or with 12 `layers` GPT-2's own."""
     torch.manual_seed(0)
-    sizes = {"n_layer": 1, "n_embd": 48, "vocab_size": 99} if quick else {"n_layer": 6}
+    sizes = {"n_layer": 1, "n_embd": 48, "vocab_size": 99} if quick else {"n_layer": layers}
     settings = {"attn_pdrop": 0, "resid_pdrop": 0, "embd_pdrop": 0, "use_cache": False}
     config = transformers.GPT2Config.from_dict(sizes | settings | {"bos_token_id": 0, "eos_token_id": 0})
     model = transformers.GPT2LMHeadModel(config)

@@ -24,7 +24,7 @@ class Case:
     # Gives the IR of a function `forward` for these inputs.
     text: Callable[..., str] | None = None
     recipe: str | None = None
-    # Whether sm_89 multiplies it on the matrix unit for FP8.
+    # Whether sm_89 and sm_90a multiply it on their matrix units for FP8.
     has_fp8_factors: bool = False
     # From the peer's results. The default is for two 16-bit steps that round at different places. It shows that both
     # do the same work, and no more.

@@ -35,7 +35,7 @@ class Checker:
 
     def compare(self, name: str) -> str:
         results = self._run(self.load(name, "compared"))
-        if self.is_newer and self.target == "sm_89" and CASES[name].has_fp8_factors:
+        if self.is_newer and self.target != "sm_90a" and CASES[name].has_fp8_factors:
             return self._compare_roughly(name, results)
         expected = self.bundle.read_bits(name, "sm_90a" if self.is_newer else self.target)
         for index, (result, bits) in enumerate(zip(results, expected, strict=True)):
@@ -75,11 +75,11 @@ class Checker:
         return f"{ours:.3f} ms, {CASES[name].peer} {theirs:.3f} ms: {theirs / ours:.2f} times its speed"
 
     def _compare_roughly(self, name: str, results: list[torch.Tensor]) -> str:
-        """No model says how a later GPU runs Ada's instruction for FP8."""
+        """Only sm_90a's code multiplies FP8 as the model of a later GPU has it."""
         ours = [result.cpu().flatten() for result in results]
         bits = self.bundle.read_bits(name, self.target)
         check_agreement(ours, [each.view(like.dtype) for each, like in zip(bits, ours, strict=True)], _OTHER_UNIT)
-        return f"within {_OTHER_UNIT:.1%} of the reference, whose bits only an Ada GPU gives"
+        return f"within {_OTHER_UNIT:.1%} of the reference, whose bits only an earlier GPU gives"
 
     def _run(self, step: Step) -> list[torch.Tensor]:
         results = step()

@@ -10,6 +10,7 @@ import triton
 from halfulp import _simulator
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 _CAPABILITIES = {"sm_80": 80, "sm_89": 89, "sm_90a": 90}
 _POINTER_TYPES = {
@@ -28,7 +29,7 @@ Pairs = tuple[tuple[str, Any], ...]
 @functools.cache
 def _compile(
     kernel: Any, target: str, signature: Pairs, constants: Pairs, aligned: tuple[int, ...], warps: int, stages: int
-) -> tuple[_simulator.Module, int]:
+) -> tuple[_simulator.Module, Any]:
     hints = {(index,): [["tt.divisibility", 16]] for index in aligned}
     source = ASTSource(kernel, dict(signature), dict(constants), hints)
     with tempfile.TemporaryDirectory() as folder, triton.knobs.cache.scope():
@@ -36,7 +37,14 @@ def _compile(
         compiled = triton.compile(
             source, GPUTarget("cuda", _CAPABILITIES[target], 32), {"num_warps": warps, "num_stages": stages}
         )
-        return _simulator.Module(compiled.asm["ptx"], target), compiled.metadata.shared
+        return _simulator.Module(compiled.asm["ptx"], target), compiled.metadata
+
+
+def _describe(tensor: Any, layout: dict[str, Any]) -> list[Any]:
+    """The parameters that a descriptor becomes. The compiler has chosen its box and its swizzle."""
+    swizzle = (None, 32, 64, 128)[layout["swizzle"]]
+    tensor_map = _simulator.TensorMap(tensor.base, tensor.shape, tensor.strides, layout["block_size"], swizzle)
+    return [tensor_map, *tensor.shape, *tensor.strides]
 
 
 def launch(
@@ -47,6 +55,8 @@ def launch(
     for index, (name, value) in enumerate(zip(kernel.arg_names, arguments, strict=False)):
         if isinstance(value, float):
             signature[name] = "fp32"
+        elif isinstance(value, TensorDescriptor):
+            signature[name] = f"tensordesc<{_POINTER_TYPES[value.base.dtype][1:]}{list(value.block_shape)}>"
         elif isinstance(value, int) and value == 1:
             constants[name] = 1
             continue
@@ -55,11 +65,17 @@ def launch(
             if not isinstance(value, int) or value % 16 == 0:
                 aligned.append(index)
         passed.append(value)
-    module, shared = _compile(
+    module, metadata = _compile(
         kernel, target, tuple(signature.items()), tuple(constants.items()), tuple(aligned), warps, stages
     )
+    layouts = iter(metadata.tensordesc_meta or ())
+    passed = [
+        part
+        for value in passed
+        for part in (_describe(value, next(layouts)) if isinstance(value, TensorDescriptor) else [value])
+    ]
     # Triton adds two pointers to scratch memory, which these kernels do not use.
-    module.launch(kernel.__name__, grid, 32 * warps, *passed, 0, 0, shared=shared)
+    module.launch(kernel.__name__, grid, 32 * warps, *passed, 0, 0, shared=metadata.shared)
 
 
 def unwritten(*sizes: int, dtype: torch.dtype) -> torch.Tensor:

@@ -29,6 +29,8 @@ HALFULP_API void halfulpOptionsDestroy(HalfulpOptions *options);
 ///   measure      false (default), true: each function gets a last result,
 ///                `measurements`, with each op's error and range
 ///   fuse         true (default), false
+///   tune         false (default), true: on sm_90a, a first call times several
+///                kernels for each matrix product, and caches the winner
 ///   vector_bits  host (default), 0, 128, 256, 512
 ///   dump_dir     a folder for each stage's IR; empty (default) for none. The
 ///                files have fixed names, so give each module its own folder.

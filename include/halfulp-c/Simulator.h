@@ -33,6 +33,15 @@ int halfulpSimulatorCarve(unsigned long long *view, unsigned long long memory,
 /// Chooses the order in which later launches run their warps.
 void halfulpSimulatorSetSeed(uint64_t seed);
 
+/// While this is not 0, each `wgmma` adds nothing and reads nothing. Results
+/// are then wrong, and a large step can be counted in minutes.
+void halfulpSimulatorSkipGroupProducts(int skips);
+
+/// Lets a test make up times: events then say that a launch of a kernel whose
+/// name starts with `kernels` takes `milliseconds`. The longest such start
+/// counts. Null forgets them all, and events refuse to tell times again.
+void halfulpSimulatorSetDuration(const char *kernels, float milliseconds);
+
 /// One counter's sum over the work that has run since the last reset.
 typedef struct HalfulpSimulatorCount {
   /// The text of the kernel's module, and the kernel's name. Both are null for

@@ -4,14 +4,13 @@
 #include "Cache.h"
 
 #include "halfulp/Compiler/Files.h"
+#include "halfulp/Runtime/CacheFolder.h"
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/HashBuilder.h"
-#include "llvm/Support/Path.h"
-#include "llvm/Support/Process.h"
 #include "llvm/TargetParser/Host.h"
 
 #include <link.h>
@@ -64,18 +63,6 @@ static std::string getBuildId(Function *function) {
   return search.id;
 }
 
-static std::string findDirectory() {
-  if (auto chosen = sys::Process::GetEnv("HALFULP_CACHE_DIR");
-      chosen && !chosen->empty())
-    return *chosen;
-  SmallString<128> directory;
-  if (!sys::path::cache_directory(directory) ||
-      !sys::path::is_absolute(directory))
-    return "";
-  sys::path::append(directory, "halfulp");
-  return directory.str().str();
-}
-
 template <typename... Values>
 static std::string hash(const Values &...values) {
   HashBuilder<BLAKE3, endianness::little> builder;
@@ -84,7 +71,7 @@ static std::string hash(const Values &...values) {
 }
 
 CacheEntry::CacheEntry(Source source, const Options &options) {
-  std::string build = getBuildId(&findDirectory);
+  std::string build = getBuildId(&findBuildIdNote);
   // Without it, an entry could be from any other build of the compiler.
   if (build.empty())
     return;
@@ -92,16 +79,15 @@ CacheEntry::CacheEntry(Source source, const Options &options) {
     return option ? static_cast<int>(*option) : -1;
   };
   // The source's name is in the library's messages.
-  key =
-      hash(StringRef(kFormat), build,
-           getBuildId(&mlir::registerMLIRContextCLOptions),
-           getBuildId(&sys::getHostCPUName), sys::getHostCPUName(),
-           join(runtime::getHostFeatures(), ","), number(options.target),
-           options.accumulator, options.checkFinite, options.measure,
-           options.fuse, number(options.vectorBits), source.name, source.text);
-  directory = findDirectory();
-  // `pruneCache` considers only files with this prefix.
-  path = directory + "/llvmcache-" + key;
+  key = hash(StringRef(kFormat), build,
+             getBuildId(&mlir::registerMLIRContextCLOptions),
+             getBuildId(&sys::getHostCPUName), sys::getHostCPUName(),
+             join(runtime::getHostFeatures(), ","), number(options.target),
+             options.accumulator, options.checkFinite, options.measure,
+             options.fuse, options.tune, number(options.vectorBits),
+             source.name, source.text);
+  directory = runtime::findCacheFolder();
+  path = directory + "/" + runtime::kCacheFilePrefix + key;
 }
 
 std::string CacheEntry::getHeader(StringRef library) const {

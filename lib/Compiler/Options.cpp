@@ -47,7 +47,8 @@ MaybeError Options::set(StringRef name, StringRef value) {
         {{"default", Accumulator::Default}, {"f64", Accumulator::F64}});
   for (auto [known, flag] : {std::pair("check_finite", &checkFinite),
                              {"measure", &measure},
-                             {"fuse", &fuse}})
+                             {"fuse", &fuse},
+                             {"tune", &tune}})
     if (name == known)
       return choose(*flag, name, value, {{"true", true}, {"false", false}});
   if (name == "vector_bits")
@@ -64,7 +65,7 @@ MaybeError Options::set(StringRef name, StringRef value) {
   return Error{HalfulpErrorInvalidOption,
                "unknown option '" + name.str() +
                    "'; the known ones are target, executor, accumulator, "
-                   "check_finite, measure, fuse, vector_bits, dump_dir"};
+                   "check_finite, measure, fuse, tune, vector_bits, dump_dir"};
 }
 
 } // namespace halfulp

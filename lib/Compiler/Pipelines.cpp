@@ -31,7 +31,7 @@ void buildLinalgPipeline(OpPassManager &manager, Chip chip) {
 void buildBackEndPipeline(OpPassManager &manager, Chip chip,
                           const Options &options) {
   if (chip != Chip::Cpu) {
-    nvvm::buildPipeline(manager, {chip, options.fuse});
+    nvvm::buildPipeline(manager, {chip, options.fuse, options.tune});
     return;
   }
   cpu::buildPipeline(manager, {options.fuse, options.vectorBits,
@@ -45,11 +45,11 @@ static MaybeError parseOptions(StringRef text, Options &options) {
   llvm::SplitString(text, settings);
   for (StringRef setting : settings) {
     auto [key, value] = setting.split('=');
-    if (!llvm::is_contained({"chip", "accumulator", "fuse", "vector-bits"},
-                            key))
+    if (!llvm::is_contained(
+            {"chip", "accumulator", "fuse", "tune", "vector-bits"}, key))
       return Error{HalfulpErrorInvalidOption,
                    "unknown option '" + key.str() +
-                       "'; the known ones are chip, accumulator, fuse, "
+                       "'; the known ones are chip, accumulator, fuse, tune, "
                        "vector-bits"};
     std::string name = key == "chip" ? "target" : key.str();
     llvm::replace(name, '-', '_');
@@ -86,7 +86,7 @@ void registerPipelines() {
                    Chip::Cpu);
   registerPipeline("halfulp-to-nvvm",
                    "Legalize, and lower to the LLVM and NVVM dialects (chip=, "
-                   "sm_80 by default; accumulator=, fuse=)",
+                   "sm_80 by default; accumulator=, fuse=, tune=)",
                    Chip::Sm80);
 }
 

@@ -1,5 +1,6 @@
 # Stands apart: no MLIR and no LLVM.
 add_library(HalfulpRuntime STATIC
+  CacheFolder.cpp
   Call.cpp
   Copy.cpp
   Cuda/Context.cpp
@@ -10,7 +11,10 @@ add_library(HalfulpRuntime STATIC
   Cuda/GpuProgram.cpp
   Cuda/Module.cpp
   Cuda/ModuleList.cpp
+  Cuda/Search.cpp
   Cuda/Staging.cpp
+  Cuda/TensorMap.cpp
+  Cuda/Winners.cpp
   Cuda/WorkingMemory.cpp
   Elf.cpp
   HostFeatures.cpp

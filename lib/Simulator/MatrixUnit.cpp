@@ -253,7 +253,9 @@ WITH_WIDE_VECTORS static uint32_t addModerateRows(const Unit &unit, int first,
                                                   MatrixOperands &operands) {
   if (end - first == 8)
     return addModerateRows<8>(unit, first, operands);
-  return end - first == 16 ? addModerateRows<16>(unit, first, operands) : ~0U;
+  if (end - first == 16)
+    return addModerateRows<16>(unit, first, operands);
+  return end - first == 32 ? addModerateRows<32>(unit, first, operands) : ~0U;
 }
 
 void multiplyAccumulate(int architecture, MatrixOperands &operands) {

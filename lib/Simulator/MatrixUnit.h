@@ -1,4 +1,4 @@
-// The arithmetic of `mma.sync`, as it was recorded on real GPUs.
+// The arithmetic of the tensor cores, as it was recorded on real GPUs.
 
 #ifndef HALFULP_LIB_SIMULATOR_MATRIXUNIT_H
 #define HALFULP_LIB_SIMULATOR_MATRIXUNIT_H
@@ -7,7 +7,8 @@ namespace halfulp::simulator {
 
 enum class FactorType { BF16, F16, E4M3, E5M2 };
 
-/// The operands of one instruction. Factors are widened to f32.
+/// The operands of one `mma.sync`, or a part of a `wgmma`'s. Factors are
+/// widened to f32.
 struct MatrixOperands {
   static constexpr int kRows = 16, kColumns = 8, kMaxTerms = 32;
 

@@ -34,8 +34,7 @@ int64_t getSegmentLength(Chip chip, ContractionRole role) {
   return role == ContractionRole::WeightGradient ? 1024 : 4096;
 }
 
-// Hopper's unit takes FP8 only through `wgmma`.
-bool hasFp8Unit(Chip chip) { return chip == Chip::Sm89; }
+bool hasFp8Unit(Chip chip) { return chip == Chip::Sm89 || chip == Chip::Sm90a; }
 
 int64_t getChannelBlock(Chip chip, int64_t bytes) {
   if (chip == Chip::Cpu)

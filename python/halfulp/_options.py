@@ -24,6 +24,7 @@ _CHOICES: dict[str, tuple[object, ...]] = {
     "save_original_input": _BOOLEANS,
     "check_finite": _BOOLEANS,
     "fuse": _BOOLEANS,
+    "tune": _BOOLEANS,
     "vector_bits": (None, 0, 128, 256, 512),
 }
 
@@ -70,6 +71,7 @@ class Options:
     save_original_input: bool = False
     check_finite: bool = False
     fuse: bool = True
+    tune: bool = False
     vector_bits: int | None = None
     dump_dir: str | os.PathLike[str] | None = None
     # Set by `explain`. No option names it.
@@ -102,6 +104,6 @@ class Options:
 
     def for_compiler(self) -> dict[str, str]:
         """The options that the C API takes as they are, in its spelling."""
-        names = ("target", "executor", "accumulator", "check_finite", "fuse", "vector_bits")
+        names = ("target", "executor", "accumulator", "check_finite", "fuse", "tune", "vector_bits")
         values = {name: getattr(self, name) for name in names} | {"measure": self.observer is not None}
         return {name: str(value).lower() for name, value in values.items() if value is not None}

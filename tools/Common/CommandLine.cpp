@@ -62,6 +62,9 @@ void CommandLine::addCompilerFlags(Options &options) {
   addOptionFlag("--measure", "[BOOL]",
                 "add a result with each op's error and range (false)", options);
   addOptionFlag("--fuse", "[BOOL]", "true or false (true)", options);
+  addOptionFlag("--tune", "[BOOL]",
+                "on sm_90a, time the kernels for each product (false)",
+                options);
   addOptionFlag("--vector-bits", "BITS", "host, 0, 128, 256 or 512 (host)",
                 options);
   addOptionFlag("--dump-dir", "FOLDER", "gets the IR of each stage", options);

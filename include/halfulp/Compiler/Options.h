@@ -26,6 +26,8 @@ struct Options {
   /// Whether each function has a last result with the error of each op.
   bool measure = false;
   bool fuse = true;
+  /// Whether a first call times the ways to run each of Hopper's products.
+  bool tune = false;
   /// If absent: the host's width. 0 is scalar code.
   std::optional<int> vectorBits;
   /// If not empty, the folder that gets each stage's IR.

@@ -9,7 +9,7 @@
 namespace halfulp::abi {
 
 /// Changes whenever anything in this file does.
-inline constexpr int32_t kVersion = 1;
+inline constexpr int32_t kVersion = 2;
 
 /// The `Entry` of the module's n-th public function is this name followed by n.
 inline constexpr const char *kEntryPrefix = "halfulp_entry_";
@@ -33,6 +33,16 @@ inline constexpr int64_t kDeviceAlignment = 16;
 struct Argument {
   const void *data;
   const int64_t *sizes;
+};
+
+/// A tensor map for Hopper's TMA, which a kernel takes by value.
+inline constexpr int64_t kTensorMapBytes = 128, kTensorMapAlignment = 64;
+
+/// One of a tensor map's dimensions. The first is consecutive in memory.
+struct MapDimension {
+  int64_t size, strideBytes;
+  /// How much of it one copy takes.
+  int64_t box;
 };
 
 /// One work item of a CPU kernel. `scratch` belongs to the calling thread.
@@ -81,6 +91,20 @@ struct Context {
   /// How many threads `parallelFor` uses, or the GPU's multiprocessors. It
   /// decides tiles and splits, never bits.
   int64_t threads;
+
+  /// Writes a tensor map, swizzled by the bytes of its box's lines. That of an
+  /// empty tensor must not be used. If this fails, so does the next `launch`.
+  void (*describeTensor)(Context *, void *map, void *data, int64_t elementBytes,
+                         int64_t rank, const MapDimension *dimensions);
+
+  /// Starts to choose among `candidates` ways to run a kernel, which all give
+  /// the same bits. `site` and `count` `sizes` tell it from other choices.
+  /// Gives how many runs to make. `guess` serves where none can be timed.
+  int64_t (*beginSearch)(Context *, int64_t site, int64_t candidates,
+                         int64_t guess, int64_t count, const int64_t *sizes);
+  /// The candidate for the next of those runs. If either of these fails, so
+  /// does the next `launch`.
+  int64_t (*nextCandidate)(Context *);
 };
 
 /// Runs a function. The runtime has checked the arguments' types, ranks and

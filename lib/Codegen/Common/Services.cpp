@@ -28,9 +28,13 @@ Value Services::spill(ValueRange values) {
   return words;
 }
 
+Value Services::spill(ArrayRef<Integer> integers) {
+  return spill(llvm::map_to_vector(
+      integers, [&](Integer integer) { return builder.get(integer); }));
+}
+
 Value Services::allocateResult(int64_t index, ArrayRef<Integer> sizes) {
-  Value spilled = spill(llvm::map_to_vector(
-      sizes, [&](Integer size) { return builder.get(size); }));
+  Value spilled = spill(sizes);
   return call(offsetof(abi::Context, allocateResult), builder.getPointerType(),
               {builder.get(index), spilled});
 }
@@ -69,7 +73,10 @@ Value Services::launch(StringRef name, Integer blocks, Integer threadsPerBlock,
   Value words = spill(parameters);
   SmallVector<Value> addresses;
   for (int64_t index : llvm::seq<int64_t>(parameters.size()))
-    addresses.push_back(builder.advance(words, builder.getI64Type(), index));
+    addresses.push_back(
+        tensorMaps.contains(parameters[index])
+            ? parameters[index]
+            : builder.advance(words, builder.getI64Type(), index));
   return call(
       offsetof(abi::Context, launch), builder.getI32Type(),
       {LLVM::AddressOfOp::create(builder, builder.getPointerType(), symbol),
@@ -84,6 +91,33 @@ Value Services::getFaultWord() {
 Integer Services::getThreads() {
   return {builder,
           getMember(builder.getI64Type(), offsetof(abi::Context, threads))};
+}
+
+Value Services::describeTensor(Value data, int64_t elementBytes,
+                               ArrayRef<MapDimension> dimensions) {
+  SmallVector<Integer> words;
+  for (auto [size, strideBytes, box] : dimensions)
+    words.append({size, strideBytes, box});
+  Value map = builder.allocate(builder.getI8Type(), abi::kTensorMapBytes);
+  call(offsetof(abi::Context, describeTensor),
+       builder.getType<LLVM::LLVMVoidType>(),
+       {map, data, builder.get(elementBytes),
+        builder.get(std::ssize(dimensions)), spill(words)});
+  tensorMaps.insert(map);
+  return map;
+}
+
+Integer Services::beginSearch(int64_t site, int64_t candidates, Integer guess,
+                              ArrayRef<Integer> sizes) {
+  return {builder,
+          call(offsetof(abi::Context, beginSearch), builder.getI64Type(),
+               {builder.get(site), builder.get(candidates), builder.get(guess),
+                builder.get(std::ssize(sizes)), spill(sizes)})};
+}
+
+Integer Services::nextCandidate() {
+  return {builder, call(offsetof(abi::Context, nextCandidate),
+                        builder.getI64Type(), {})};
 }
 
 } // namespace halfulp::codegen

@@ -3,12 +3,14 @@ halfulp_library(HalfulpNVVM
   Attention/Block.cpp
   Attention/Drops.cpp
   Attention/Forward.cpp
+  Attention/GroupSweep.cpp
   Attention/MaskSummary.cpp
   Attention/Panel.cpp
   Attention/Scores.cpp
   Attention/Statistics.cpp
   Attention/Sweep.cpp
   Attention/Tiling.cpp
+  Attention/WarpSweep.cpp
   CheckGpuMath.cpp
   ChunkOffsets.cpp
   Contract/Assignment.cpp
@@ -31,6 +33,15 @@ halfulp_library(HalfulpNVVM
   EmitGpuKernels.cpp
   Epilogue.cpp
   Fold.cpp
+  Hopper/Contraction.cpp
+  Hopper/FactorMap.cpp
+  Hopper/Pipeline.cpp
+  Hopper/Plan.cpp
+  Hopper/Products.cpp
+  Hopper/Ptx.cpp
+  Hopper/Ring.cpp
+  Hopper/Roles.cpp
+  Hopper/Staging.cpp
   PaddedTile.cpp
   Passes.cpp
   Quantize/Block.cpp

@@ -71,10 +71,7 @@ Device::Device(const Site &site, StringRef kind, int64_t threads)
     scope.assumeMultiple(size, multiple);
 }
 
-Value Device::pass(Value onHost) {
-  unsigned number = llvm::find(parameters, onHost) - parameters.begin();
-  if (number < parameters.size())
-    return function.getArgument(number);
+BlockArgument Device::addParameter(Value onHost) {
   parameters.push_back(onHost);
   // Upstream's `insertArgument` refuses a function without a result.
   function.front().addArgument(onHost.getType(), function.getLoc());
@@ -85,8 +82,39 @@ Value Device::pass(Value onHost) {
   function.getAllArgAttrs(attributes);
   attributes.resize(parameters.size(), builder.getDictionaryAttr({}));
   function.setAllArgAttrs(attributes);
-  describePointer(builder, function, function.getArgument(number));
+  return function.getArguments().back();
+}
+
+Value Device::pass(Value onHost) {
+  unsigned number = llvm::find(parameters, onHost) - parameters.begin();
+  if (number == parameters.size())
+    describePointer(builder, function, addParameter(onHost));
   return function.getArgument(number);
+}
+
+Value Device::passTensorMap(
+    Value data, int64_t elementBytes,
+    ArrayRef<codegen::Services::MapDimension> dimensions) {
+  BlockArgument map = addParameter(
+      site.host.services.describeTensor(data, elementBytes, dimensions));
+  auto bytes =
+      LLVM::LLVMArrayType::get(builder.getI8Type(), abi::kTensorMapBytes);
+  function.setArgAttrs(
+      map.getArgNumber(),
+      {builder.getNamedAttr(LLVM::LLVMDialect::getByValAttrName(),
+                            TypeAttr::get(bytes)),
+       builder.getNamedAttr(
+           LLVM::LLVMDialect::getAlignAttrName(),
+           builder.getI64IntegerAttr(abi::kTensorMapAlignment)),
+       builder.getNamedAttr(NVVM::NVVMDialect::getGridConstantAttrName(),
+                            builder.getUnitAttr())});
+  return map;
+}
+
+void Device::formClusters(int64_t blocks) {
+  function->setAttr(
+      NVVM::NVVMDialect::getClusterDimAttrName(),
+      builder.getDenseI32ArrayAttr({static_cast<int32_t>(blocks), 1, 1}));
 }
 
 Integer Device::pass(Integer onHost) {
@@ -156,18 +184,26 @@ Launched Device::launchAgain(Value parameter, Value onHost) {
                                    peakSharedBytes + hostSharedBytes, changed);
 }
 
+LLVM::GlobalOp Device::getSharedSymbol() {
+  if (Operation *found =
+          SymbolTable::lookupSymbolIn(function->getParentOp(), kSharedSymbol))
+    return cast<LLVM::GlobalOp>(found);
+  auto start = OpBuilder::atBlockBegin(&site.functions);
+  return LLVM::GlobalOp::create(
+      start, function->getParentOp()->getLoc(),
+      LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
+      /*isConstant=*/false, LLVM::Linkage::External, kSharedSymbol, Attribute(),
+      kSharedAlignment, kSharedSpace);
+}
+
+void Device::alignShared(int64_t bytes) {
+  LLVM::GlobalOp symbol = getSharedSymbol();
+  symbol.setAlignment(std::max<uint64_t>(*symbol.getAlignment(), bytes));
+  sharedBytes = llvm::alignTo(sharedBytes, bytes);
+}
+
 Value Device::allocateShared(Type element, int64_t count) {
-  if (!SymbolTable::lookupSymbolIn(function->getParentOp(), kSharedSymbol)) {
-    auto start = OpBuilder::atBlockBegin(&site.functions);
-    LLVM::GlobalOp::create(start, function->getParentOp()->getLoc(),
-                           LLVM::LLVMArrayType::get(builder.getI8Type(), 0),
-                           /*isConstant=*/false, LLVM::Linkage::External,
-                           kSharedSymbol, Attribute(), kSharedAlignment,
-                           kSharedSpace);
-  }
-  Value base = LLVM::AddressOfOp::create(
-      builder, builder.getType<LLVM::LLVMPointerType>(kSharedSpace),
-      kSharedSymbol);
+  Value base = LLVM::AddressOfOp::create(builder, getSharedSymbol());
   builder.assumeAligned(base, kVectorBytes);
   Value memory = builder.advance(base, builder.getI8Type(), sharedBytes);
   sharedBytes += llvm::alignTo(count * getByteWidth(element), kSharedAlignment);
@@ -221,9 +257,7 @@ Value Device::exchange(Value value, int64_t bits) {
 }
 
 Value Device::fetch(Value value, Integer source) {
-  Value word = arith::TruncIOp::create(builder, builder.getI32Type(),
-                                       builder.get(source));
-  return shuffle(value, word, /*isButterfly=*/false);
+  return shuffle(value, toWord(source), /*isButterfly=*/false);
 }
 
 Value Device::ballot(Value condition) {
@@ -291,6 +325,11 @@ void Device::keepLoopsRolled() {
                                     {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
   function.walk(
       [&](scf::ForOp loop) { loop->setAttr("loop_annotation", annotation); });
+}
+
+Value Device::toWord(Integer integer) {
+  return builder.createOrFold<arith::TruncIOp>(builder.getI32Type(),
+                                               builder.get(integer));
 }
 
 Integer Device::toInteger(Value word) {

@@ -44,6 +44,12 @@ public:
   /// parameter does.
   mlir::Value pass(mlir::Value onHost);
   Integer pass(Integer onHost);
+  /// The address of a parameter that holds a tensor map, which the host makes.
+  mlir::Value
+  passTensorMap(mlir::Value data, int64_t elementBytes,
+                llvm::ArrayRef<codegen::Services::MapDimension> dimensions);
+  /// Makes each `blocks` consecutive blocks a cluster.
+  void formClusters(int64_t blocks);
 
   /// Asks for a block at each point of a grid, and gives this block's point.
   /// `getGrid` is called for the host and for the device.
@@ -63,6 +69,8 @@ public:
   void discard() { function.erase(); }
 
   mlir::Value allocateShared(mlir::Type element, int64_t count);
+  /// Makes the next allocation start at a multiple of `bytes`.
+  void alignShared(int64_t bytes);
   /// The block's last allocation, whose size the host computes.
   mlir::Value allocateLastShared(Integer hostBytes);
   /// How much shared memory is allocated now.
@@ -95,6 +103,8 @@ public:
   /// tiles leave it too few registers, and then spills.
   void keepLoopsRolled();
 
+  /// The low bits, as an i32.
+  mlir::Value toWord(Integer integer);
   /// From an unsigned i32.
   Integer toInteger(mlir::Value word);
   /// The scalars of a scalar or a vector, and back.
@@ -115,6 +125,8 @@ public:
 private:
   Integers split(Integer index, llvm::ArrayRef<Integer> sizes);
   Integer getBlock(Integer hostBlocks);
+  mlir::BlockArgument addParameter(mlir::Value onHost);
+  mlir::LLVM::GlobalOp getSharedSymbol();
   mlir::Value getWord(int64_t constant);
   mlir::Value shuffle(mlir::Value value, mlir::Value operand, bool isButterfly);
 

@@ -72,7 +72,7 @@ struct EmitGpuKernelsPass : impl::EmitGpuKernelsPassBase<EmitGpuKernelsPass> {
                                      &getContext(), /*optLevel=*/2,
                                      "nvptx64-nvidia-cuda", chip, kFeatures)));
     if (failed(codegen::emitLibrary(module, [&](codegen::Launcher &host) {
-          return emitKernel({host, *device->getBody(), *parseChip(chip)});
+          return emitKernel({host, *device->getBody(), *parseChip(chip), tune});
         })))
       return signalPassFailure();
     if (needsCopyKernel)

@@ -2,6 +2,7 @@
 
 #include "WarpTile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 #include <numeric>
 
@@ -20,6 +21,29 @@ int64_t chooseOutputWidth(const KernelScope &scope, Value result) {
                                         : scope.getColumns(followed),
                      kVectorBytes / bytes);
 }
+
+SmallVector<Value> listOutputs(const KernelScope &scope, Value result) {
+  SmallVector<Value> outputs = {codegen::getFollowed(result)};
+  for (const Kernel::Output &output : scope.getKernel().getOutputs())
+    outputs.push_back(output.destination);
+  return outputs;
+}
+
+int64_t countFusedOps(const Kernel &kernel) {
+  int64_t ops = 0;
+  for (auto generic : kernel.getFunction().getOps<linalg::GenericOp>())
+    for (Operation &op : generic.getBody()->without_terminator())
+      ops += isa<math::MathDialect>(op.getDialect()) ? kLongEpilogue : 1;
+  return ops;
+}
+
+Epilogue::Epilogue(Device &device, Value staging, int64_t columns,
+                   Complete complete)
+    : device(device), builder(device.builder), sum(builder.getF32Type()),
+      rows(kTileUnit), columns(columns),
+      chunk(kVectorBytes / getByteWidth(sum)),
+      pitch(llvm::alignTo(columns, kBankChunks * chunk)), partRows(rows),
+      complete(complete), memory(staging) {}
 
 Epilogue::Epilogue(Device &device, Type sum, int64_t rows, int64_t columns,
                    Complete complete)
@@ -109,6 +133,19 @@ void Epilogue::run(Values sums, const Matrix &result, Integer row,
     device.synchronizeWarp();
     // The next part moves up, so that one body serves all.
     std::copy(sums.begin() + count, sums.end(), sums.begin());
+  });
+}
+
+void Epilogue::run(ArrayRef<Values> parts, const Matrix &result,
+                   function_ref<std::pair<Integer, Integer>(Integer)> locate) {
+  builder.loop(0, std::ssize(parts), 1, [&](Integer number) {
+    for (int64_t index : llvm::seq(std::ssize(parts)))
+      builder.when(builder.equal(number, index),
+                   [&] { storePart(parts[index]); });
+    device.synchronizeWarp();
+    auto [row, column] = locate(number);
+    finishPart(result, row, column);
+    device.synchronizeWarp();
   });
 }
 

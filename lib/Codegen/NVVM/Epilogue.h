@@ -14,6 +14,15 @@ inline constexpr int64_t kMaxOutputWidth = 8;
 /// `result`: as many as make the widest of them 16 bytes, and divide a row.
 int64_t chooseOutputWidth(const KernelScope &scope, mlir::Value result);
 
+/// The tensors whose rows decide that width.
+llvm::SmallVector<mlir::Value> listOutputs(const KernelScope &scope,
+                                           mlir::Value result);
+
+/// About how many instructions the fused ops take for each element.
+int64_t countFusedOps(const Kernel &kernel);
+/// With this many they take about as long as a short contraction does.
+inline constexpr int64_t kLongEpilogue = 32;
+
 /// Takes a `WarpTile` through shared memory, and reads it back along its rows.
 /// So accesses are coalesced whatever the rows' alignment, and the fused ops
 /// are emitted once instead of once for each register.
@@ -34,6 +43,15 @@ public:
   /// The warp's tile holds `sums`, and starts at `row` and `column` of
   /// `result`.
   void run(Values sums, const Matrix &result, Integer row, Integer column);
+
+  /// One that waits for no other warp, and takes parts of 16 rows and `columns`
+  /// through `staging`, which is the warp's own.
+  Epilogue(Device &device, mlir::Value staging, int64_t columns,
+           Complete complete);
+  /// Runs the loop over `parts`, each a warp's sums row by row. `locate` gives
+  /// the row and the column of `result` at which one starts.
+  void run(llvm::ArrayRef<Values> parts, const Matrix &result,
+           llvm::function_ref<std::pair<Integer, Integer>(Integer)> locate);
 
 private:
   Integer swizzle(Integer row, Integer column) const;

@@ -33,7 +33,8 @@ static void buildDeviceLoweringPipeline(OpPassManager &passes) {
 
 void buildPipeline(OpPassManager &passes, const Options &options) {
   codegen::buildKernelPipeline(passes, options.fuse, /*forGpu=*/true);
-  passes.addPass(createEmitGpuKernelsPass({getChipName(options.chip).str()}));
+  passes.addPass(createEmitGpuKernelsPass(
+      {getChipName(options.chip).str(), options.tune}));
   buildDeviceLoweringPipeline(passes.nest<gpu::GPUModuleOp>());
   passes.addNestedPass<func::FuncOp>(numerics::createExpandArithmeticPass());
   // This also lowers the device's branches.

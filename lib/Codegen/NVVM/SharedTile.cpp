@@ -83,6 +83,13 @@ Integer SharedTile::getOffsetInLine(Place<Integer> place) const {
   return (place.along % getSlabLength()) ^ (phase * getChunkLength());
 }
 
+int64_t SharedTile::getDistance(int64_t row, int64_t column) const {
+  Place<Integer> place = {columnMajor ? column : row,
+                          columnMajor ? row : column};
+  return *(getLineStart(place) + getOffsetInLine(place)).getConstant() *
+         getByteWidth(element);
+}
+
 Value SharedTile::getAddress(Integer row, Integer column) const {
   SharedTile at = from(row, column);
   Place<Integer> constant = {at.fixed.line, at.fixed.along};

@@ -53,6 +53,13 @@ public:
   /// In elements.
   int64_t getChunkLength() const;
   int64_t getSlabLength() const;
+  int64_t getLines() const { return columnMajor ? columns : rows; }
+  int64_t getLineLength() const { return columnMajor ? rows : columns; }
+  /// Of one stage.
+  int64_t getBytes() const { return rows * columns * getByteWidth(element); }
+  /// The bytes from the origin to a place, if the origin starts a slab and
+  /// both are on lines that 8 divides. The swizzle leaves those lines alone.
+  int64_t getDistance(int64_t row, int64_t column) const;
 
   /// The same memory, with rows for columns.
   SharedTile transpose() const;
@@ -74,8 +81,6 @@ private:
   struct Place {
     T line = 0, along = 0;
   };
-  int64_t getLines() const { return columnMajor ? columns : rows; }
-  int64_t getLineLength() const { return columnMajor ? rows : columns; }
   /// The offset of a place is its line's start plus its offset from there.
   Integer getLineStart(Place<Integer> place) const;
   Integer getOffsetInLine(Place<Integer> place) const;

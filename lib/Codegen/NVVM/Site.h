@@ -46,6 +46,8 @@ struct Site {
   /// The body of the `gpu.module`.
   mlir::Block &functions;
   Chip chip;
+  /// Whether the runtime is to time the ways to run a kernel.
+  bool tunes;
   /// Sizes of the kernel, and what the host has found to divide them.
   llvm::SmallVector<std::pair<mlir::Value, int64_t>, 0> multiples = {};
 };

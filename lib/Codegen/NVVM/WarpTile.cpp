@@ -128,6 +128,19 @@ WarpTile::Fragments WarpTile::loadRhs(const SharedTile &rhs,
                       /*termsFirst=*/true);
 }
 
+/// A pair of accumulators lies just where A wants a register.
+WarpTile::Fragments WarpTile::asLhs(int64_t term) const {
+  Fragments registers;
+  for (int64_t ownRow = 0; ownRow < getOwnRows(); ownRow += 2)
+    for (int64_t half : {0, 1})
+      for (int64_t lower : {0, 1}) {
+        Value pair = device.pack((*this)[ownRow + lower].slice(
+            (term / kHalf + half) * kPair, kPair));
+        registers.push_back(toRegister(device.builder, pair, getSumType()));
+      }
+  return registers;
+}
+
 /// One `mma.sync`, which gives a structure of four sums.
 static Value emitMma(KernelBuilder &builder, ValueRange a, ValueRange b,
                      ValueRange sums, Type lhs, Type rhs) {
@@ -231,16 +244,8 @@ void WarpTile::addProduct(const SharedTile &lhs, const SharedTile &rhs) {
 void WarpTile::addProduct(const WarpTile &lhs, const SharedTile &rhs) {
   Type element = lhs.values.front().getType();
   if (usesTensorCores(element, rhs.getElementType(), getSumType())) {
-    // A pair of accumulators lies just where A wants a register.
     for (int64_t term = 0; term < lhs.columns; term += kTileUnit) {
-      Fragments left;
-      for (int64_t ownRow = 0; ownRow < getOwnRows(); ownRow += 2)
-        for (int64_t half : {0, 1})
-          for (int64_t lower : {0, 1}) {
-            Value pair = device.pack(lhs[ownRow + lower].slice(
-                (term / kHalf + half) * kPair, kPair));
-            left.push_back(toRegister(device.builder, pair, element));
-          }
+      Fragments left = lhs.asLhs(term);
       addProduct(left, loadRhs(rhs, term), element);
     }
     return;

@@ -64,6 +64,8 @@ public:
   /// tile's rows or columns. An FP8 tile must have its lines along the terms.
   Fragments loadLhs(const SharedTile &lhs, Integer term) const;
   Fragments loadRhs(const SharedTile &rhs, Integer term) const;
+  /// The same for this tile itself, of 16-bit elements, as a left factor.
+  Fragments asLhs(int64_t term) const;
   /// Continues each chain by those terms, whose type is `element`. Only FP8 may
   /// have another on the right.
   void addProduct(llvm::ArrayRef<mlir::Value> lhs,

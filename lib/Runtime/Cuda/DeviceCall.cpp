@@ -3,6 +3,7 @@
 #include "DeviceCopy.h"
 #include "Runtime/Results.h"
 #include "Runtime/Strides.h"
+#include "TensorMap.h"
 #include "halfulp/Runtime/Tensor.h"
 
 #include <cstring>
@@ -19,7 +20,7 @@ DeviceCall::DeviceCall(const Library &library, size_t index, Module &module,
       function(library.signature.functions[index]),
       entry(library.entries[index]), module(module), options(options),
       stream(static_cast<Stream>(options.stream)),
-      memory(module.driver, options, function.name) {
+      memory(module.driver, options, function.name), search(module, stream) {
   allocateResult = [](abi::Context *context, int64_t index,
                       const int64_t *sizes) {
     DeviceCall &call = get(context);
@@ -47,6 +48,23 @@ DeviceCall::DeviceCall(const Library &library, size_t index, Module &module,
         call.stream, name, blocks, threadsPerBlock, sharedBytes, parameters));
   };
   threads = module.gpu.multiprocessors;
+  describeTensor = [](abi::Context *context, void *map, void *data,
+                      int64_t elementBytes, int64_t rank,
+                      const abi::MapDimension *dimensions) {
+    DeviceCall &call = get(context);
+    call.keep(cuda::describeTensor(call.module.driver, map, data, elementBytes,
+                                   {dimensions, dimensions + rank}));
+  };
+  beginSearch = [](abi::Context *context, int64_t site, int64_t candidates,
+                   int64_t guess, int64_t count, const int64_t *sizes) {
+    DeviceCall &call = get(context);
+    return call.keep(
+        call.search.begin(site, candidates, guess, {sizes, sizes + count}), 1);
+  };
+  nextCandidate = [](abi::Context *context) {
+    DeviceCall &call = get(context);
+    return call.keep(call.search.next(), 0);
+  };
 }
 
 MaybeError DeviceCall::enqueue(std::span<const HalfulpTensor> arguments,
@@ -126,6 +144,13 @@ void *DeviceCall::keep(Result<void *> result) {
     return *result;
   keep(MaybeError(result.getError()));
   return nullptr;
+}
+
+int64_t DeviceCall::keep(Result<int64_t> result, int64_t onError) {
+  if (result)
+    return *result;
+  keep(MaybeError(result.getError()));
+  return onError;
 }
 
 abi::Status DeviceCall::keep(MaybeError error) {

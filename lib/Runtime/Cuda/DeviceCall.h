@@ -3,14 +3,14 @@
 #ifndef HALFULP_LIB_RUNTIME_CUDA_DEVICECALL_H
 #define HALFULP_LIB_RUNTIME_CUDA_DEVICECALL_H
 
-#include "Module.h"
+#include "Search.h"
 #include "WorkingMemory.h"
 
 #include <span>
 
 namespace halfulp::runtime::cuda {
 
-/// Works on device memory, in the current context, and never waits.
+/// Works on device memory, in the current context, and waits only for a search.
 class DeviceCall : private abi::Context {
 public:
   DeviceCall(const Library &library, size_t index, Module &module,
@@ -31,6 +31,7 @@ private:
 
   /// Keeps a service's error, and gives generated code the sign of it.
   void *keep(Result<void *> result);
+  int64_t keep(Result<int64_t> result, int64_t onError);
   abi::Status keep(MaybeError error);
 
   const Library &library;
@@ -40,6 +41,7 @@ private:
   const HalfulpCallOptions &options;
   Stream stream;
   WorkingMemory memory;
+  Search search;
   void *scratchMemory = getEmptyTensor();
   size_t scratchBytes = 0;
   MaybeError serviceError;

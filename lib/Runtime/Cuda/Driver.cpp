@@ -81,7 +81,7 @@ static Result<Driver> load(HalfulpExecutor executor) {
   bind(*library, "halfulpSimulatorCarve", driver.carve);
 
   // An old driver lacks functions too, but its version says more.
-  int version = 0;
+  int &version = driver.version;
   if (driver.cuDriverGetVersion &&
       driver.cuDriverGetVersion(&version) == kSuccess &&
       version < kOldestVersion)

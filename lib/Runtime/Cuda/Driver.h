@@ -13,9 +13,11 @@
 // The tags are cuda.h's, so that the handles have the types that it gives them.
 // NOLINTBEGIN(readability-identifier-naming)
 struct CUctx_st;
+struct CUevent_st;
 struct CUfunc_st;
 struct CUmod_st;
 struct CUstream_st;
+struct CUtensorMap_st;
 // NOLINTEND(readability-identifier-naming)
 
 namespace halfulp::runtime::cuda {
@@ -24,6 +26,7 @@ using Address = unsigned long long;
 using ContextHandle = CUctx_st *;
 /// Unlike a handle, it is never reused for a later context.
 using ContextId = unsigned long long;
+using EventHandle = CUevent_st *;
 using FunctionHandle = CUfunc_st *;
 using ModuleHandle = CUmod_st *;
 using Stream = CUstream_st *;
@@ -43,6 +46,12 @@ enum DeviceAttribute : unsigned {
 enum FunctionAttribute : unsigned { kMaxDynamicSharedBytes = 8 };
 enum JitOption : unsigned { kJitErrorLog = 5, kJitErrorLogBytes = 6 };
 enum CaptureMode : unsigned { kCaptureRelaxed = 2 };
+enum CaptureStatus : unsigned { kNotCapturing = 0 };
+enum MapType : unsigned { kMapBytes = 0, kMapHalves = 1 };
+enum MapInterleave : unsigned { kNoInterleave = 0 };
+enum MapSwizzle : unsigned { kSwizzle32 = 1, kSwizzle64 = 2, kSwizzle128 = 3 };
+enum MapPromotion : unsigned { kPromote128 = 2 };
+enum MapFill : unsigned { kFillZeros = 0 };
 inline constexpr unsigned kRegisterDeviceMap = 2;
 inline constexpr unsigned kStreamNonBlocking = 1;
 /// The null, legacy and per-thread streams are the handles up to this one.
@@ -70,6 +79,15 @@ inline constexpr uintptr_t kLastDefaultStream = 2;
   X(cuStreamDestroy, _v2, Stream)                                              \
   X(cuStreamGetCtx, , Stream, ContextHandle *)                                 \
   X(cuStreamSynchronize, , Stream)                                             \
+  X(cuStreamIsCapturing, , Stream, CaptureStatus *)                            \
+  X(cuEventCreate, , EventHandle *, unsigned)                                  \
+  X(cuEventDestroy, _v2, EventHandle)                                          \
+  X(cuEventRecord, , EventHandle, Stream)                                      \
+  X(cuEventSynchronize, , EventHandle)                                         \
+  X(cuEventElapsedTime, , float *, EventHandle, EventHandle)                   \
+  X(cuTensorMapEncodeTiled, , CUtensorMap_st *, MapType, uint32_t, void *,     \
+    const uint64_t *, const uint64_t *, const uint32_t *, const uint32_t *,    \
+    MapInterleave, MapSwizzle, MapPromotion, MapFill)                          \
   X(cuThreadExchangeStreamCaptureMode, , CaptureMode *)                        \
   X(cuModuleLoadDataEx, , ModuleHandle *, const void *, unsigned, JitOption *, \
     void **)                                                                   \
@@ -107,6 +125,8 @@ struct Driver {
   decltype(&halfulpSimulatorCarve) carve = nullptr;
 
   pid_t process = 0;
+  /// 12040 for CUDA 12.4.
+  int version = 0;
 };
 
 /// While it lives, this thread may set things up that no captured graph has to

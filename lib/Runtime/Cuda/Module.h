@@ -6,6 +6,7 @@
 #include "Context.h"
 #include "FaultWord.h"
 #include "Runtime/Library.h"
+#include "Winners.h"
 
 #include <atomic>
 #include <mutex>
@@ -42,6 +43,7 @@ public:
 
   const Driver &driver;
   const Gpu gpu;
+  Winners winners;
   /// Whether its program has been destroyed.
   std::atomic<bool> isOrphan = false;
 
@@ -53,7 +55,8 @@ private:
   };
 
   Module(const ContextScope &scope, Gpu gpu, const Library &library)
-      : driver(scope.driver), gpu(std::move(gpu)), context(scope.getId()),
+      : driver(scope.driver), gpu(std::move(gpu)),
+        winners(library.ptx, this->gpu.name), context(scope.getId()),
         faults(library.faults) {}
 
   Result<FunctionHandle> prepareKernel(const char *name, int64_t sharedBytes);

@@ -12,7 +12,8 @@ add_library(HalfulpSimulator SHARED
   Launch.cpp
   Memory.cpp
   Module.cpp
-  Stream.cpp)
+  Stream.cpp
+  TensorMap.cpp)
 target_link_libraries(HalfulpSimulator PRIVATE HalfulpMachine HalfulpPtx)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 # Its calls of its own functions must not reach a real driver in the same process, and its

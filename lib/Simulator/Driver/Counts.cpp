@@ -17,6 +17,7 @@ struct NamedCounter {
 static constexpr NamedCounter kCounters[] = {
     {"warp_instructions", &Counters::warpInstructions},
     {"tensor_core_instructions", &Counters::tensorCoreInstructions},
+    {"tensor_core_multiply_adds", &Counters::tensorCoreMultiplyAdds},
     {"global_bytes_read", &Counters::globalBytesRead},
     {"global_bytes_written", &Counters::globalBytesWritten},
     {"global_sectors_read", &Counters::globalSectorsRead},
@@ -28,14 +29,15 @@ static constexpr NamedCounter kCounters[] = {
 };
 
 void Counts::addLaunch(const std::shared_ptr<const Module> &module,
-                       const Kernel &kernel,
-                       std::span<const Counters> counters) {
+                       const Kernel &kernel, const Outcome &outcome) {
   if (!keepsKernels)
     return;
   auto sums = std::ranges::find(kernels, &kernel, &OfKernel::kernel);
   if (sums == kernels.end())
     sums = kernels.insert(sums, {module, &kernel});
   ++sums->launches;
+  sums->footprintBytes += outcome.footprintBytes;
+  const std::vector<Counters> &counters = outcome.counters;
   sums->counters.resize(counters.size());
   for (size_t index = 0; index < counters.size(); ++index)
     sums->counters[index] += counters[index];
@@ -63,6 +65,7 @@ void halfulpSimulatorVisitCounts(void (*visit)(void *,
     ptx = sums.module->text.c_str();
     kernel = sums.kernel->name.c_str();
     report(0, "launches", sums.launches);
+    report(0, "distinct_global_bytes", sums.footprintBytes);
     for (size_t index = 0; index < sums.counters.size(); ++index) {
       Position position = sums.kernel->positions[index];
       for (const NamedCounter &counter : kCounters)

@@ -3,10 +3,7 @@
 #ifndef HALFULP_LIB_SIMULATOR_DRIVER_COUNTS_H
 #define HALFULP_LIB_SIMULATOR_DRIVER_COUNTS_H
 
-#include "../Machine/Counters.h"
-#include "../Ptx/Module.h"
-
-#include <span>
+#include "../Machine/Launch.h"
 
 namespace halfulp::simulator::driver {
 
@@ -14,13 +11,13 @@ struct Counts {
   struct OfKernel {
     std::shared_ptr<const Module> module;
     const Kernel *kernel = nullptr;
-    uint64_t launches = 0;
+    uint64_t launches = 0, footprintBytes = 0;
     /// One for each instruction.
     std::vector<Counters> counters = {};
   };
 
   void addLaunch(const std::shared_ptr<const Module> &module,
-                 const Kernel &kernel, std::span<const Counters> counters);
+                 const Kernel &kernel, const Outcome &outcome);
 
   /// The calls in which hardware makes the host wait for the device, or may.
   uint64_t hostSynchronizations = 0;

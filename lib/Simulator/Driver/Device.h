@@ -10,6 +10,7 @@ namespace halfulp::simulator::driver {
 inline constexpr uint32_t kMaxBlockThreads = 1024;
 inline constexpr Dim3 kMaxBlock = {1024, 1024, 64};
 inline constexpr Dim3 kMaxGrid = {0x7FFFFFFF, 65535, 65535};
+inline constexpr uint32_t kMaxClusterBlocks = 8;
 /// What a block may have without opting in, and of static shared memory.
 inline constexpr uint32_t kDefaultSharedBytes = 48 << 10;
 

@@ -19,10 +19,16 @@ struct Driver {
     int retains = 0;
   };
 
+  float getDuration(std::string_view kernel) const;
+
   /// Held through each call, and so while the work that it waits for runs.
   std::mutex mutex;
   bool isInitialized = false;
   uint64_t seed = 0;
+  bool skipsGroupProducts = false;
+  /// What the launches of kernels are said to take, by the start of their
+  /// names.
+  std::map<std::string, float> durations;
   Counts counts;
   Memory memory;
 

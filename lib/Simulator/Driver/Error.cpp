@@ -47,6 +47,8 @@ static constexpr Description kDescriptions[] = {
     {Result::MisalignedAddress, "CUDA_ERROR_MISALIGNED_ADDRESS",
      "a misaligned address was accessed"},
     {Result::LaunchFailed, "CUDA_ERROR_LAUNCH_FAILED", "a kernel failed"},
+    {Result::InvalidClusterSize, "CUDA_ERROR_INVALID_CLUSTER_SIZE",
+     "the clusters do not fit"},
     {Result::NotSupported, "CUDA_ERROR_NOT_SUPPORTED", "not supported"},
     {Result::StreamCaptureUnsupported, "CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED",
      "not allowed during a capture"},

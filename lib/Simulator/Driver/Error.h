@@ -40,6 +40,7 @@ enum class Result : int {
   StreamCaptureImplicit = 906,
   CapturedEvent = 907,
   StreamCaptureWrongThread = 908,
+  InvalidClusterSize = 912,
   Unknown = 999,
 };
 

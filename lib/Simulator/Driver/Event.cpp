@@ -2,6 +2,9 @@
 
 #include "Capture.h"
 #include "Driver.h"
+#include "halfulp-c/Simulator.h"
+
+#include <ranges>
 
 using namespace halfulp::simulator::driver;
 
@@ -17,6 +20,13 @@ static Event &getUncapturedEvent(Driver &driver, Handle handle) {
                          "the event was last recorded during a capture");
   checkSafeDuringCapture();
   return event;
+}
+
+float Driver::getDuration(std::string_view kernel) const {
+  for (const auto &[start, milliseconds] : std::views::reverse(durations))
+    if (kernel.starts_with(start))
+      return milliseconds;
+  return 0;
 }
 
 extern "C" {
@@ -44,6 +54,7 @@ Result cuEventRecord(Handle eventHandle, Handle streamHandle) {
     event.mark = stream.getEnd();
     event.capture = stream.capture;
     event.captured = stream.captured;
+    event.time = stream.clock;
   });
 }
 
@@ -79,9 +90,26 @@ Result cuEventQuery(Handle handle) {
   });
 }
 
-Result cuEventElapsedTime_v2(float *, Handle, Handle) {
-  return enter([](Driver &) {
-    fail(Result::NotSupported, "the simulator has no model of time");
+void halfulpSimulatorSetDuration(const char *kernels, float milliseconds) {
+  Driver &driver = getDriver();
+  std::lock_guard lock(driver.mutex);
+  if (kernels)
+    driver.durations[kernels] = milliseconds;
+  else
+    driver.durations.clear();
+}
+
+Result cuEventElapsedTime_v2(float *milliseconds, Handle start, Handle end) {
+  return enter([&](Driver &driver) {
+    if (driver.durations.empty())
+      fail(Result::NotSupported, "the simulator has no model of time");
+    Event &first = getUncapturedEvent(driver, start);
+    Event &last = getUncapturedEvent(driver, end);
+    if (!first.time || !last.time)
+      fail(Result::InvalidHandle, "an event has not been recorded");
+    first.mark.query();
+    last.mark.query();
+    dereference(milliseconds) = *last.time - *first.time;
   });
 }
 

@@ -15,6 +15,8 @@ struct Event {
   Mark mark;
   std::shared_ptr<Capture> capture;
   Progress captured;
+  /// Its stream's clock there.
+  std::optional<double> time;
 };
 
 } // namespace halfulp::simulator::driver

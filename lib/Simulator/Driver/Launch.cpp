@@ -21,6 +21,7 @@ struct PendingLaunch {
   std::vector<std::byte> parameters = {};
 
   void checkLimits() const;
+  void checkClusters(uint32_t threads) const;
   void packParameters(void **values);
   void operator()() const;
   std::string explainPointers() const;
@@ -50,10 +51,25 @@ void PendingLaunch::checkLimits() const {
   uint32_t threads = block[0] * block[1] * block[2];
   require(threads <= function.getMaxThreads(), kernel.name, " allows ",
           function.getMaxThreads(), " threads in a block, not ", threads);
+  checkClusters(threads);
   require(sharedBytes <= function.maxDynamicSharedBytes, kernel.name,
           " is launched with ", sharedBytes,
           " bytes of dynamic shared memory; without opting in to more it has ",
           function.maxDynamicSharedBytes);
+}
+
+void PendingLaunch::checkClusters(uint32_t threads) const {
+  // The machine's clocks have room for this many.
+  constexpr uint64_t kMaxThreads = 2048;
+  const Dim3 &cluster = function.kernel.cluster;
+  uint64_t blocks = uint64_t{cluster[0]} * cluster[1] * cluster[2];
+  for (size_t axis = 0; axis < cluster.size(); ++axis)
+    if (!blocks || blocks > kMaxClusterBlocks || grid[axis] % cluster[axis])
+      fail(Result::InvalidClusterSize, "a grid of ", toString(grid),
+           " cannot have clusters of ", toString(cluster));
+  if (blocks * threads > kMaxThreads)
+    fail(Result::NotSupported, "the simulator takes at most ", kMaxThreads,
+         " threads in a cluster");
 }
 
 void PendingLaunch::packParameters(void **values) {
@@ -114,11 +130,13 @@ void PendingLaunch::operator()() const {
            .dynamicSharedBytes = sharedBytes,
            .parameters = parameters,
            .variables = module.variables,
-           .seed = driver.seed});
+           .seed = driver.seed,
+           .measuresFootprint = driver.counts.keepsKernels,
+           .skipsGroupProducts = driver.skipsGroupProducts});
   if (const std::optional<Fault> &fault = outcome.fault)
     fail(getResult(fault->kind), fault->message,
          fault->kind == FaultKind::IllegalAddress ? explainPointers() : "");
-  driver.counts.addLaunch(module.ptx, function.kernel, outcome.counters);
+  driver.counts.addLaunch(module.ptx, function.kernel, outcome);
 }
 
 extern "C" {
@@ -140,6 +158,7 @@ Result cuLaunchKernel(Handle function, unsigned gridX, unsigned gridY,
            "the simulator takes parameters only through kernelParams");
     launch.checkLimits();
     launch.packParameters(parameters);
+    stream.clock += driver.getDuration(launch.function.kernel.name);
     stream.submit({std::move(launch)});
   });
 }
@@ -148,6 +167,12 @@ void halfulpSimulatorSetSeed(uint64_t seed) {
   Driver &driver = getDriver();
   std::lock_guard lock(driver.mutex);
   driver.seed = seed;
+}
+
+void halfulpSimulatorSkipGroupProducts(int skips) {
+  Driver &driver = getDriver();
+  std::lock_guard lock(driver.mutex);
+  driver.skipsGroupProducts = skips;
 }
 
 } // extern "C"

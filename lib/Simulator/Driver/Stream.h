@@ -67,6 +67,8 @@ public:
   const bool isBlocking;
   std::shared_ptr<Capture> capture;
   Progress captured;
+  /// The sum of the made-up durations of its launches.
+  double clock = 0;
 
 private:
   friend struct Mark;

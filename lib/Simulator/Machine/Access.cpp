@@ -4,8 +4,6 @@
 
 namespace halfulp::simulator {
 
-static constexpr uint64_t kSectorBytes = 32;
-
 Access::Access(Warp &warp, const Instruction &instruction,
                const Operand &address, Space space, LaneMask lanes,
                uint32_t bytes)
@@ -166,6 +164,9 @@ inline void Access::forEachRun(LaneMask lanes, Visit visit) {
 
 void Access::countGlobal(bool reads, bool writes) {
   Counters &counters = block.getCounters(instruction);
+  if (block.launch.measuresFootprint)
+    for (uint64_t sector : std::span(sectors, sectorCount))
+      block.footprint.add(sector);
   if (reads) {
     counters.globalBytesRead += globalBytes;
     counters.globalSectorsRead += sectorCount;

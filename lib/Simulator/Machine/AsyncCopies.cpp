@@ -67,7 +67,7 @@ void AsyncCopies::start(Warp &warp, const Instruction &instruction,
   copy.lanes = lanes;
   warp.block.shared.startCopy(
       {copy.targets, lanes, bytes,
-       Stamp::make(Stamp::kPending, copy.pc, warp.getThread(0))},
+       Stamp::make(Stamp::kPending, copy.pc, warp.agent * kLanes)},
       copy.read(lanes).data());
 }
 

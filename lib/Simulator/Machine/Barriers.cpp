@@ -6,8 +6,7 @@ namespace halfulp::simulator {
 
 void Barriers::reset(int warps) {
   for (Barrier &barrier : barriers)
-    if (barrier.arrivals)
-      barrier = {};
+    barrier.clear();
   live = ~WarpMask{0} >> (kMaxWarps - warps);
   epoch = 0;
 }
@@ -42,7 +41,7 @@ void Barriers::arrive(Warp &warp, const Instruction &instruction,
 
   barrier.ayes += ayes;
   barrier.voters += std::popcount(warp.getLiveLanes());
-  block.order.release(warp.index, barrier.clock);
+  block.order.release(warp.agent, barrier.clock);
   if (instruction.has(Flag::Arrive))
     warp.leaveBarrier(0);
   else
@@ -63,15 +62,15 @@ void Barriers::openIfComplete(Barrier &barrier) {
   Mode mode = barrier.instruction->mode;
   uint32_t result =
       mode == Mode::And ? barrier.ayes == barrier.voters : barrier.ayes;
-  bool isForAll = barrier.waiting == live;
+  bool isForAll = barrier.waiting == live && !block.order.hasUnits();
   if (isForAll)
-    block.order.synchronizeBlock();
+    block.order.synchronizeAll();
   forEachLane(barrier.waiting, [&](int warp) {
     if (!isForAll)
-      block.order.acquire(warp, barrier.clock);
+      block.order.acquire(block.getWarp(warp).agent, barrier.clock);
     block.getWarp(warp).leaveBarrier(result);
   });
-  barrier = {};
+  barrier.clear();
   ++epoch;
 }
 

@@ -24,6 +24,8 @@ public:
 
   /// How many times a barrier has opened.
   uint32_t getEpoch() const { return epoch; }
+  /// Counts a barrier of another kind.
+  void advanceEpoch() { ++epoch; }
 
   /// Reports that every warp waits at a barrier that cannot open.
   [[noreturn]] void failStuck() const;
@@ -38,7 +40,12 @@ private:
     std::optional<uint32_t> threads;
     int arrivals = 0, ayes = 0, voters = 0;
     WarpMask waiting = 0;
-    Order::Clock clock = {};
+    Order::Clock clock;
+
+    void clear() {
+      arrivals = ayes = voters = waiting = 0;
+      clock.clear();
+    }
   };
 
   int countNeeded(const Barrier &barrier) const;

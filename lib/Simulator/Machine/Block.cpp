@@ -1,86 +1,42 @@
-#include "Block.h"
-
-#include "Schedule.h"
+#include "Cluster.h"
 
 #include <algorithm>
 
 namespace halfulp::simulator {
 
-/// A warp runs up to this many trips of its loops before another may.
-static constexpr int kMaxTrips = 64;
-
-Block::Block(const Launch &launch, std::span<const Step> steps)
-    : launch(launch), code(*launch.kernel.code), steps(steps),
+Block::Block(Cluster &cluster, int rank)
+    : cluster(cluster), rank(rank), launch(cluster.launch),
+      code(*launch.kernel.code), steps(cluster.steps), order(cluster.order),
       dynamicShared{"dynamic", launch.kernel.staticSharedBytes,
                     launch.dynamicSharedBytes},
       shared(*this, dynamicShared.offset + dynamicShared.bytes),
       local(size_t{launch.kernel.localBytes} * countThreads(launch)),
-      barriers(*this), issues(steps.size()), counters(steps.size()),
-      logsGlobal(canCheckGlobalRaces(code)) {
-  for (int index = 0; index * kLanes < countThreads(launch); ++index)
+      barriers(*this), mbarriers(*this), issues(steps.size()),
+      counters(steps.size()), logsGlobal(canCheckGlobalRaces(code)) {
+  for (int index = 0; index < countWarps(launch); ++index)
     warps.emplace_back(*this, index);
 }
 
-void Block::start() {
+void Block::start(uint64_t newNumber) {
+  number = newNumber;
   for (Warp &warp : warps)
     warp.copies.waitForAll(warp, kAllLanes);
   shared.poison();
   std::ranges::fill(local, std::byte{kPoisonByte});
-  order.synchronizeBlock();
   barriers.reset(warps.size());
+  pool.reset(launch.kernel.registers);
   log.startBlock(launch);
+  liveWarps = warps.size();
   Dim3 index = getCoordinates(number, launch.grid);
   for (Warp &warp : warps)
     warp.start(index);
 }
 
-void Block::run(Schedule &schedule, uint64_t turn) {
-  number = schedule.getBlock(turn);
-  start();
-  Random random(Random(launch.seed).next() ^ Random(number).next() << 1);
-  uint64_t issued = 0;
-  bool isEarliest = false;
-  for (size_t live = warps.size(); live && !schedule.isMoot(turn);) {
-    Warp *ready[kMaxWarps];
-    int count = 0, spinning = 0;
-    for (Warp &warp : warps) {
-      if (warp.getState() != Warp::State::Ready)
-        continue;
-      ready[count++] = &warp;
-      spinning += warp.isSpinning();
-    }
-    if (!count)
-      barriers.failStuck();
-
-    Warp &warp = *ready[random.below(count)];
-    if (spinning == count && !isEarliest) {
-      // With one host thread, the earlier blocks would have ended by now.
-      schedule.waitForEarlierTurns(turn);
-      isEarliest = true;
-      noteProgress();
-    } else if (spinning == count || issued > launch.maxBlockInstructions) {
-      auto [instruction, lane] = ready[0]->getPosition();
-      ready[0]->fail(FaultKind::Deadlock, instruction, lane,
-                     spinning == count
-                         ? "it spins in a loop that nothing can end"
-                         : "it is still in a loop after the block has issued " +
-                               std::to_string(launch.maxBlockInstructions) +
-                               " instructions");
-    }
-
-    issued += warp.run(1 + random.below(kMaxTrips));
-    if (warp.getState() != Warp::State::Ready)
-      noteProgress();
-    if (warp.getState() == Warp::State::Exited) {
-      --live;
-      barriers.noteExit(warp);
-    }
-  }
-}
-
-void Block::noteProgress() {
-  for (Warp &warp : warps)
-    warp.forgetSpinning();
+void Block::noteExit(Warp &warp) {
+  warp.stores.checkEnded(warp);
+  barriers.noteExit(warp);
+  if (!--liveWarps)
+    mbarriers.checkEnded();
 }
 
 void Block::addCounters(std::span<Counters> totals) const {

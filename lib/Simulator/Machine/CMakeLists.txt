@@ -6,23 +6,30 @@ add_library(HalfulpMachine STATIC
   Bits.cpp
   Block.cpp
   Buffers.cpp
+  Cluster.cpp
+  ClusterBarrier.cpp
   Compare.cpp
   Convert.cpp
   Exchange.cpp
   Float.cpp
   Formats.cpp
   GlobalRaces.cpp
+  GroupArithmetic.cpp
+  GroupProducts.cpp
   Handlers.cpp
   Integer.cpp
   Launch.cpp
   Matrix.cpp
+  Mbarriers.cpp
   Meeting.cpp
   Memory.cpp
   Move.cpp
   Order.cpp
+  RegisterPool.cpp
   Report.cpp
   Schedule.cpp
   SharedMemory.cpp
+  TensorCopies.cpp
   Warp.cpp)
 target_link_libraries(HalfulpMachine PUBLIC HalfulpPtx HalfulpMatrixUnit gomp)
 set_target_properties(HalfulpMachine PROPERTIES CXX_VISIBILITY_PRESET hidden)

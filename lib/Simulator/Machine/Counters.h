@@ -10,7 +10,7 @@ namespace halfulp::simulator {
 struct Counters {
   /// Once for each time that a warp, or a diverged part of one, issues one.
   uint64_t warpInstructions = 0;
-  uint64_t tensorCoreInstructions = 0;
+  uint64_t tensorCoreInstructions = 0, tensorCoreMultiplyAdds = 0;
   /// What threads ask for: a byte that two threads read counts twice.
   uint64_t globalBytesRead = 0, globalBytesWritten = 0;
   /// The distinct aligned 32 bytes that each warp instruction touches.
@@ -23,6 +23,7 @@ struct Counters {
   Counters &operator+=(const Counters &other) {
     warpInstructions += other.warpInstructions;
     tensorCoreInstructions += other.tensorCoreInstructions;
+    tensorCoreMultiplyAdds += other.tensorCoreMultiplyAdds;
     globalBytesRead += other.globalBytesRead;
     globalBytesWritten += other.globalBytesWritten;
     globalSectorsRead += other.globalSectorsRead;

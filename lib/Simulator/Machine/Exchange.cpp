@@ -69,8 +69,16 @@ static void reduce(Warp &warp, const Instruction &instruction, LaneMask lanes) {
                                [&](int) { return total; });
 }
 
+/// Triton counts on the leader being the first lane.
+static void elect(Warp &warp, const Instruction &instruction, LaneMask lanes) {
+  int leader = getFirstLane(lanes);
+  warp.registers.set<uint32_t>(instruction.operands[0], lanes,
+                               [&](int) { return leader; });
+  warp.registers.setPredicate(instruction.operands[1], lanes, 1U << leader);
+}
+
 static void synchronize(Warp &warp, const Instruction &, LaneMask lanes) {
-  warp.block.order.synchronizeLanes(warp.index, lanes, warp.getLiveLanes());
+  warp.block.order.synchronizeLanes(warp.agent, lanes, warp.getLiveLanes());
 }
 
 Handler chooseExchange(const Instruction &instruction) {
@@ -88,6 +96,8 @@ Handler chooseExchange(const Instruction &instruction) {
                        []<typename T>() { return vectorized<match<T>>(); });
   case Opcode::Redux:
     return reduce;
+  case Opcode::Elect:
+    return elect;
   default:
     return synchronize;
   }

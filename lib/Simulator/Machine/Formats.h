@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_SIMULATOR_MACHINE_FORMATS_H
 #define HALFULP_LIB_SIMULATOR_MACHINE_FORMATS_H
 
+#include "../MatrixUnit.h"
 #include "../Ptx/Code.h"
 
 #include <bit>
@@ -46,6 +47,13 @@ inline uint32_t narrowToF16(float value) {
                     : normal < 0x7C00      ? normal
                                            : 0x7C00;
   return value == value ? result | (bits >> 16 & 0x8000) : 0x7FFF;
+}
+
+inline FactorType getFactorType(Type type) {
+  return type == Type::BF16   ? FactorType::BF16
+         : type == Type::F16  ? FactorType::F16
+         : type == Type::E4M3 ? FactorType::E4M3
+                              : FactorType::E5M2;
 }
 
 /// The value of the low bits of `bits`.

@@ -51,7 +51,9 @@ void GlobalLog::Recorder::write(int lane, const std::byte *start,
 
 bool canCheckGlobalRaces(const Code &code) {
   return std::ranges::none_of(code.instructions, [](const Instruction &each) {
-    return each.has(Flag::Ordering);
+    // Hopper's fences and barriers order no more than a cluster.
+    return each.has(Flag::Ordering) && each.opcode >= Opcode::Load &&
+           each.opcode <= Opcode::Fence;
   });
 }
 

@@ -31,7 +31,17 @@ Step chooseStep(const Instruction &instruction) {
     return {Step::Members, chooseExchange(instruction)};
   if (isIn(LoadMatrix, Mma))
     return {Step::Aligned, chooseMatrix(instruction)};
+  if (isIn(MbarrierInit, MbarrierWait))
+    return chooseMbarrier(instruction);
+  if (isIn(TensorLoad, ProxyFence))
+    return chooseTensorCopy(instruction);
+  if (isIn(GroupMma, GroupWait))
+    return chooseGroupProduct(instruction);
+  if (isIn(ClusterArrive, MapAddress))
+    return chooseCluster(instruction);
   switch (opcode) {
+  case SetRegisters:
+    return RegisterPool::getStep();
   case Cvt:
     return {Step::Plain, chooseConvert(instruction)};
   case Branch:

@@ -14,6 +14,10 @@ class Warp;
 /// together, it is those lanes.
 using Handler = void (*)(Warp &, const Instruction &, LaneMask lanes);
 
+/// Whether an instruction can run. If not, its lanes wait, and ask again after
+/// `Cluster::wake`.
+using Readiness = bool (*)(Warp &, const Instruction &, LaneMask lanes);
+
 struct Step {
   enum Kind : uint8_t {
     /// Each lane acts alone.
@@ -29,6 +33,8 @@ struct Step {
   };
   Kind kind = Plain;
   Handler handler = nullptr;
+  /// Null if it is always ready. Not for `Members`.
+  Readiness isReady = nullptr;
 };
 
 Step chooseStep(const Instruction &instruction);
@@ -43,6 +49,10 @@ Handler chooseConvert(const Instruction &instruction);
 Handler chooseMemory(const Instruction &instruction);
 Handler chooseExchange(const Instruction &instruction);
 Handler chooseMatrix(const Instruction &instruction);
+Step chooseMbarrier(const Instruction &instruction);
+Step chooseTensorCopy(const Instruction &instruction);
+Step chooseGroupProduct(const Instruction &instruction);
+Step chooseCluster(const Instruction &instruction);
 
 } // namespace halfulp::simulator
 

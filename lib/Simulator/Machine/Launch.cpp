@@ -1,4 +1,4 @@
-#include "Block.h"
+#include "Cluster.h"
 #include "Schedule.h"
 
 #include <algorithm>
@@ -20,20 +20,20 @@ namespace {
 struct Job {
   Schedule schedule;
   /// One for each host thread.
-  std::vector<std::unique_ptr<Block>> blocks;
+  std::vector<std::unique_ptr<Cluster>> clusters;
 };
 } // namespace
 
 static void work(void *data) {
-  auto &[schedule, blocks] = *static_cast<Job *>(data);
-  Block &block = *blocks[omp_get_thread_num()];
+  auto &[schedule, clusters] = *static_cast<Job *>(data);
+  Cluster &cluster = *clusters[omp_get_thread_num()];
   // The caller may have asked its own code to flush subnormals.
   std::fenv_t callers;
   std::fegetenv(&callers);
   std::fesetenv(FE_DFL_ENV);
   while (std::optional<uint64_t> turn = schedule.startTurn()) {
     try {
-      block.run(schedule, *turn);
+      cluster.run(schedule, *turn);
       schedule.endTurn(*turn, std::nullopt);
     } catch (Fault &fault) {
       schedule.endTurn(*turn, std::move(fault));
@@ -50,20 +50,25 @@ Outcome run(const Launch &launch) {
   Job job{Schedule(launch), {}};
   uint64_t threads = std::min<uint64_t>(
       launch.hostThreads ? launch.hostThreads : omp_get_max_threads(),
-      countBlocks(launch));
-  while (job.blocks.size() < threads)
-    job.blocks.push_back(std::make_unique<Block>(launch, steps));
+      countClusters(launch));
+  while (job.clusters.size() < threads)
+    job.clusters.push_back(std::make_unique<Cluster>(launch, steps));
   GOMP_parallel(work, &job, threads, 0);
   if (job.schedule.getFault())
     return {job.schedule.getFault(), {}};
 
   std::vector<Counters> counters(steps.size());
   std::vector<const GlobalLog *> logs;
-  for (const std::unique_ptr<Block> &block : job.blocks) {
-    block->addCounters(counters);
-    logs.push_back(&block->log);
+  Footprint footprint;
+  for (const std::unique_ptr<Cluster> &cluster : job.clusters) {
+    for (const Block &block : cluster->blocks) {
+      block.addCounters(counters);
+      logs.push_back(&block.log);
+      footprint.add(block.footprint);
+    }
   }
-  return {findGlobalRace(launch, logs), std::move(counters)};
+  return {findGlobalRace(launch, logs), std::move(counters),
+          footprint.countBytes()};
 }
 
 } // namespace halfulp::simulator

@@ -32,6 +32,9 @@ struct Launch {
   int hostThreads = 0;
   /// A block that issues more warp instructions is taken never to end.
   uint64_t maxBlockInstructions = uint64_t{1} << 29;
+  bool measuresFootprint = false;
+  /// Makes each `wgmma` give zeros, for a launch that is only counted.
+  bool skipsGroupProducts = false;
 };
 
 enum class FaultKind {
@@ -58,6 +61,8 @@ struct Outcome {
   std::optional<Fault> fault;
   /// Without a fault, one for each of `Kernel::positions`.
   std::vector<Counters> counters;
+  /// The bytes of the distinct sectors that it touched, if those were measured.
+  uint64_t footprintBytes = 0;
 };
 
 Outcome run(const Launch &launch);

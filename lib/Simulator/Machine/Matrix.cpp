@@ -2,7 +2,6 @@
 // elements, or its like, in which lane `l` holds quarter `l % 4` of row `l /
 // 4`.
 
-#include "../MatrixUnit.h"
 #include "Access.h"
 #include "Formats.h"
 #include "Lanewise.h"
@@ -64,13 +63,6 @@ static void moveMatrix(Warp &warp, const Instruction &instruction, LaneMask) {
   transpose(matrix);
   warp.registers.set<uint32_t>(instruction.operands[0], kAllLanes,
                                [&](int lane) { return matrix.words[lane]; });
-}
-
-static FactorType getFactorType(Type type) {
-  return type == Type::BF16   ? FactorType::BF16
-         : type == Type::F16  ? FactorType::F16
-         : type == Type::E4M3 ? FactorType::E4M3
-                              : FactorType::E5M2;
 }
 
 /// A register of factors: eight rows of the left side or columns of the right,
@@ -140,7 +132,10 @@ static void multiply(Warp &warp, const Instruction &instruction, LaneMask) {
       return canonicalize(sums[2 * lane]);
     });
   }
-  ++warp.block.getCounters(instruction).tensorCoreInstructions;
+  Counters &counters = warp.block.getCounters(instruction);
+  ++counters.tensorCoreInstructions;
+  counters.tensorCoreMultiplyAdds += uint64_t{MatrixOperands::kRows} *
+                                     MatrixOperands::kColumns * matrices.terms;
 }
 
 Handler chooseMatrix(const Instruction &instruction) {

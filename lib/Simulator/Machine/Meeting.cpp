@@ -129,27 +129,51 @@ void Warp::leaveBarrier(uint32_t result) {
   state = State::Ready;
 }
 
+bool Warp::meetWhenReady(Path path) {
+  const Step &step = block.steps[path.pc];
+  const Instruction &instruction = getInstruction(path);
+  if (step.kind == Step::Aligned && live != kAllLanes)
+    fail(FaultKind::IllegalInstruction, instruction, getFirstLane(live),
+         "this instruction needs all 32 lanes, but the warp has only " +
+             toHex(live));
+  if (step.isReady && !step.isReady(*this, instruction, path.lanes)) {
+    blocked = path;
+    return false;
+  }
+  step.handler(*this, instruction, path.lanes);
+  advance(path.lanes);
+  return true;
+}
+
 bool Warp::meet() {
+  blocked.reset();
   for (Path path : paths) {
     if (!path.isWaiting)
       continue;
-    const Step &step = block.steps[path.pc];
-    if (step.kind == Step::Members && meetMembers(path))
+    Step::Kind kind = block.steps[path.pc].kind;
+    if (kind == Step::Members   ? meetMembers(path)
+        : kind == Step::Barrier ? meetAtBarrier(path)
+                                : (kind == Step::Plain || path.lanes == live) &&
+                                      meetWhenReady(path))
       return true;
-    if (step.kind == Step::Barrier && meetAtBarrier(path))
-      return true;
-    if (step.kind != Step::Aligned || path.lanes != live)
-      continue;
-    if (live != kAllLanes)
-      fail(FaultKind::IllegalInstruction, getInstruction(path),
-           getFirstLane(live),
-           "this instruction needs all 32 lanes, but the warp has only " +
-               toHex(live));
-    step.handler(*this, getInstruction(path), live);
-    advance(live);
-    return true;
   }
   return false;
+}
+
+bool Warp::timeOut() {
+  LaneMask lanes = 0;
+  for (Path path : paths) {
+    const Instruction &instruction = getInstruction(path);
+    if (!path.isWaiting || instruction.opcode != Opcode::MbarrierWait)
+      continue;
+    block.steps[path.pc].handler(*this, instruction, path.lanes);
+    lanes |= path.lanes;
+  }
+  if (lanes) {
+    advance(lanes);
+    wake();
+  }
+  return lanes;
 }
 
 void Warp::failToMeet() const {

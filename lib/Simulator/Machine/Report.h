@@ -12,8 +12,22 @@ inline uint64_t countBlocks(const Launch &launch) {
   return uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
 }
 
+/// The blocks of a cluster.
+inline int countRanks(const Launch &launch) {
+  const Dim3 &sizes = launch.kernel.cluster;
+  return sizes[0] * sizes[1] * sizes[2];
+}
+
+inline uint64_t countClusters(const Launch &launch) {
+  return countBlocks(launch) / countRanks(launch);
+}
+
 inline int countThreads(const Launch &launch) {
   return launch.block[0] * launch.block[1] * launch.block[2];
+}
+
+inline int countWarps(const Launch &launch) {
+  return (countThreads(launch) + kLanes - 1) / kLanes;
 }
 
 Dim3 getCoordinates(uint64_t number, Dim3 sizes);

@@ -6,21 +6,21 @@
 
 namespace halfulp::simulator {
 
-Schedule::Schedule(const Launch &launch) : blocks(countBlocks(launch)) {
+Schedule::Schedule(const Launch &launch) : clusters(countClusters(launch)) {
   Random random(launch.seed);
-  offset = random.below(blocks);
-  stride = random.below(blocks);
-  while (std::gcd(stride, blocks) != 1)
+  offset = random.below(clusters);
+  stride = random.below(clusters);
+  while (std::gcd(stride, clusters) != 1)
     ++stride;
 }
 
-uint64_t Schedule::getBlock(uint64_t turn) const {
-  return (__uint128_t{turn} * stride + offset) % blocks;
+uint64_t Schedule::getCluster(uint64_t turn) const {
+  return (__uint128_t{turn} * stride + offset) % clusters;
 }
 
 std::optional<uint64_t> Schedule::startTurn() {
   std::scoped_lock lock(mutex);
-  if (nextTurn == blocks || firstFault)
+  if (nextTurn == clusters || firstFault)
     return std::nullopt;
   running.insert(nextTurn);
   return nextTurn++;

@@ -1,4 +1,4 @@
-// The order in which host threads take the blocks of a launch.
+// The order in which host threads take the clusters of a launch.
 
 #ifndef HALFULP_LIB_SIMULATOR_MACHINE_SCHEDULE_H
 #define HALFULP_LIB_SIMULATOR_MACHINE_SCHEDULE_H
@@ -29,7 +29,7 @@ private:
   uint64_t state;
 };
 
-/// Blocks take turns in a seeded order. The fault that counts is that of the
+/// Clusters take turns in a seeded order. The fault that counts is that of the
 /// earliest turn, so it does not depend on the number of host threads.
 class Schedule {
 public:
@@ -37,7 +37,7 @@ public:
 
   std::optional<uint64_t> startTurn();
   void endTurn(uint64_t turn, std::optional<Fault> fault);
-  uint64_t getBlock(uint64_t turn) const;
+  uint64_t getCluster(uint64_t turn) const;
 
   /// Whether an earlier turn has had a fault.
   bool isMoot(uint64_t turn) const { return turn > faultyTurn; }
@@ -46,7 +46,7 @@ public:
   const std::optional<Fault> &getFault() const { return firstFault; }
 
 private:
-  uint64_t blocks, offset, stride;
+  uint64_t clusters, offset, stride;
   std::mutex mutex;
   std::condition_variable turnEnded;
   uint64_t nextTurn = 0;

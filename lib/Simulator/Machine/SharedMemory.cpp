@@ -1,4 +1,4 @@
-#include "Block.h"
+#include "Cluster.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,6 +11,11 @@ SharedMemory::SharedMemory(Block &block, uint32_t bytes)
       grains((bytes + kLineBytes - 1) / kLineBytes | 1, kLineBytes),
       cells(
           std::make_unique_for_overwrite<Cell[]>(grains.size() * kLineBytes)) {
+  forget();
+}
+
+void SharedMemory::forget() {
+  std::ranges::fill(grains, kLineBytes);
   std::fill_n(cells.get(), grains.size(), Cell{});
 }
 
@@ -75,7 +80,7 @@ bool SharedMemory::wroteTheSame(Stamp earlier, uint32_t offset,
   if (data.empty() || !writesMemory(block.code.instructions[earlier.getPc()]))
     return false;
   if (earlier.isPending())
-    return block.getWarp(earlier.getWarp())
+    return block.cluster.getWarp(earlier.getWarp())
         .copies.willWrite(earlier.getThread() % kLanes, offset, data);
   return std::equal(data.begin(), data.end(), memory.begin() + offset);
 }
@@ -174,22 +179,91 @@ void SharedMemory::landCopy(const SharedAccess &access, const std::byte *data) {
       });
 }
 
+void SharedMemory::checkReadByUnit(Stamp write, Stamp stamp,
+                                   uint32_t offset) const {
+  if (!isBefore(write, stamp))
+    report(write, stamp, offset);
+  const Instruction &first = block.code.instructions[write.getPc()];
+  // Triton hands what `cp.async` wrote to `wgmma` with no fence.
+  if (block.order.isUnit(write.getWarp()) ||
+      first.opcode == Opcode::AsyncCopy ||
+      block.order.isFenced(write.getTime(), write.getThread(),
+                           stamp.getThread()))
+    return;
+  block.cluster.getWarp(stamp.getWarp())
+      .fail(FaultKind::Race, block.code.instructions[stamp.getPc()],
+            stamp.getThread() % kLanes,
+            "it reads shared memory at offset " + std::to_string(offset) +
+                ", which " + block.cluster.describe(write.getThread()) +
+                " wrote with no fence.proxy.async in between",
+            &first);
+}
+
+void SharedMemory::readByUnit(uint32_t offset, uint32_t bytes, Stamp stamp,
+                              std::span<const int> askers) {
+  Stamp horizon = getHorizon();
+  size_t lines = grains.size();
+  for (uint32_t start = offset; start < offset + bytes; start += kLineBytes) {
+    uint32_t line = start / kLineBytes;
+    for (uint32_t at = 0; at < kLineBytes; at += grains[line]) {
+      Cell &cell = cells[at * lines + line];
+      if (std::pair pair(cell.write, stamp);
+          pair != std::exchange(checked, pair))
+        for (int asker : askers)
+          checkReadByUnit(cell.write, stamp.byThread(asker), start + at);
+      if (cell.read >= horizon)
+        cell.keep(cell.read, stamp, horizon);
+      cell.read = stamp;
+    }
+  }
+}
+
+void SharedMemory::writeByUnit(uint32_t offset, uint32_t bytes, Stamp stamp,
+                               int asker) {
+  size_t lines = grains.size();
+  for (uint32_t start = offset; start < offset + bytes; start += kLineBytes) {
+    uint32_t line = start / kLineBytes;
+    for (uint32_t at = 0; at < kLineBytes; at += grains[line])
+      checkWrite(cells[at * lines + line], stamp.byThread(asker), start + at,
+                 {});
+    cells[line] = {stamp, {}, {}};
+    grains[line] = kLineBytes;
+  }
+}
+
+/// What `earlier` did, and why that is not known to be over.
+static std::string explain(const Cluster &cluster, Stamp earlier,
+                           const Instruction &instruction) {
+  switch (instruction.opcode) {
+  case Opcode::TensorLoad:
+    return "a TMA copy writes, with no wait at its mbarrier in between";
+  case Opcode::TensorStore:
+    return "a TMA copy reads, with no wait for its group in between";
+  case Opcode::GroupMma:
+    return "a wgmma reads, with no wait for its group in between";
+  default:
+    break;
+  }
+  std::string other = cluster.describe(earlier.getThread());
+  if (earlier.isPending())
+    return "a cp.async of " + other +
+           " writes, and that has not been waited for";
+  if (instruction.opcode == Opcode::AsyncCopy)
+    return "a cp.async of " + other +
+           " wrote, with no barrier since that thread waited for it";
+  return other + (writesMemory(instruction) ? " wrote" : " read") +
+         " with no barrier in between";
+}
+
 void SharedMemory::report(Stamp earlier, Stamp stamp, uint32_t offset) const {
   const Instruction &first = block.code.instructions[earlier.getPc()];
   const Instruction &second = block.code.instructions[stamp.getPc()];
-  std::string other = describeThread(block.launch, earlier.getThread());
+  const Warp &warp = block.cluster.getWarp(stamp.getWarp());
   std::string text = writesMemory(second) ? "it writes" : "it reads";
+  text += &warp.block == &block ? "" : " another block's";
   text += " shared memory at offset " + std::to_string(offset) + ", which ";
-  if (earlier.isPending())
-    text +=
-        "a cp.async of " + other + " writes, and that has not been waited for";
-  else if (first.opcode == Opcode::AsyncCopy)
-    text += "a cp.async of " + other +
-            " wrote, with no barrier since that thread waited for it";
-  else
-    text += other + (writesMemory(first) ? " wrote" : " read") +
-            " with no barrier in between";
-  block.fail(FaultKind::Race, second, stamp.getThread(), text, &first);
+  warp.fail(FaultKind::Race, second, stamp.getThread() % kLanes,
+            text + explain(block.cluster, earlier, first), &first);
 }
 
 } // namespace halfulp::simulator

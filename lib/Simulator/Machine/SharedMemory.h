@@ -9,9 +9,10 @@
 
 namespace halfulp::simulator {
 
-/// Who made an access, where and when. All zeros is no access.
+/// Who made an access, where and when. Threads are `Order`'s. All zeros is no
+/// access.
 struct Stamp {
-  static constexpr int kThreadBits = 10;
+  static constexpr int kThreadBits = 13;
   static constexpr int kTimeShift = kThreadBits + kInstructionBits;
   /// The time of an asynchronous write that has not been waited for.
   static constexpr uint64_t kPending = ~uint64_t{0} >> kTimeShift;
@@ -27,6 +28,7 @@ struct Stamp {
   int getWarp() const { return getThread() / kLanes; }
   bool isPending() const { return getTime() == kPending; }
   Stamp inLane(int lane) const { return {bits + lane}; }
+  Stamp byThread(int thread) const { return make(getTime(), getPc(), thread); }
   /// By time first.
   auto operator<=>(const Stamp &) const = default;
 
@@ -63,9 +65,18 @@ public:
   void startCopy(const SharedAccess &access, const std::byte *data);
   void landCopy(const SharedAccess &access, const std::byte *data);
 
-private:
   static constexpr uint32_t kLineBytes = 16;
+  uint32_t getSize() const { return memory.size(); }
+  /// Forgets all accesses, so that time can start again.
+  void forget();
 
+  /// These only record what a unit does to whole lines, at `stamp`, for
+  /// `askers`. Each of those threads must know what came before.
+  void readByUnit(uint32_t offset, uint32_t bytes, Stamp stamp,
+                  std::span<const int> askers);
+  void writeByUnit(uint32_t offset, uint32_t bytes, Stamp stamp, int asker);
+
+private:
   struct Cell {
     Stamp write, read;
     /// An earlier access, by another warp than `read` if there was one and else
@@ -92,6 +103,7 @@ private:
   bool wroteTheSame(Stamp earlier, uint32_t offset,
                     std::span<const std::byte> data) const;
   void checkRead(Stamp write, Stamp stamp, uint32_t offset) const;
+  void checkReadByUnit(Stamp write, Stamp stamp, uint32_t offset) const;
   bool checkWrite(const Cell &cell, Stamp stamp, uint32_t offset,
                   std::span<const std::byte> data) const;
   [[noreturn]] void report(Stamp earlier, Stamp stamp, uint32_t offset) const;
@@ -103,6 +115,8 @@ private:
   std::vector<uint8_t> grains;
   /// By the offset within the line, and then by the line.
   std::unique_ptr<Cell[]> cells;
+  /// The last write and unit's read that were found in order.
+  std::pair<Stamp, Stamp> checked = {};
 };
 
 } // namespace halfulp::simulator

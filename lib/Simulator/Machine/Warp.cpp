@@ -1,7 +1,7 @@
 // Running a warp. Of its diverged paths, that with the lowest rank runs until
 // it catches up with another, and then the two are one.
 
-#include "Block.h"
+#include "Cluster.h"
 
 #include <algorithm>
 #include <utility>
@@ -12,7 +12,9 @@ namespace halfulp::simulator {
 static constexpr int kWatchedTrips = 3 * 4 * 5 * 7 * 8;
 
 Warp::Warp(Block &block, int index)
-    : block(block), index(index), registers(block.code, kSpareRows) {
+    : block(block), index(index),
+      agent(block.rank * countWarps(block.launch) + index),
+      registers(block.code, kSpareRows) {
   for (int lane = 0; lane < kLanes; ++lane)
     threadIndices[lane] = getCoordinates(getThread(lane), block.launch.block);
 }
@@ -29,6 +31,18 @@ uint64_t Warp::getPreset(const Preset &preset, Dim3 blockIndex,
     return blockIndex[preset.index];
   case Preset::GridSize:
     return launch.grid[preset.index];
+  case Preset::IndexInCluster:
+    return blockIndex[preset.index] % launch.kernel.cluster[preset.index];
+  case Preset::ClusterSize:
+    return launch.kernel.cluster[preset.index];
+  case Preset::ClusterIndex:
+    return blockIndex[preset.index] / launch.kernel.cluster[preset.index];
+  case Preset::ClusterCount:
+    return launch.grid[preset.index] / launch.kernel.cluster[preset.index];
+  case Preset::Rank:
+    return block.rank;
+  case Preset::Ranks:
+    return countRanks(launch);
   case Preset::Lane:
     return lane;
   case Preset::Warp:
@@ -66,6 +80,7 @@ void Warp::start(Dim3 blockIndex) {
   live = kAllLanes >> (kLanes - lanes);
   paths = {{0, live}};
   state = State::Ready;
+  products.reset();
   unwatchedTrips = kWatchedTrips;
   hash = repeats = 0;
 }
@@ -80,7 +95,8 @@ const Instruction &Warp::getInstruction(const Path &path) const {
 }
 
 std::pair<const Instruction &, int> Warp::getPosition() const {
-  return {getInstruction(paths.back()), getFirstLane(paths.back().lanes)};
+  Path path = state == State::Blocked ? *blocked : paths.back();
+  return {getInstruction(path), getFirstLane(path.lanes)};
 }
 
 void Warp::place(Path path) {
@@ -133,9 +149,12 @@ uint64_t Warp::runPath(Path path, int &trips) {
     if (!active)
       continue;
 
-    if (step.kind == Step::Plain ||
-        (step.kind == Step::Aligned && active == kAllLanes) ||
-        (step.kind == Step::Members && areAllMembers(instruction, active))) {
+    if (products.areInFlight()) [[unlikely]]
+      products.watch(*this, instruction, active);
+    if ((step.kind == Step::Plain ||
+         (step.kind == Step::Aligned && active == kAllLanes) ||
+         (step.kind == Step::Members && areAllMembers(instruction, active))) &&
+        (!step.isReady || step.isReady(*this, instruction, active))) {
       step.handler(*this, instruction, active);
       continue;
     }
@@ -166,7 +185,7 @@ void Warp::watchForSpinning() {
   for (const Path &path : paths)
     now += (size_t{path.pc} + 1) * path.lanes;
   if (std::exchange(hash, now) != now)
-    return block.noteProgress();
+    return block.cluster.noteProgress();
   ++repeats;
   // It may be waiting for other lanes of this very warp.
   if (std::optional<Path> path = takePath()) {
@@ -184,6 +203,8 @@ uint64_t Warp::run(int trips) {
       continue;
     if (std::optional<Path> path = takePath())
       issued += runPath(*path, trips);
+    else if (blocked)
+      state = State::Blocked;
     else if (live)
       failToMeet();
     else

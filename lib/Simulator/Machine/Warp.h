@@ -4,8 +4,10 @@
 #define HALFULP_LIB_SIMULATOR_MACHINE_WARP_H
 
 #include "AsyncCopies.h"
+#include "GroupProducts.h"
 #include "Handlers.h"
 #include "Launch.h"
+#include "TensorCopies.h"
 
 namespace halfulp::simulator {
 
@@ -13,7 +15,8 @@ class Block;
 
 class Warp {
 public:
-  enum class State { Ready, AtBarrier, Exited };
+  /// It is `Blocked` at an instruction that is not ready.
+  enum class State { Ready, AtBarrier, Blocked, Exited };
 
   Warp(Block &block, int index);
 
@@ -27,10 +30,16 @@ public:
   /// Goes on from a barrier, with `result` if that is a reduction.
   void leaveBarrier(uint32_t result);
 
+  /// Has it ask again, if it is blocked.
+  void wake() { state = state == State::Blocked ? State::Ready : state; }
+  /// Ends each `try_wait` at which it is blocked, and says whether there was
+  /// one.
+  bool timeOut();
+
   State getState() const { return state; }
   LaneMask getLiveLanes() const { return live; }
   int getThread(int lane) const { return index * kLanes + lane; }
-  /// Where some lane is, and which.
+  /// Where some lane is, and which: a blocked one if there is any.
   std::pair<const Instruction &, int> getPosition() const;
 
   /// Whether it goes round a loop in which nothing of its own changes.
@@ -42,9 +51,12 @@ public:
                          const Instruction *other = nullptr) const;
 
   Block &block;
-  const int index;
+  /// Its number in its block, and in its cluster.
+  const int index, agent;
   RegisterFile registers;
   AsyncCopies copies;
+  TensorStores stores;
+  PendingProducts products;
 
 private:
   /// Lanes that are at the same instruction.
@@ -71,6 +83,7 @@ private:
   bool areAllMembers(const Instruction &instruction, LaneMask lanes) const;
   /// Completes an instruction at which lanes wait, if one has all its lanes.
   bool meet();
+  bool meetWhenReady(Path path);
   bool meetMembers(Path path);
   bool meetAtBarrier(Path path);
   void runTogether(uint32_t pc, LaneMask lanes);
@@ -80,6 +93,8 @@ private:
   State state = State::Exited;
   LaneMask live = 0;
   std::vector<Path> paths;
+  /// One that the last `meet` found not ready.
+  std::optional<Path> blocked;
   std::array<Dim3, kLanes> threadIndices;
 
   int unwatchedTrips = 0;

@@ -21,6 +21,16 @@ Term parseTerm(Lexer &lexer) {
   return term;
 }
 
+static Argument parseCoordinates(Lexer &lexer) {
+  Argument coordinates;
+  lexer.expect("{");
+  do
+    coordinates.terms.push_back(parseTerm(lexer));
+  while (lexer.takeIf(","));
+  lexer.expect("}");
+  return coordinates;
+}
+
 std::vector<Argument> parseArguments(Lexer &lexer) {
   std::vector<Argument> arguments;
   while (!lexer.takeIf(";")) {
@@ -35,9 +45,13 @@ std::vector<Argument> parseArguments(Lexer &lexer) {
     do
       argument.terms.push_back(parseTerm(lexer));
     while (isVector && lexer.takeIf(","));
-    if (argument.isAddress || isVector)
-      lexer.expect(isVector ? "}" : "]");
-    arguments.push_back(std::move(argument));
+    if (isVector)
+      lexer.expect("}");
+    arguments.push_back(argument);
+    if (argument.isAddress && lexer.takeIf(","))
+      arguments.push_back(parseCoordinates(lexer));
+    if (argument.isAddress)
+      lexer.expect("]");
   }
   return arguments;
 }
@@ -47,13 +61,19 @@ static std::optional<Preset> findSpecialRegister(const Term &term) {
       {"%tid", Preset::ThreadIndex},
       {"%ntid", Preset::BlockSize},
       {"%ctaid", Preset::BlockIndex},
-      {"%nctaid", Preset::GridSize}};
+      {"%nctaid", Preset::GridSize},
+      {"%cluster_ctaid", Preset::IndexInCluster},
+      {"%cluster_nctaid", Preset::ClusterSize},
+      {"%clusterid", Preset::ClusterIndex},
+      {"%nclusterid", Preset::ClusterCount}};
   constexpr auto laneMask = [](Mode mode) {
     return Preset{Preset::LaneMask, static_cast<uint32_t>(mode)};
   };
   static constexpr std::pair<std::string_view, Preset> scalars[] = {
       {"%laneid", {Preset::Lane}},
       {"%warpid", {Preset::Warp}},
+      {"%cluster_ctarank", {Preset::Rank}},
+      {"%cluster_nctarank", {Preset::Ranks}},
       {"%dynamic_smem_size", {Preset::DynamicSharedBytes}},
       {"%lanemask_eq", laneMask(Mode::Equal)},
       {"%lanemask_lt", laneMask(Mode::Less)},
@@ -116,6 +136,7 @@ static Operand bindRegister(const Lexer &lexer, Operand operand,
     lexer.fail(quote(term.name) + " is " + describe(operand.bytes) +
                ", but this operand is " + describe(bytes));
   operand.isResult = rule.isResult;
+  operand.isUpdated = rule.isUpdated;
   operand.isNegated = term.isNegated;
   return operand;
 }

@@ -25,7 +25,8 @@ struct Argument {
 
 Term parseTerm(Lexer &lexer);
 
-/// Parses up to and including the `;`.
+/// Parses up to and including the `;`. The coordinates in `[map, {x, y}]` are
+/// an argument of their own.
 std::vector<Argument> parseArguments(Lexer &lexer);
 
 Operand bindTerm(const Lexer &lexer, KernelBuilder &builder, const Term &term,

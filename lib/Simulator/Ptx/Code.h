@@ -26,6 +26,8 @@ struct Operand {
   uint8_t bytes = 0;
   bool isConstant = true;
   bool isResult = false;
+  /// A result that is read too.
+  bool isUpdated = false;
   bool isNegated = false;
   /// An optional operand that was left out reads as zero.
   bool isPresent = false;
@@ -40,7 +42,7 @@ struct Instruction {
   Mode join = Mode::None;
   Space space = Space::Generic;
   Rounding rounding = Rounding::Nearest;
-  /// The N of `.vN` or `.xN`.
+  /// The N of `.vN`, `.xN` or `.Nd`, or a thread's sums in a `wgmma`.
   uint8_t count = 1;
   /// For a load after `.pragma "used_bytes_mask"`: how many bytes reach to the
   /// last that is used. Otherwise 0.
@@ -61,7 +63,8 @@ struct Instruction {
 inline bool writesMemory(const Instruction &instruction) {
   Opcode opcode = instruction.opcode;
   return opcode == Opcode::Store || opcode == Opcode::StoreMatrix ||
-         opcode == Opcode::Atomic || opcode == Opcode::AsyncCopy;
+         opcode == Opcode::Atomic || opcode == Opcode::AsyncCopy ||
+         opcode == Opcode::MbarrierInit || opcode == Opcode::TensorLoad;
 }
 
 /// What a register holds when a thread starts.
@@ -71,6 +74,13 @@ struct Preset {
     BlockSize,
     BlockIndex,
     GridSize,
+    IndexInCluster,
+    ClusterSize,
+    ClusterIndex,
+    ClusterCount,
+    /// The block's number in its cluster, and how many that has.
+    Rank,
+    Ranks,
     Lane,
     Warp,
     /// The lanes that compare with this one as the `Mode` in `index` says.
@@ -93,6 +103,9 @@ inline constexpr int kRegionShift = 20, kWindowShift = 40;
 inline constexpr uint32_t kMaxRegions = 2000;
 /// Zero stands for none. The dynamic shared memory has the last number.
 inline constexpr uint32_t kFirstRegion = 1, kDynamicRegion = kMaxRegions + 1;
+/// From here on, each block of the cluster has a number for all its shared
+/// memory, which `mapa` gives.
+inline constexpr uint32_t kFirstPeerRegion = kDynamicRegion + 1;
 
 inline constexpr uint64_t getWindow(Space space) {
   return space == Space::Global || space == Space::Constant

@@ -25,6 +25,11 @@ const std::vector<Candidate> &Decoder::getCandidates(const std::string &name) {
   if (candidates.empty())
     lexer.fail(quote(name) + " needs " + describeNeeds(first, module) +
                " or later");
+  if (Opcode opcode = candidates.front().form->opcode;
+      !module.architectureSpecific &&
+      (opcode == Opcode::SetRegisters ||
+       (opcode >= Opcode::GroupMma && opcode <= Opcode::GroupWait)))
+    lexer.fail(quote(name) + " needs .target sm_90a");
   return known[name] = std::move(candidates);
 }
 

@@ -105,11 +105,14 @@ void Flow::rank(std::span<Instruction> instructions) const {
 }
 
 static bool multiplies(const Instruction &instruction) {
-  return instruction.opcode == Opcode::Mma;
+  return instruction.opcode == Opcode::Mma ||
+         instruction.opcode == Opcode::GroupMma;
 }
 
 static bool readsGlobal(const Instruction &instruction) {
+  // Under `wgmma`, another warp reads for the loop, which waits at an mbarrier.
   return instruction.opcode == Opcode::AsyncCopy ||
+         instruction.opcode == Opcode::MbarrierWait ||
          (instruction.opcode == Opcode::Load &&
           (instruction.space == Space::Global ||
            instruction.space == Space::Generic));

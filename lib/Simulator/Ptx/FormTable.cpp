@@ -36,6 +36,12 @@ namespace halfulp::simulator {
 #define RED "red relaxed|release? " SCOPE "?" VISIBLE
 #define COPY "cp async ca|cg " SHARED " global L2::64B|L2::128B|L2::256B?"
 #define MMA "mma sync aligned row col "
+#define ANY_SHARED SHARED "|shared::cluster"
+#define TENSOR                                                                 \
+  "cp async bulk tensor 1d|2d|3d|4d|5d tile? L2::cache_hint? global "
+#define TENSOR_LOAD TENSOR "mbarrier::complete_tx::bytes "
+#define WGMMA "wgmma mma_async sync aligned "
+#define FP8 "e4m3|e5m2"
 
 using enum Opcode;
 
@@ -247,6 +253,7 @@ static constexpr Form kForms[] = {
     {Match, "match any|all sync b32|b64", "=b32 |pred t b32", 70},
     {Redux, "redux sync add|min|max u32|s32", "=t t b32", 80},
     {Redux, "redux sync and|or|xor b32", "=t t b32", 80},
+    {Elect, "elect sync", "=b32 |pred b32", 90, 80},
     {WarpBarrier, "bar warp sync", "b32"},
     {ActiveMask, "activemask b32", "=t"},
     {LoadMatrix, "ldmatrix sync aligned m8n8 x1|x2|x4 trans? " SHARED "? b16", "=b32*n []", 75},
@@ -258,6 +265,35 @@ static constexpr Form kForms[] = {
     {Mma, MMA "m16n8k16 f32 bf16 bf16 f32", "=t*4 b32*4 b32*2 t*4", 80},
     {Mma, MMA "m16n8k16 f32 e4m3|e5m2 e4m3|e5m2 f32", "=t*4 b32*2 b32*1 t*4", 89, 87},
     {Mma, MMA "m16n8k32 f32 e4m3|e5m2 e4m3|e5m2 f32", "=t*4 b32*4 b32*2 t*4", 89, 84},
+
+    // Hopper's. A wgmma's constants negate and then transpose its factors.
+    {MbarrierInit, "mbarrier init " SHARED " b64", "[] u32", 80},
+    {MbarrierInvalidate, "mbarrier inval " SHARED " b64", "[]", 80},
+    {MbarrierArrive, "mbarrier arrive release? cta|cluster? " ANY_SHARED " b64", "=t [] u32?", 90, 80},
+    {MbarrierArrive, "mbarrier arrive expect_tx release? cta|cluster? " ANY_SHARED " b64", "=t [] u32", 90, 80},
+    {MbarrierWait, "mbarrier try_wait|test_wait parity acquire? cta|cluster? " SHARED " b64", "=pred [] u32 u32?", 90, 78},
+    {TensorLoad, TENSOR_LOAD "shared::cluster", "[shared] [generic] s32*n [shared] b64?", 90, 80},
+    {TensorLoad, TENSOR_LOAD "shared::cluster multicast::cluster", "[shared] [generic] s32*n [shared] b16 b64?", 90, 80},
+    {TensorLoad, TENSOR_LOAD "shared::cta", "[shared] [generic] s32*n [shared] b64?", 90, 86},
+    {TensorStore, TENSOR "shared::cta bulk_group", "[generic] s32*n [shared] b64?", 90, 80},
+    {BulkCommit, "cp async bulk commit_group", "", 90, 80},
+    {BulkWait, "cp async bulk wait_group read?", "#", 90, 80},
+    {ProxyFence, "fence proxy async shared::cta|shared::cluster?", "", 90, 80},
+    {Nothing, "fence mbarrier_init release cluster", "", 90, 80},
+    {Nothing, "prefetch const|param? tensormap", "[]", 90, 80},
+    {GroupMma, WGMMA "m64n*k16 f32 bf16 bf16", "+t*n b64 b64 pred # # # #", 90, 80},
+    {GroupMma, WGMMA "m64n*k16 f32 bf16 bf16", "+t*n b32*4 b64 pred # # #", 90, 80},
+    {GroupMma, WGMMA "m64n*k16 f32 f16 f16", "+t*n b64 b64 pred # # # #", 90, 80},
+    {GroupMma, WGMMA "m64n*k16 f32 f16 f16", "+t*n b32*4 b64 pred # # #", 90, 80},
+    {GroupMma, WGMMA "m64n*k32 f32 " FP8 " " FP8, "+t*n b64 b64 pred # #", 90, 80},
+    {GroupMma, WGMMA "m64n*k32 f32 " FP8 " " FP8, "+t*n b32*4 b64 pred # #", 90, 80},
+    {GroupFence, "wgmma fence sync aligned", "", 90, 80},
+    {GroupCommit, "wgmma commit_group sync aligned", "", 90, 80},
+    {GroupWait, "wgmma wait_group sync aligned", "#", 90, 80},
+    {ClusterArrive, "barrier cluster arrive release|relaxed? aligned?", "", 90, 78},
+    {ClusterWait, "barrier cluster wait acquire? aligned?", "", 90, 78},
+    {MapAddress, "mapa shared::cluster u32|u64", "=t t u32", 90, 78},
+    {SetRegisters, "setmaxnreg inc|dec sync aligned u32", "#", 90, 80},
 
     // Control. A barrier has a result, a number, a count and a predicate.
     {Branch, "bra uni?", "label"},

@@ -26,9 +26,21 @@ static bool dropSuffix(std::string_view &text, char c) {
   return found;
 }
 
+/// What `word` has in place of the star in `pattern`, or 0 if it does not fit.
+static int readColumns(std::string_view pattern, std::string_view word) {
+  constexpr int kStep = 8, kMost = 256;
+  size_t star = pattern.find('*');
+  for (int columns = kStep; star != pattern.npos && columns <= kMost;
+       columns += kStep)
+    if (word == std::string(pattern).replace(star, 1, std::to_string(columns)))
+      return columns;
+  return 0;
+}
+
 static bool offers(std::string_view choice, std::string_view word) {
   std::vector<std::string_view> options = split(choice, '|');
-  return std::ranges::find(options, word) != options.end();
+  return std::ranges::find(options, word) != options.end() ||
+         readColumns(choice, word);
 }
 
 /// What `words` say, if they fit `form`.
@@ -52,6 +64,8 @@ static std::optional<Instruction> match(const Form &form,
     }
     if (isType)
       instruction.types[types++] = *findType(*word);
+    else if (int columns = readColumns(choice, *word))
+      instruction.count = columns / 2;
     else
       applyModifier(*word, instruction);
     words.erase(word);
@@ -63,7 +77,8 @@ static OperandRule readRule(std::string_view text,
                             const Instruction &instruction) {
   OperandRule rule;
   rule.followsBar = dropPrefix(text, '|');
-  rule.isResult = rule.followsBar || dropPrefix(text, '=');
+  rule.isUpdated = dropPrefix(text, '+');
+  rule.isResult = rule.followsBar || rule.isUpdated || dropPrefix(text, '=');
   rule.mayBeWider = dropPrefix(text, '~');
   rule.isOptional = rule.followsBar || dropSuffix(text, '?');
   if (size_t star = text.find('*'); star != std::string_view::npos) {
@@ -73,7 +88,8 @@ static OperandRule readRule(std::string_view text,
 
   if (dropPrefix(text, '[') && dropSuffix(text, ']')) {
     rule.kind = OperandRule::Address;
-    rule.space = findSpace(text).value_or(instruction.space);
+    rule.space = text.empty() ? instruction.space
+                              : findSpace(text).value_or(Space::Generic);
   } else if (text == "label") {
     rule.kind = OperandRule::Label;
   } else if (text == "#" || text == "any") {

@@ -15,15 +15,17 @@ struct Form {
 
   /// Choices of words, such as `add rn|rz? ftz? f32`, of which those that end
   /// in `?` may be left out. The first word and the types keep their order.
+  /// In `m64n*k16`, the star stands for the columns of a `wgmma`.
   std::string_view name;
 
   /// Each operand is a type. `t` and `u` are the name's first and second types,
   /// `w` is twice as wide as `t`, and `any` is a predicate or a `u32`. Or it is
   /// `label`, `#` for an integer constant, `[]` for an address, or `[shared]`
-  /// for one that is in that space whatever the name says.
+  /// or `[generic]` for one that is in that space whatever the name says.
   ///
-  /// Before it, `=` marks a result, `|` an optional result after a bar, and `~`
-  /// a register that may be wider than the type. After it, `*4` marks a vector,
+  /// Before it, `=` marks a result, `+` one that is read too, `|` an optional
+  /// result after a bar, and `~` a register that may be wider than the type.
+  /// After it, `*4` marks a vector,
   /// `*n` one as long as the name says, and `?` an optional operand.
   std::string_view operands;
 
@@ -39,7 +41,7 @@ struct OperandRule {
   Type type = Type::None;
   Space space = Space::Generic;
   int count = 1;
-  bool isResult = false, followsBar = false;
+  bool isResult = false, isUpdated = false, followsBar = false;
   bool mayBeWider = false, isOptional = false;
 };
 

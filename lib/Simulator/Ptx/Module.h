@@ -53,6 +53,11 @@ struct Kernel {
   uint32_t localBytes = 0;
   /// `.maxntid`, which bounds only the product, and `.reqntid`.
   std::optional<Dim3> maxThreads, requiredThreads;
+  /// `.reqnctapercluster`.
+  Dim3 cluster = {1, 1, 1};
+  /// What each thread has at first, at most, under those bounds, `.maxnreg` and
+  /// `.minnctapersm`.
+  uint32_t registers = 0;
   /// One for each instruction.
   std::vector<Position> positions;
   std::shared_ptr<const Code> code;

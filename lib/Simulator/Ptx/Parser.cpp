@@ -121,18 +121,29 @@ Dim3 Parser::parseDim3() {
 }
 
 void Parser::parseTuning(Kernel &kernel) {
+  constexpr uint64_t kAllRegisters = 64 << 10, kGrain = 8;
+  uint64_t blocks = 1, registers = 255;
   while (!lexer.takeIf("{")) {
     if (lexer.takeIf(".maxntid"))
       kernel.maxThreads = parseDim3();
     else if (lexer.takeIf(".reqntid"))
       kernel.requiredThreads = parseDim3();
-    else if (lexer.takeIf(".minnctapersm") || lexer.takeIf(".maxnreg"))
-      lexer.expectCount(UINT16_MAX);
+    else if (lexer.takeIf(".reqnctapercluster"))
+      kernel.cluster = parseDim3();
+    else if (lexer.takeIf(".minnctapersm"))
+      blocks = lexer.expectCount(UINT16_MAX);
+    else if (lexer.takeIf(".maxnreg"))
+      registers = lexer.expectCount(UINT16_MAX);
     else if (lexer.takeIf(".pragma"))
       parsePragma();
-    else
+    else if (!lexer.takeIf(".explicitcluster"))
       lexer.failExpecting("a kernel's body");
   }
+  Dim3 block =
+      kernel.requiredThreads.value_or(kernel.maxThreads.value_or(Dim3{}));
+  if (uint64_t threads = blocks * block[0] * block[1] * block[2])
+    registers = std::min(registers, kAllRegisters / threads & -kGrain);
+  kernel.registers = registers;
 }
 
 void Parser::parseRegisters(KernelBuilder &builder) {

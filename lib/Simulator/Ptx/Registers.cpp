@@ -31,8 +31,12 @@ static std::vector<Life> findLives(Code &code, const Flow &flow,
     forEachRegister(instruction, [&](const Operand &operand) {
       Life &life = lives[operand.row];
       if (!life.isUsed)
-        life = {
-            true, operand.isResult && !instruction.guard.isPresent, i, i, {}};
+        life = {true,
+                operand.isResult && !operand.isUpdated &&
+                    !instruction.guard.isPresent,
+                i,
+                i,
+                {}};
       life.isTemporary &= flow.getBlock(i) == flow.getBlock(life.first);
       life.last = i;
     });

@@ -26,6 +26,7 @@ static constexpr Word<Type> kTypes[] = {
 static constexpr Word<Space> kSpaces[] = {
     {"global", Space::Global}, {"const", Space::Constant},
     {"shared", Space::Shared}, {"shared::cta", Space::Shared},
+    {"shared::cluster", Space::Shared},
     {"param", Space::Param}, {"local", Space::Local}};
 
 static constexpr Word<Rounding> kRoundings[] = {
@@ -36,7 +37,8 @@ static constexpr Word<Rounding> kRoundings[] = {
     {"rna", Rounding::NearestAway}};
 
 static constexpr Word<uint8_t> kCounts[] = {
-    {"v2", 2}, {"v4", 4},  {"x2", 2}, {"x4", 4}};
+    {"v2", 2}, {"v4", 4},  {"x2", 2}, {"x4", 4},
+    {"2d", 2}, {"3d", 3}, {"4d", 4}, {"5d", 5}};
 
 static constexpr Word<Mode> kModes[] = {
     {"eq", Mode::Equal}, {"ne", Mode::NotEqual},
@@ -75,7 +77,9 @@ static constexpr Word<Flag> kFlags[] = {
     {"acquire", Flag::Strong}, {"acquire", Flag::Ordering},
     {"release", Flag::Strong}, {"release", Flag::Ordering},
     {"acq_rel", Flag::Ordering}, {"fence", Flag::Ordering},
-    {"membar", Flag::Ordering}, {"nc", Flag::NonCoherent}};
+    {"membar", Flag::Ordering}, {"nc", Flag::NonCoherent},
+    {"multicast::cluster", Flag::Multicast}, {"expect_tx", Flag::Expects},
+    {"test_wait", Flag::Immediate}};
 // clang-format on
 
 template <typename T, size_t N>

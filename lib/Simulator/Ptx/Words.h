@@ -26,8 +26,13 @@ enum class Opcode : uint8_t {
   // Memory.
   Load, Store, Atomic, Fence, AsyncCopy, AsyncCommit, AsyncWait, AsyncWaitAll,
   // Several lanes together.
-  Shuffle, Vote, Match, Redux, WarpBarrier,
+  Shuffle, Vote, Match, Redux, Elect, WarpBarrier,
   LoadMatrix, StoreMatrix, MoveMatrix, Mma,
+  // Hopper's.
+  MbarrierInit, MbarrierInvalidate, MbarrierArrive, MbarrierWait,
+  TensorLoad, TensorStore, BulkCommit, BulkWait, ProxyFence,
+  GroupMma, GroupFence, GroupCommit, GroupWait,
+  ClusterArrive, ClusterWait, MapAddress, SetRegisters,
   // Control.
   Branch, BranchIndexed, Exit, Trap, Barrier, Nothing,
 };
@@ -68,6 +73,12 @@ enum class Flag : uint8_t {
   Ordering,
   /// A load through a cache that does not see the kernel's own writes.
   NonCoherent,
+  /// A copy to several blocks of a cluster.
+  Multicast,
+  /// An arrival that announces the bytes of copies.
+  Expects,
+  /// A look at an mbarrier that does not wait.
+  Immediate,
 };
 // clang-format on
 

@@ -62,9 +62,16 @@ def _read_into(counts: Counts) -> None:
 
 
 @contextlib.contextmanager
-def counting() -> Iterator[Counts]:
-    """Gives counts that are filled in on leaving, with all that the process ran meanwhile. These do not nest."""
+def counting(skips_wgmma: bool = False) -> Iterator[Counts]:
+    """Gives counts that are filled in on leaving, with all that the process ran meanwhile. These do not nest.
+
+    With `skips_wgmma` the counts are the same and come sooner, but results are wrong.
+    """
     counts = Counts()
     library().halfulpSimulatorResetCounts()
-    yield counts
+    library().halfulpSimulatorSkipGroupProducts(skips_wgmma)
+    try:
+        yield counts
+    finally:
+        library().halfulpSimulatorSkipGroupProducts(False)
     _read_into(counts)

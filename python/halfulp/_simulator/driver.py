@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -64,3 +64,14 @@ def current_device(target: str) -> Iterator[None]:
 def set_seed(seed: int) -> None:
     """Chooses the order in which later launches run their warps."""
     library().halfulpSimulatorSetSeed(ctypes.c_uint64(seed))
+
+
+@contextlib.contextmanager
+def making_up_times(milliseconds: Mapping[str, float]) -> Iterator[None]:
+    """Has events say that launches take these times, by the longest start of their kernels' names."""
+    for start, time in milliseconds.items():
+        library().halfulpSimulatorSetDuration(start.encode(), ctypes.c_float(time))
+    try:
+        yield
+    finally:
+        library().halfulpSimulatorSetDuration(None, ctypes.c_float())

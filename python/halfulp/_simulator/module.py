@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .driver import DriverError, call, create, current_device
@@ -11,6 +11,8 @@ from .driver import DriverError, call, create, current_device
 _MAX_DYNAMIC_SHARED_SIZE_BYTES = 8
 
 Extent = int | Sequence[int]
+# Gives an array's address on the device.
+Locate = Callable[[Any], int]
 
 
 def _host_memory(array: Any) -> tuple[int, int]:
@@ -32,10 +34,13 @@ def _parameter_sizes(function: int) -> list[int]:
     return sizes
 
 
-def _pack(value: int | float, size: int) -> bytes:
+def _pack(value: Any, size: int, locate: Locate) -> bytes:
+    if callable(value):
+        return bytes(value(locate)).ljust(size, b"\0")
     if isinstance(value, float):
         return struct.pack({4: "<f", 8: "<d"}[size], value)
-    return value.to_bytes(size, "little", signed=value < 0)
+    number = value if isinstance(value, int) else locate(value)
+    return number.to_bytes(size, "little", signed=number < 0)
 
 
 def _three(extent: Extent) -> list[int]:
@@ -54,8 +59,9 @@ class Module:
     def launch(self, kernel: str, grid: Extent, block: Extent, *arguments: Any, shared: int = 0) -> None:
         """Runs a kernel, with `shared` bytes of dynamic shared memory, and waits for it.
 
-        An argument is an int, a float, or an array. An array is copied to a buffer of exactly its size, and back
-        afterwards. A kernel's fault raises a `DriverError`, and leaves the GPU fit for the next launch.
+        An argument is an int, a float, an array, or a function that makes a parameter's bytes with a `Locate`. An array
+        is copied to a buffer of exactly its size, and back afterwards. A kernel's fault raises a `DriverError`,
+        and leaves the GPU fit for the next launch.
         """
         with current_device(self.target), contextlib.ExitStack() as cleanup:
             function = create("cuModuleGetFunction", self._handle, kernel.encode())
@@ -63,17 +69,18 @@ class Module:
             if len(arguments) != len(sizes):
                 raise TypeError(f"{kernel} takes {len(sizes)} arguments, not {len(arguments)}")
             buffers: dict[tuple[int, int], int] = {}
-            parameters = []
-            for argument, size in zip(arguments, sizes, strict=True):
-                if not isinstance(argument, int | float):
-                    host, length = memory = _host_memory(argument)
-                    if length and memory not in buffers:
-                        buffers[memory] = create("cuMemAlloc_v2", length)
-                        cleanup.callback(call, "cuMemFree_v2", buffers[memory])
-                        call("cuMemcpyHtoD_v2", buffers[memory], host, length)
-                    argument = buffers.get(memory, 0)
-                parameters.append(_pack(argument, size))
 
+            def locate(array: Any) -> int:
+                host, length = memory = _host_memory(array)
+                if length and memory not in buffers:
+                    buffers[memory] = create("cuMemAlloc_v2", length)
+                    cleanup.callback(call, "cuMemFree_v2", buffers[memory])
+                    # After an error, no work may be left that needs the buffer.
+                    cleanup.callback(call, "cuCtxSynchronize")
+                    call("cuMemcpyHtoD_v2", buffers[memory], host, length)
+                return buffers.get(memory, 0)
+
+            parameters = [_pack(argument, size, locate) for argument, size in zip(arguments, sizes, strict=True)]
             call("cuFuncSetAttribute", function, _MAX_DYNAMIC_SHARED_SIZE_BYTES, shared)
             cleanup.callback(call, "halfulpSimulatorRecover")
             pointers = (ctypes.c_char_p * len(parameters))(*parameters)

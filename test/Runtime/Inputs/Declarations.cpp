@@ -1,6 +1,7 @@
 // Compiles only if the runtime declares the driver API as cuda.h does.
 
 #include "Runtime/Cuda/Driver.h"
+#include "halfulp/Runtime/Abi.h"
 
 #include <cuda.h>
 #include <string_view>
@@ -33,6 +34,17 @@ SAME_ENUM(CUdevice_attribute, DeviceAttribute)
 SAME_ENUM(CUfunction_attribute, FunctionAttribute)
 SAME_ENUM(CUjit_option, JitOption)
 SAME_ENUM(CUstreamCaptureMode, CaptureMode)
+SAME_ENUM(CUstreamCaptureStatus, CaptureStatus)
+SAME_ENUM(CUtensorMapDataType, MapType)
+SAME_ENUM(CUtensorMapInterleave, MapInterleave)
+SAME_ENUM(CUtensorMapSwizzle, MapSwizzle)
+SAME_ENUM(CUtensorMapL2promotion, MapPromotion)
+SAME_ENUM(CUtensorMapFloatOOBfill, MapFill)
+static_assert(sizeof(CUtensorMap) == halfulp::abi::kTensorMapBytes);
+
+// Drivers before CUDA 12.8 have only the first version.
+#undef cuEventElapsedTime
+decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
 
 // cuda.h renames a function to its latest symbol by a macro.
 #define EXPANDED(name) #name
@@ -58,6 +70,15 @@ SAME_VALUE(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
 SAME_VALUE(CU_JIT_ERROR_LOG_BUFFER, kJitErrorLog)
 SAME_VALUE(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, kJitErrorLogBytes)
 SAME_VALUE(CU_STREAM_CAPTURE_MODE_RELAXED, kCaptureRelaxed)
+SAME_VALUE(CU_STREAM_CAPTURE_STATUS_NONE, kNotCapturing)
+SAME_VALUE(CU_TENSOR_MAP_DATA_TYPE_UINT8, kMapBytes)
+SAME_VALUE(CU_TENSOR_MAP_DATA_TYPE_UINT16, kMapHalves)
+SAME_VALUE(CU_TENSOR_MAP_INTERLEAVE_NONE, kNoInterleave)
+SAME_VALUE(CU_TENSOR_MAP_SWIZZLE_32B, kSwizzle32)
+SAME_VALUE(CU_TENSOR_MAP_SWIZZLE_64B, kSwizzle64)
+SAME_VALUE(CU_TENSOR_MAP_SWIZZLE_128B, kSwizzle128)
+SAME_VALUE(CU_TENSOR_MAP_L2_PROMOTION_L2_128B, kPromote128)
+SAME_VALUE(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, kFillZeros)
 SAME_VALUE(CU_MEMHOSTREGISTER_DEVICEMAP, kRegisterDeviceMap)
 SAME_VALUE(CU_STREAM_NON_BLOCKING, kStreamNonBlocking)
 

@@ -1,23 +1,17 @@
-"""NVIDIA's compiler and headers, from the project's Python environment."""
+"""Compiles the CUDA sources in this folder."""
 
 import functools
-import importlib.metadata
 import subprocess
 import tempfile
 from pathlib import Path
 
-
-def installed(package, path):
-    return Path(importlib.metadata.distribution(package).locate_file(path))
+from cutlass_peers.packages import nvcc_command
 
 
 @functools.cache
 def compile_cuda(name):
-    """The PTX for sm_80 of a file in this folder."""
-    nvcc = installed("nvidia-cuda-nvcc", "nvidia/cu13/bin/nvcc")
-    cutlass = installed("nvidia-cutlass", "cutlass_library/source/include")
+    """The PTX for sm_80."""
     with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "kernels.ptx")
-        flags = ["-std=c++17", "--expt-relaxed-constexpr", "-arch=compute_80", "-ptx", f"-I{cutlass}"]
-        subprocess.run([nvcc, *flags, Path(__file__).with_name(name), "-o", output], check=True)
+        source, output = Path(__file__).with_name(name), Path(folder, "kernels.ptx")
+        subprocess.run([*nvcc_command(), "-arch=compute_80", "-ptx", source, "-o", output], check=True)
         return output.read_text()

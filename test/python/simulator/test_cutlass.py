@@ -2,8 +2,10 @@
 
 import torch
 from cuda_packages import compile_cuda
+from cutlass_peers import hopper
 from halfulp import _simulator
 from harness import BF16, F16
+from vouched_forms import FP8, vouching
 
 TILE, THREADS = 64, 128
 
@@ -20,3 +22,16 @@ def test_multistage_gemm(set_seed):
             d, grid = torch.full((m, n), torch.nan), (-(-m // TILE), -(-n // TILE))
             module.launch(kernel, grid, THREADS, lhs.to(dtype).contiguous(), rhs.to(dtype).contiguous(), d, m, n, k)
             assert torch.equal(d, (a @ b).float()), (kernel, m, n, k)
+
+
+def test_warp_specialized_gemms(set_seed):
+    generator = torch.Generator().manual_seed(0)
+    # Ragged in all three sizes, with more tiles than blocks; and with one step, in which a block has no rows.
+    for seed, (m, n, k) in enumerate([(392, 264, 1040), (8, 40, 48)]):
+        set_seed(seed)
+        a, b = (torch.randint(-4, 5, (lines, k), generator=generator) for lines in (m, n))
+        with vouching("specialized warps", "TMA product", "wgmma of bf16"):
+            assert torch.equal(hopper.linear(a.to(BF16), b.to(BF16), multiprocessors=2), (a @ b.T).to(BF16))
+        with vouching("specialized warps", "wgmma of e4m3 by e4m3"):
+            d = hopper.linear(a.to(FP8["e4m3"]), b.to(FP8["e4m3"]), multiprocessors=4)
+        assert torch.equal(d, (a @ b.T).float())

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from cuda_packages import installed
+from cutlass_peers.packages import installed
 from driver_calls import (
     A100,
     H100,

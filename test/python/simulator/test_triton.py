@@ -92,7 +92,7 @@ def test_layer_norm():
         assert_rounded(actual, expected, expected.abs().max(), 2**-20)
 
 
-@pytest.mark.parametrize(("target", "dtype", "width"), [("sm_80", BF16, 64), ("sm_89", F16, 32)])
+@pytest.mark.parametrize(("target", "dtype", "width"), [("sm_80", BF16, 64), ("sm_89", F16, 32), ("sm_90a", BF16, 128)])
 def test_attention(target, dtype, width):
     q, k, v, do = (normal(2, 256, width, dtype=dtype, seed=seed) for seed in range(4))
     o, lse = attention.attention(q, k, v, target)

@@ -33,14 +33,27 @@ public:
   mlir::Value getFaultWord();
   Integer getThreads();
 
+  /// As `abi::MapDimension`.
+  struct MapDimension {
+    Integer size, strideBytes, box;
+  };
+  /// Gives the address of a tensor map, which `launch` passes by value.
+  mlir::Value describeTensor(mlir::Value data, int64_t elementBytes,
+                             llvm::ArrayRef<MapDimension> dimensions);
+  Integer beginSearch(int64_t site, int64_t candidates, Integer guess,
+                      llvm::ArrayRef<Integer> sizes);
+  Integer nextCandidate();
+
 private:
   mlir::Value getMember(mlir::Type type, size_t offset);
   mlir::Value call(size_t offset, mlir::Type result,
                    llvm::ArrayRef<mlir::Value> arguments);
   mlir::Value spill(mlir::ValueRange values);
+  mlir::Value spill(llvm::ArrayRef<Integer> integers);
 
   KernelBuilder &builder;
   mlir::Value context;
+  llvm::DenseSet<mlir::Value> tensorMaps;
 };
 
 /// The host function that runs one kernel, while a back end fills it in.

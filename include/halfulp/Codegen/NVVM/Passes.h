@@ -14,6 +14,7 @@ namespace halfulp::nvvm {
 struct Options {
   Chip chip = Chip::Sm80;
   bool fuse = true;
+  bool tune = false;
 };
 
 /// Takes linalg and `ordered` ops on tensors to host code in the LLVM dialect,

@@ -12,6 +12,8 @@ def EmitGpuKernelsPass : Pass<"train-emit-gpu-kernels", "::mlir::ModuleOp"> {
   let options = [
     Option<"chip", "chip", "std::string", "\"sm_80\"",
            "sm_80, sm_89 or sm_90a">,
+    Option<"tune", "tune", "bool", "false",
+           "On sm_90a, emit several kernels for each product, to be timed">,
   ];
 }
 

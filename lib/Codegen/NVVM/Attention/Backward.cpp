@@ -31,22 +31,16 @@ public:
       : block(block), tiling(block.tiling), device(block.device),
         builder(device.builder), op(op), gradients(gradients),
         needsSlopes(gradients.front() != kValue), arithmetic(block),
-        drops(block), sweep(block),
-        statistics(sweep.addStatistics(op.getLse(), op.getDelta())) {
+        drops(block), sweep(createSweep()),
+        statistics(sweep->addStatistics(op.getLse(), op.getDelta())) {
     for (Gradient gradient : gradients)
       sums.push_back(block.createTile(getSlice(tiling, gradient)));
   }
 
   void emit() {
-    accumulate();
-    block.checkFinite(sums);
-    for (auto [gradient, sum] : llvm::zip_equal(gradients, sums)) {
-      if (gradient != kValue)
-        for (Value &element : sum.values)
-          element = arithmetic.scale(element);
-      sum.finish({device.scope, op.getResult(gradient), block.head},
-                 block.firstOwned, getFirstColumn(gradient));
-    }
+    sweep->run(
+        llvm::map_to_vector(sums, [](WarpTile &sum) { return &sum.values; }),
+        [&](const Step &step) { visit(step); }, [&] { finish(); });
   }
 
 private:
@@ -54,39 +48,48 @@ private:
     return block.slice * getSlice(tiling, gradient);
   }
 
-  void accumulate() {
-    // Each side has a factor of the scores, and one of the weights' gradient.
+  /// Each side has a factor of the scores, and one of the weights' gradient.
+  std::unique_ptr<Sweep> createSweep() const {
     const Problem &problem = block.problem;
-    auto scoring = tiling.orient(problem.query, problem.key);
-    auto weighing = tiling.orient(problem.gradient, problem.value);
-    const Panel &ownScoring = sweep.addOwned(scoring.first, tiling.depth);
-    const Panel *ownWeighing =
-        needsSlopes ? &sweep.addOwned(weighing.first, tiling.width) : nullptr;
-    const Panel &otherScoring = sweep.addOthers(scoring.second, tiling.depth);
-    const Panel &otherWeighing = sweep.addOthers(weighing.second, tiling.width);
+    auto [owned, others] =
+        tiling.orient(Sweep::Factors{problem.query, problem.gradient},
+                      Sweep::Factors{problem.key, problem.value});
+    if (!needsSlopes)
+      owned.weighing = {};
+    return Sweep::create(block, owned, others);
+  }
 
-    auto state =
-        llvm::map_to_vector(sums, [](WarpTile &sum) { return &sum.values; });
-    sweep.run(state, [&](const Step &step) {
-      drops.draw(step.first);
-      WarpTile weights = block.createTile(tiling.stepRows), slopes = weights;
-      ownScoring.multiplyTransposed(otherScoring, weights);
-      if (needsSlopes)
-        ownWeighing->multiplyTransposed(otherWeighing, slopes);
-      center(weights, slopes, step);
-      forEachScore(weights, [&](int64_t row, int64_t column) {
-        Value &weight = weights[row][column], &slope = slopes[row][column];
-        Value probability = arithmetic.exp(weight);
-        slope = arithmetic.round(
-            arith::MulFOp::create(builder, probability, slope));
-        weight = arithmetic.round(drops.apply(probability, row, column));
-      });
-      for (auto [gradient, sum] : llvm::zip_equal(gradients, sums)) {
-        const Panel &factor = gradient == kValue ? otherWeighing : otherScoring;
-        sum.addProduct(gradient == kValue ? weights : slopes,
-                       factor.getSlice(getFirstColumn(gradient)));
-      }
+  void visit(const Step &step) {
+    drops.draw(step.first);
+    std::vector<WarpTile> products = sweep->multiply();
+    WarpTile weights = products.front();
+    WarpTile slopes =
+        needsSlopes ? products.back() : block.createTile(tiling.stepRows);
+    center(weights, slopes, step);
+    forEachScore(weights, [&](int64_t row, int64_t column) {
+      Value &weight = weights[row][column], &slope = slopes[row][column];
+      Value probability = arithmetic.exp(weight);
+      slope =
+          arithmetic.round(arith::MulFOp::create(builder, probability, slope));
+      weight = arithmetic.round(drops.apply(probability, row, column));
     });
+    SmallVector<Sweep::Update, 2> updates;
+    for (auto [gradient, sum] : llvm::zip_equal(gradients, sums))
+      updates.push_back(
+          {sum, gradient == kValue ? weights : slopes,
+           gradient == kValue ? Sweep::kWeighing : Sweep::kScoring,
+           getFirstColumn(gradient)});
+    sweep->update(updates);
+  }
+
+  void finish() {
+    block.checkFinite(sums);
+    for (auto [gradient, sum] : llvm::zip_equal(gradients, sums)) {
+      if (gradient != kValue)
+        for (Value &element : sum.values)
+          element = arithmetic.scale(element);
+      sweep->store(sum, op.getResult(gradient), getFirstColumn(gradient));
+    }
   }
 
   /// Turns `q ⊙ k` into `s − lse`, and `dO ⊙ v` into `(dO ⊙ v) · keep − D`.
@@ -141,7 +144,7 @@ private:
   bool needsSlopes;
   Arithmetic arithmetic;
   Drops drops;
-  Sweep sweep;
+  std::unique_ptr<Sweep> sweep;
   const Statistics &statistics;
   SmallVector<WarpTile, 2> sums;
 };
@@ -153,7 +156,7 @@ static Launched launch(const Site &site, ordered::AttentionBackwardOp op,
                        const Problem &problem, Scratch scratch,
                        ArrayRef<Gradient> gradients) {
   bool ownsQueries = gradients.front() == kQuery;
-  Tiling tiling(site.host.scope, problem,
+  Tiling tiling(site, problem,
                 ownsQueries ? Tiling::QueryGradient
                             : Tiling::KeyAndValueGradients);
   auto launchOne = [&](ArrayRef<Gradient> some) {

@@ -45,8 +45,7 @@ Launched withScratch(const Site &site, const Problem &problem,
 Block::Block(const Site &site, StringRef name, const Problem &problem,
              const Tiling &tiling, Scratch scratch,
              function_ref<Integer(KernelScope &)> getSlices)
-    : problem(problem), tiling(tiling),
-      device(site, name, tiling.warps * kWarpSize),
+    : problem(problem), tiling(tiling), device(site, name, tiling.getThreads()),
       sizes(device.scope.getSizes(problem.query)), site(site) {
   KernelBuilder &builder = device.builder;
   sizes[kKeys] = device.scope.getSizes(problem.key)[kQueries];

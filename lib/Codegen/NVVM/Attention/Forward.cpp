@@ -24,25 +24,30 @@ public:
         maximum(output.getOwnRows(), hidden), sum(output.getOwnRows(), zero) {}
 
   void emit(Value result, Value lse) {
-    const Tiling &tiling = block.tiling;
-    Integer firstColumn = block.slice * tiling.width;
-    Sweep sweep(block);
-    const Panel &queries = sweep.addOwned(block.problem.query, tiling.depth);
-    const Panel &keys = sweep.addOthers(block.problem.key, tiling.depth);
-    const Panel &values = sweep.addOthers(block.problem.value, tiling.width);
-    sweep.run({&maximum, &sum, &output.values}, [&](const Step &step) {
+    const Problem &problem = block.problem;
+    Integer firstColumn = block.slice * block.tiling.width;
+    auto sweep =
+        Sweep::create(block, {problem.query, {}}, {problem.key, problem.value});
+    auto visit = [&](const Step &step) {
       drops.draw(step.first);
-      WarpTile tile = block.createTile(tiling.stepRows);
-      queries.multiplyTransposed(keys, tile);
+      WarpTile tile = sweep->multiply().front();
       Value factor = score(tile, step);
       for (int64_t row : llvm::seq(tile.getOwnRows()))
         weigh(tile, row, factor);
-      output.addProduct(tile, values.getSlice(firstColumn));
+      sweep->update({{output, tile, Sweep::kWeighing, firstColumn}});
+    };
+    sweep->run({&maximum, &sum, &output.values}, visit, [&] {
+      block.checkFinite(output);
+      normalize(lse, firstColumn);
+      sweep->store(output, result, firstColumn);
     });
-    block.checkFinite(output);
+  }
 
+private:
+  /// Divides the output, and stores the `lse`.
+  void normalize(Value lse, Integer firstColumn) {
     for (int64_t row : llvm::seq(output.getOwnRows())) {
-      Value statistic = normalize(row);
+      Value statistic = normalizeRow(row);
       Integer query = block.firstOwned + output.getThreadRow() +
                       WarpTile::getRowOffset(row);
       Value isFirst = builder.equal(firstColumn + output.getThreadColumn(), 0);
@@ -53,11 +58,8 @@ public:
                         {block.head[kBatch], block.head[kHeads], query});
           });
     }
-    output.finish({device.scope, result, block.head}, block.firstOwned,
-                  firstColumn);
   }
 
-private:
   /// Turns products into scores, but for the factor that it returns, if any.
   Value score(WarpTile &tile, const Step &step) {
     bool defersScale = arithmetic.isScaleExact();
@@ -117,7 +119,7 @@ private:
   }
 
   /// Divides a row of the output, and gives its `lse`.
-  Value normalize(int64_t row) {
+  Value normalizeRow(int64_t row) {
     Value isEmpty = isEqual(sum[row], zero);
     for (Value &element : output[row])
       element = builder.select(
@@ -147,7 +149,7 @@ private:
 Launched emit(const Site &site, ordered::AttentionOp op) {
   using namespace attention;
   Problem problem(op);
-  Tiling tiling(site.host.scope, problem, Tiling::Output);
+  Tiling tiling(site, problem, Tiling::Output);
   return withScratch(site, problem, [&](Scratch scratch) {
     Block block(site, "attention", problem, tiling, scratch,
                 [&](KernelScope &scope) {

@@ -8,12 +8,17 @@ namespace halfulp::nvvm::attention {
 static constexpr int64_t kBoth = 2;
 
 Statistics::Statistics(Block &block, Value lse, Value delta, int64_t stages)
-    : block(block), device(block.device), lse(lse), delta(delta) {
-  if (!block.tiling.ownsQueries) {
+    : block(block), device(block.device), lse(lse), delta(delta),
+      loader(block.tiling.usesGroups ? device.lane : device.thread),
+      loaders(block.tiling.usesGroups ? kWarpSize : device.threads) {
+  if (!block.tiling.ownsQueries)
     memory = device.allocateShared(block.problem.wide,
                                    stages * block.tiling.stepRows * kBoth);
+}
+
+void Statistics::loadOwned() {
+  if (memory)
     return;
-  }
   WarpTile layout = block.createTile(kTileUnit);
   for (int64_t row : llvm::seq(layout.getOwnRows())) {
     Integer query =
@@ -38,17 +43,22 @@ void Statistics::prefetch(Integer first, Integer end) {
   if (!memory)
     return;
   Integer count = min(end - first, block.tiling.stepRows);
-  loaded = {
-      read(first + device.thread, device.builder.less(device.thread, count))};
+  loaded.clear();
+  for (int64_t row = 0; row < block.tiling.stepRows; row += loaders)
+    loaded.push_back(
+        read(first + loader + row, device.builder.less(loader + row, count)));
 }
 
 void Statistics::deliver(Integer stage) {
   if (!memory)
     return;
   int64_t rows = block.tiling.stepRows;
-  device.builder.store(loaded.front(), memory,
-                       (stage * rows + device.thread) * kBoth,
-                       device.builder.less(device.thread, rows));
+  for (auto [number, both] : llvm::enumerate(loaded)) {
+    Integer row = loader + static_cast<int64_t>(number) * loaders;
+    device.builder.store(both, memory, (stage * rows + row) * kBoth,
+                         rows % loaders ? device.builder.less(row, rows)
+                                        : Value());
+  }
 }
 
 Statistics::Pair Statistics::get(Integer stage, int64_t row,

@@ -6,22 +6,14 @@ using namespace mlir;
 
 namespace halfulp::nvvm::attention {
 
-Sweep::Sweep(Block &block)
-    : block(block), device(block.device), builder(device.builder),
-      tiling(block.tiling) {}
-
-const Panel &Sweep::addOwned(Value tensor, int64_t slice) {
-  return owned.emplace_back(device, tensor, block.head, tiling.getOwnedRows(),
-                            slice, /*stages=*/1);
-}
-
-const Panel &Sweep::addOthers(Value tensor, int64_t slice) {
-  return others.emplace_back(device, tensor, block.head, tiling.stepRows, slice,
-                             kStages);
+std::unique_ptr<Sweep> Sweep::create(Block &block, Factors owned,
+                                     Factors others) {
+  return (block.tiling.usesGroups ? createGroupSweep
+                                  : createWarpSweep)(block, owned, others);
 }
 
 const Statistics &Sweep::addStatistics(Value lse, Value delta) {
-  return statistics.emplace(block, lse, delta, kStages);
+  return statistics.emplace(block, lse, delta, getStages());
 }
 
 /// Whether the mask shows any owned row anything in the cell of `other`.
@@ -81,8 +73,10 @@ Sweep::Range Sweep::findRange() {
 }
 
 MaskSummary::Cell Sweep::classify(Integer first) {
-  auto [query, key] = tiling.orient(block.firstWarpRow, first);
-  auto [queries, keys] = tiling.orient(tiling.warpRows, tiling.stepRows);
+  int64_t rows = tiling.getTeamWarps() * tiling.warpRows;
+  auto [query, key] = tiling.orient(
+      block.firstOwned + device.warp / tiling.getTeamWarps() * rows, first);
+  auto [queries, keys] = tiling.orient(rows, tiling.stepRows);
   MaskSummary::Cell tile;
   if (block.summary)
     tile = block.summary->read(query, key);
@@ -107,60 +101,10 @@ MaskSummary::Cell Sweep::classify(Integer first) {
   return tile;
 }
 
-Integer Sweep::getStage(Integer first) const {
-  return first / tiling.stepRows % kStages;
-}
-
-void Sweep::prefetch(Integer first, Integer end) {
-  builder.when(builder.less(first, end), [&] {
-    Value isNeeded;
-    if (block.summary && passesOver())
-      isNeeded = builder.either(isShown(first), builder.negate(block.maySkip));
-    builder.when(isNeeded, [&] {
-      for (const Panel &panel : others)
-        panel.prefetch(getStage(first), first);
-    });
-  });
-  commitCopies(device);
-  if (statistics)
-    statistics->prefetch(first, end);
-}
-
-void Sweep::run(ArrayRef<Values *> state,
-                function_ref<void(const Step &)> visit) {
-  for (Panel &panel : owned) {
-    panel.prefetch(0, block.firstOwned);
-    panel.moveTo(0, block.firstOwned);
-  }
-  commitCopies(device);
-  Range range = findRange();
-  prefetch(range.begin, range.end);
-  if (statistics)
-    statistics->deliver(getStage(range.begin));
-  if (tiling.holdsOwned) {
-    awaitCopies(device, 1);
-    device.synchronize();
-    for (Panel &panel : owned)
-      panel.hold(block.createTile(tiling.stepRows));
-  }
-
-  device.loop(
-      range.begin, range.end, tiling.stepRows, state, [&](Integer first) {
-        MaskSummary::Cell tile = classify(first);
-        // After this the stage has arrived, and no warp still reads the other.
-        awaitCopies(device, 0);
-        device.synchronize();
-        Integer next = first + tiling.stepRows;
-        prefetch(next, range.end);
-        Step step = {first, getStage(first), tile.isPlain};
-        for (Panel &panel : others)
-          panel.moveTo(step.stage, first);
-        device.branch(tile.isVisible, state, [&] { visit(step); }, [] {});
-        if (statistics)
-          statistics->deliver(getStage(next));
-      });
-  // With no step, nothing has waited for the owned rows yet.
-  awaitCopies(device, 0);
+Value Sweep::isNeeded(Integer first) {
+  if (!block.summary || !passesOver())
+    return {};
+  return builder.either(isShown(first), builder.negate(block.maySkip));
 }
 
 } // namespace halfulp::nvvm::attention

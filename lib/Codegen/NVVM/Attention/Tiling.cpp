@@ -1,5 +1,7 @@
 #include "Tiling.h"
 
+#include "../Hopper/FactorMap.h"
+#include "../Hopper/Roles.h"
 #include "../WarpTile.h"
 
 using namespace mlir;
@@ -25,9 +27,10 @@ static bool isAtMost(Integer size, int64_t limit) {
   return size.getConstant().value_or(limit + 1) <= limit;
 }
 
-Tiling::Tiling(const KernelScope &scope, const Problem &problem, Kind kind)
+Tiling::Tiling(const Site &site, const Problem &problem, Kind kind)
     : ownsQueries(kind != KeyAndValueGradients),
-      depth(chooseSlice(scope, problem.query)) {
+      depth(chooseSlice(site.host.scope, problem.query)) {
+  const KernelScope &scope = site.host.scope;
   // The gradient's type may be wider than the values'.
   Value weighted = problem.gradient ? problem.gradient : problem.value;
   width =
@@ -37,6 +40,15 @@ Tiling::Tiling(const KernelScope &scope, const Problem &problem, Kind kind)
   bool isFast = !hasSlices && WarpTile::usesTensorCores(
                                   problem.narrow,
                                   getElementTypeOrSelf(weighted), problem.wide);
+  auto canMap = [&](Value factor) {
+    return getElementTypeOrSelf(factor) == problem.narrow &&
+           !scope.getSizes(factor).back().isSameAs(0) &&
+           hopper::FactorMap::canMap(factor);
+  };
+  usesGroups = isFast && site.chip == Chip::Sm90a &&
+               llvm::all_of(ValueRange{problem.query, problem.key,
+                                       problem.value, weighted},
+                            canMap);
 
   // These choices leave ptxas some registers to spare. A large head, a mask and
   // dropout each take many.
@@ -48,17 +60,28 @@ Tiling::Tiling(const KernelScope &scope, const Problem &problem, Kind kind)
   // halve the loads from shared memory, but in forward ptxas then often spills.
   Value owned = ownsQueries ? problem.query : problem.key;
   if (isFast && !isAtMost(scope.getSizes(owned)[kQueries], getOwnedRows()))
-    (isLight && kind == QueryGradient ? warpRows : warps) *= 2;
+    (isLight && kind == QueryGradient && !usesGroups ? warpRows : warps) *= 2;
   holdsOwned = isFast && warpRows == kTileUnit && (isSmall || ownsQueries);
 
   // Only forward's step decides bits: backward's chains are unbroken.
   stepRows = 2 * kTileUnit;
   if (kind == Output)
     stepRows = kAttentionKeyBlock;
+  else if (usesGroups)
+    stepRows *= isSmall || ownsQueries ? 2 : 1;
   else if (isLight && warpRows == kTileUnit)
     stepRows *= 2;
   else if (!isSmall && !ownsQueries && problem.seed)
     stepRows /= 2;
+}
+
+int64_t Tiling::getThreads() const {
+  return usesGroups ? hopper::countThreads(warps / hopper::kGroupWarps)
+                    : warps * kWarpSize;
+}
+
+int64_t Tiling::getTeamWarps() const {
+  return usesGroups ? hopper::kGroupWarps : 1;
 }
 
 } // namespace halfulp::nvvm::attention

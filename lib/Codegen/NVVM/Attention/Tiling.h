@@ -18,9 +18,12 @@ namespace halfulp::nvvm::attention {
 struct Tiling {
   enum Kind { Output, QueryGradient, KeyAndValueGradients };
 
-  Tiling(const KernelScope &scope, const Problem &problem, Kind kind);
+  Tiling(const Site &site, const Problem &problem, Kind kind);
 
   int64_t getOwnedRows() const { return warps * warpRows; }
+  int64_t getThreads() const;
+  /// The warps that multiply together, and so skip a tile together.
+  int64_t getTeamWarps() const;
   /// A query's and a key's part of what has an owned and another part, and the
   /// reverse.
   template <typename T>
@@ -32,6 +35,9 @@ struct Tiling {
   /// The columns in a slice of the queries and keys, and of the values.
   int64_t depth, width;
   bool hasSlices;
+  /// Whether it takes Hopper's TMA and `wgmma`.
+  bool usesGroups;
+  /// `warps` leaves out those that only copy.
   int64_t warps, warpRows, stepRows;
   /// Whether the owned factors stay in registers.
   bool holdsOwned;

@@ -14,19 +14,19 @@ static Matrix getMatrix(const KernelScope &scope, Value tensor,
   return {scope, tensor, batch};
 }
 
-Assignment::Assignment(KernelScope &scope, Contraction op, const Tiling &tiling,
+Assignment::Assignment(KernelScope &scope, Contraction op, Tiles tiles,
                        ArrayRef<Integer> block)
     : lhs(getMatrix(scope, op.getLhs(), block)),
       rhs(getMatrix(scope, op.getRhs(), block)),
       result(getMatrix(scope, op->getResult(0), block)), end(lhs.columns) {
-  Integers grid = tiling.getGrid(scope, op);
+  Integers grid = tiles.getGrid(scope, op);
   Integer down = grid.end()[-2], across = grid.back();
   Integer top = block.end()[-2] / kBandTiles * kBandTiles;
   Integer inBand = block.end()[-2] % kBandTiles * across + block.back();
   Integer height =
       down.isMultipleOf(kBandTiles) ? kBandTiles : min(down - top, kBandTiles);
-  row = (top + inBand % height) * tiling.rows;
-  column = inBand / height * tiling.columns;
+  row = (top + inBand % height) * tiles.rows;
+  column = inBand / height * tiles.columns;
 }
 
 } // namespace halfulp::nvvm::contract

@@ -10,10 +10,10 @@ namespace halfulp::nvvm::contract {
 
 /// One tile of the product of two matrices, over some of their terms.
 struct Assignment {
-  /// The tile at `block`, a point of the tiling's grid, over all terms. Blocks
-  /// that run together get a patch of tiles rather than a row of them, and so
-  /// share more of L2.
-  Assignment(KernelScope &scope, Contraction op, const Tiling &tiling,
+  /// The tile at `block`, a point of the grid of `tiles`, over all terms.
+  /// Blocks that run together get a patch of tiles rather than a row of them,
+  /// and so share more of L2.
+  Assignment(KernelScope &scope, Contraction op, Tiles tiles,
              llvm::ArrayRef<Integer> block);
 
   /// One that has more dimensions than the result is its first matrix, and one

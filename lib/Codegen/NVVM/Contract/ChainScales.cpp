@@ -29,16 +29,37 @@ ChainScales::ChainScales(Device &device, ValueRange scales,
         work.rhs.locate(chain, min(column + offset, work.rhs.columns - 1))));
 }
 
+Value ChainScales::fetch(const Values &scales, Integer own,
+                         int64_t offset) const {
+  return device.fetch(scales[offset / kWarpSize], own + offset % kWarpSize);
+}
+
 void ChainScales::promote(const WarpTile &chain, WarpTile &sums) const {
-  KernelBuilder &builder = device.builder;
-  auto fetch = [&](const Values &scales, Integer own, int64_t offset) {
-    return device.fetch(scales[offset / kWarpSize], own + offset % kWarpSize);
-  };
-  Integer quad = device.lane / WarpTile::kQuadThreads;
   Integer pair = device.lane % WarpTile::kQuadThreads * WarpTile::kPair;
   Values rights;
   for (int64_t column : llvm::seq(chain.getOwnColumns()))
     rights.push_back(fetch(ofColumns, pair, WarpTile::getColumnOffset(column)));
+  promote(chain, rights, sums);
+}
+
+void ChainScales::promoteByBlock(const WarpTile &chain, WarpTile &sums) const {
+  KernelBuilder &builder = device.builder;
+  Value first = fetch(ofColumns, 0, 0);
+  Value differs = builder.constant(builder.getBoolAttr(false));
+  // Zeros of both signs count as one, which changes no sum: none is −0.
+  for (Value scale : ofColumns)
+    differs = builder.either(
+        differs, arith::CmpFOp::create(builder, arith::CmpFPredicate::UNE,
+                                       scale, first));
+  device.branch(
+      device.any(differs), &sums.values, [&] { promote(chain, sums); },
+      [&] { promote(chain, Values(chain.getOwnColumns(), first), sums); });
+}
+
+void ChainScales::promote(const WarpTile &chain, const Values &rights,
+                          WarpTile &sums) const {
+  KernelBuilder &builder = device.builder;
+  Integer quad = device.lane / WarpTile::kQuadThreads;
   for (int64_t row : llvm::seq(chain.getOwnRows())) {
     Value left = fetch(ofRows, quad, WarpTile::getRowOffset(row));
     for (auto [sum, part, right] :

@@ -19,8 +19,16 @@ public:
 
   /// Makes each of `sums` its `fma(chain, a * b, sum)`.
   void promote(const WarpTile &chain, WarpTile &sums) const;
+  /// The same, in less than half the instructions where all the columns turn
+  /// out to have one scale, as a weight's square blocks give them.
+  void promoteByBlock(const WarpTile &chain, WarpTile &sums) const;
 
 private:
+  mlir::Value fetch(const Values &scales, Integer own, int64_t offset) const;
+  /// `rights` has the scale of each of a thread's columns.
+  void promote(const WarpTile &chain, const Values &rights,
+               WarpTile &sums) const;
+
   Device &device;
   /// This lane's part of the scales of the warp's rows, and of its columns.
   Values ofRows, ofColumns;

@@ -1,6 +1,7 @@
 // A block computes one tile of the result. The host picks the tile, and whether
 // to split the terms, so that there are blocks for all multiprocessors.
 
+#include "../Hopper/Contraction.h"
 #include "../Emitters.h"
 #include "../Epilogue.h"
 #include "Grouped.h"
@@ -46,7 +47,19 @@ private:
                            countTiles(large) * divideUp(terms, *segment));
     return site.choose(
         host.createOrFold<arith::AndIOp>(pays, leavesIdle(large)),
-        [&] { return emitSplit(site, whole); }, [&] { return emitUnsplit(); });
+        [&] { return emitSplit(whole); }, [&] { return emitUnsplit(); });
+  }
+
+  Launched emitSplit(ordered::ContractOp whole) {
+    Tiling tiling(site, op, Tiling::Size::Large, Tiling::Segments::One);
+    return Split(site, whole, tiling).emit([&](const Split::Round &round) {
+      Device device(site, "contract_partials", tiling.getThreads());
+      Integers block = device.spreadBlocks(round.getGrid());
+      Assignment work = round.assign(device, block);
+      round.store(device, block, work,
+                  MainLoop(device, op, tiling, work).run());
+      return device.launch();
+    });
   }
 
   Tiling createTiling(Tiling::Size size) const {
@@ -72,12 +85,8 @@ private:
 
   Launched emitUnsplit() {
     auto emitLarge = [&] {
-      SmallVector<Value> outputs = {codegen::getFollowed(op->getResult(0))};
-      for (const Kernel::Output &output :
-           site.host.scope.getKernel().getOutputs())
-        outputs.push_back(output.destination);
       return site.chooseByAlignment(
-          outputs, kMaxOutputWidth,
+          listOutputs(site.host.scope, op->getResult(0)), kMaxOutputWidth,
           [&](const Site &aligned) { return emitTiles(aligned, large); });
     };
     auto emitLargeOrSmall = [&] {
@@ -102,10 +111,13 @@ private:
           .run(segment)
           .finish(work.result, work.row, work.column, complete);
     };
-    if (auto grouped = dyn_cast<ordered::GroupedContractOp>(*op))
-      computeInGroup(device, grouped, tiling, block, compute);
-    else
+    if (auto grouped = dyn_cast<ordered::GroupedContractOp>(*op)) {
+      checkGroups(device, grouped, block);
+      GroupWork tile(device, grouped, tiling, block);
+      device.builder.when(tile.exists, [&] { compute(tile.work, tile); });
+    } else {
       compute({device.scope, op, tiling, block}, {});
+    }
     return device.launch();
   }
 
@@ -123,13 +135,16 @@ static Launched emitContraction(const Site &given, Contraction op) {
   auto segment = static_cast<int64_t>(op.getSegment());
   std::optional<int64_t> terms =
       site.host.scope.getSizes(op.getLhs()).back().getConstant();
-  if (terms && *terms <= segment)
-    return Launches(site, op, std::nullopt).emit();
-  if (segment % Tiling::kSegmentUnit)
+  bool isOneSegment = terms && *terms <= segment;
+  if (!isOneSegment && segment % Tiling::kSegmentUnit)
     return op->emitOpError("has segments of ")
            << segment << " terms; a GPU needs a multiple of "
            << Tiling::kSegmentUnit;
-  return Launches(site, op, segment).emit();
+  std::optional<int64_t> several =
+      isOneSegment ? std::nullopt : std::optional(segment);
+  if (hopper::takes(site, op))
+    return hopper::emitContraction(site, op, several);
+  return Launches(site, op, several).emit();
 }
 
 } // namespace halfulp::nvvm::contract

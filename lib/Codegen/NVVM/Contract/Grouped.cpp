@@ -40,36 +40,40 @@ static Integer enterTerms(const WarpGroups &groups, Assignment &work) {
   return group.index;
 }
 
-void computeInGroup(
-    Device &device, ordered::GroupedContractOp op, const Tiling &tiling,
-    ArrayRef<Integer> block,
-    function_ref<void(const Assignment &, Epilogue::Complete)> compute) {
-  KernelBuilder &builder = device.builder;
-  WarpGroups groups(device, op);
+void checkGroups(Device &device, ordered::GroupedContractOp op,
+                 ArrayRef<Integer> block) {
   Integer number = device.thread;
   for (Integer coordinate : block)
     number = number | coordinate;
-  builder.when(builder.equal(number, 0), [&] { groups.check(); });
+  device.builder.when(device.builder.equal(number, 0),
+                      [&] { WarpGroups(device, op).check(); });
+}
 
-  Assignment work(device.scope, op, tiling, block);
-  Integer group = groupsRows(op) ? enterRows(groups, tiling.rows, work)
-                                 : enterTerms(groups, work);
-  auto complete = [&](Value sums, Coordinate columns) {
-    Elements elements(device.scope, columns.getWidth());
-    auto read = [&](Value tensor, ArrayRef<Coordinate> position) {
-      return builder.convert(elements.read(tensor, position),
-                             op.getType().getElementType());
-    };
-    if (Value scale = op.getGroupScale())
-      sums = arith::MulFOp::create(builder, sums, read(scale, {group}));
-    if (Value bias = op.getBias())
-      sums = arith::AddFOp::create(builder, sums, read(bias, {group, columns}));
-    return sums;
-  };
-  Value exists = builder.less(group, groups.getCount());
+GroupWork::GroupWork(Device &device, ordered::GroupedContractOp op, Tiles tiles,
+                     ArrayRef<Integer> point)
+    : work(device.scope, op, tiles, point), device(device), op(op) {
+  KernelBuilder &builder = device.builder;
+  WarpGroups groups(device, op);
+  group = groupsRows(op) ? enterRows(groups, tiles.rows, work)
+                         : enterTerms(groups, work);
+  exists = builder.less(group, groups.getCount());
   exists = builder.both(exists, builder.less(work.row, work.result.rows));
   exists = builder.both(exists, builder.less(work.column, work.result.columns));
-  builder.when(exists, [&] { compute(work, complete); });
+}
+
+Value GroupWork::operator()(Value sums, Coordinate columns) const {
+  KernelBuilder &builder = device.builder;
+  ordered::GroupedContractOp grouped = op;
+  Elements elements(device.scope, columns.getWidth());
+  auto read = [&](Value tensor, ArrayRef<Coordinate> position) {
+    return builder.convert(elements.read(tensor, position),
+                           grouped.getType().getElementType());
+  };
+  if (Value scale = grouped.getGroupScale())
+    sums = arith::MulFOp::create(builder, sums, read(scale, {group}));
+  if (Value bias = grouped.getBias())
+    sums = arith::AddFOp::create(builder, sums, read(bias, {group, columns}));
+  return sums;
 }
 
 } // namespace halfulp::nvvm::contract

@@ -13,12 +13,29 @@ namespace halfulp::nvvm::contract {
 void fitGridToGroups(KernelScope &scope, ordered::GroupedContractOp op,
                      int64_t tileRows, Integers &grid);
 
-/// Finds the group and the tile of `block`, and calls `compute` unless that is
-/// a spare one. `Complete` applies the group's scale and bias.
-void computeInGroup(
-    Device &device, ordered::GroupedContractOp op, const Tiling &tiling,
-    llvm::ArrayRef<Integer> block,
-    llvm::function_ref<void(const Assignment &, Epilogue::Complete)> compute);
+/// Has one thread report bad sizes, in the block whose coordinates are all 0.
+void checkGroups(Device &device, ordered::GroupedContractOp op,
+                 llvm::ArrayRef<Integer> block);
+
+/// A tile of a grouped contraction. A whole warp must make it.
+class GroupWork {
+public:
+  /// `point` is one of the grid of `tiles`.
+  GroupWork(Device &device, ordered::GroupedContractOp op, Tiles tiles,
+            llvm::ArrayRef<Integer> point);
+
+  /// Applies the group's scale and bias, as an `Epilogue::Complete`.
+  mlir::Value operator()(mlir::Value sums, Coordinate columns) const;
+
+  Assignment work;
+  /// False for a spare tile.
+  mlir::Value exists;
+
+private:
+  Device &device;
+  ordered::GroupedContractOp op;
+  Integer group;
+};
 
 } // namespace halfulp::nvvm::contract
 

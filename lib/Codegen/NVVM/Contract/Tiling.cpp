@@ -3,7 +3,6 @@
 #include "../WarpTile.h"
 #include "Grouped.h"
 #include "halfulp/Codegen/Common/Factors.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -38,16 +37,6 @@ int64_t getUsualMultiprocessors(Chip chip) {
 static int64_t chooseSide(Integer size, int64_t limit) {
   int64_t known = std::min(size.getConstant().value_or(limit), limit);
   return std::max<int64_t>(llvm::PowerOf2Ceil(known), kTileUnit);
-}
-
-/// Whether the fused ops take about as long as a short contraction does.
-static bool hasLongEpilogue(const Kernel &kernel) {
-  constexpr int64_t kMaxOps = 32;
-  int64_t ops = 0;
-  for (auto generic : kernel.getFunction().getOps<linalg::GenericOp>())
-    for (Operation &op : generic.getBody()->without_terminator())
-      ops += isa<math::MathDialect>(op.getDialect()) ? kMaxOps : 1;
-  return ops >= kMaxOps;
 }
 
 static Tiling::Factor chooseFactor(Chip chip, Contraction op, Value factor) {
@@ -86,7 +75,8 @@ Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
   bool wastesLittle =
       known ? (-*known & (2 * limit - 1)) <= *known / 16 : rows < limit;
   if (size == Size::Wide && isLean && wastesLittle && columns == limit &&
-      (rows < limit || !hasLongEpilogue(site.host.scope.getKernel())))
+      (rows < limit ||
+       countFusedOps(site.host.scope.getKernel()) < kLongEpilogue))
     columns = 2 * limit;
 
   // FMAs need more registers for their factors, and so does decoding.
@@ -135,7 +125,7 @@ void Tiling::chooseSteps(int64_t sharedBytes, int64_t allTerms, int64_t segment,
   stages = isCopied ? std::clamp<int64_t>(stages, 2, kMaxStages) : 2;
 }
 
-Integers Tiling::getGrid(KernelScope &scope, Contraction op) const {
+Integers Tiles::getGrid(KernelScope &scope, Contraction op) const {
   Integers grid = scope.getSizes(op->getResult(0));
   grid.end()[-2] = divideUp(grid.end()[-2], rows);
   grid.back() = divideUp(grid.back(), columns);

@@ -9,7 +9,18 @@ namespace halfulp::nvvm::contract {
 
 using Contraction = ordered::ContractionOpInterface;
 
-struct Tiling {
+/// The sides of a tile of the result.
+struct Tiles {
+  /// The batch's sizes, and then the tiles down and across. With groups of rows
+  /// it is a bound, and some of the tiles down are spare.
+  Integers getGrid(KernelScope &scope, Contraction op) const;
+  bool operator==(const Tiles &) const = default;
+
+  int64_t rows, columns;
+};
+
+/// For `mma.sync` or FMAs. A block has one tile.
+struct Tiling : Tiles {
   /// At most 64×64, 128×128, and that with a side doubled. The larger the
   /// tiles, the less they load and the fewer blocks they give.
   enum class Size { Small, Large, Wide };
@@ -33,14 +44,9 @@ struct Tiling {
   int64_t getThreads() const { return warpsDown * warpsAcross * kWarpSize; }
   bool decodes() const { return lhs.isDecoded || rhs.isDecoded; }
   bool hasCopies() const { return !lhs.isDecoded || !rhs.isDecoded; }
-  /// The batch's sizes, and then the tiles down and across. With groups of rows
-  /// it is a bound, and some of the tiles down are spare.
-  Integers getGrid(KernelScope &scope, Contraction op) const;
 
   Chip chip;
   Factor lhs, rhs;
-  /// Of a block's tile of the result.
-  int64_t rows, columns;
   int64_t warpsDown = 1, warpsAcross = 1;
   /// The terms of a step, and the steps that shared memory holds.
   int64_t terms = 0, stages = 0;

@@ -1,0 +1,1 @@
+"""CUTLASS's kernels, compiled by nvcc and run on the simulator."""

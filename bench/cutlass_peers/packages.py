@@ -1,0 +1,14 @@
+"""NVIDIA's compiler and headers, from the project's Python environment."""
+
+import importlib.metadata
+from pathlib import Path
+
+
+def installed(package: str, path: str) -> Path:
+    return Path(str(importlib.metadata.distribution(package).locate_file(path)))
+
+
+def nvcc_command() -> list[str]:
+    nvcc = installed("nvidia-cuda-nvcc", "nvidia/cu13/bin/nvcc")
+    cutlass = installed("nvidia-cutlass", "cutlass_library/source/include")
+    return [str(nvcc), "-std=c++17", "--expt-relaxed-constexpr", f"-I{cutlass}"]
