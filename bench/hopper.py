@@ -58,7 +58,8 @@ def linear(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
           %y = ordered.contract segment 4096 chained ins(%a, %turned : {lhs}, {turned}) outs(%init : {result})"""
     text = f"func.func @main(%a: {lhs}, %b: {rhs}) -> {result} {{ {body}\n return %y : {result} }}"
     functions = _native.compile(text, "bench", {"target": TARGET, "executor": "simulator"}, torch.Tensor)
-    return functions["main"]([a, b], torch.get_num_threads())[0]
+    product: torch.Tensor = functions["main"]([a, b], torch.get_num_threads())[0]
+    return product
 
 
 def get_global_bytes(counts: Counter[str]) -> int:
@@ -89,12 +90,13 @@ def compare_product(dtype: torch.dtype, tile: str, m: int, n: int, k: int) -> tu
 
 
 def report_products(quick: bool) -> None:
-    rows, misses = [], []
-    for dtype, tile, *sizes in [
-        (torch.bfloat16, "128x256_pairs", 2048, 2048, 2048),
-        (torch.float8_e4m3fn, "128x128_pairs", 2048, 1024, 4096),
+    rows: list[list[str]] = []
+    misses: list[str] = []
+    for dtype, tile, sizes in [
+        (torch.bfloat16, "128x256_pairs", (2048, 2048, 2048)),
+        (torch.float8_e4m3fn, "128x128_pairs", (2048, 1024, 4096)),
     ]:
-        more, missed = compare_product(dtype, tile, *([256] * 3 if quick else sizes))  # type: ignore[arg-type]
+        more, missed = compare_product(dtype, tile, *((256, 256, 256) if quick else sizes))
         rows, misses = rows + more, misses + missed
     print_table(["product", "tile", "by", "SASS instructions per wgmma", "global MiB"], rows)
     print("The goals do not apply to these sizes." if quick else "\n".join(misses) or "Halfulp meets its goals.", "\n")

@@ -3,6 +3,7 @@
 #include "TensorMap.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace halfulp::simulator {
 
@@ -35,9 +36,11 @@ static TensorMap readMap(Warp &warp, const Instruction &instruction,
   return map;
 }
 
-/// The box that `operands`, a map and coordinates, name. It counts its traffic.
+/// The box that `operands`, a map and coordinates, name. Its traffic goes to
+/// `counters`.
 static TensorCopy findBox(Warp &warp, const Instruction &instruction,
-                          const Operand *operands, int lane) {
+                          const Operand *operands, int lane,
+                          Counters &counters) {
   Block &block = warp.block;
   TensorMap map = readMap(warp, instruction, operands[0], lane);
   int64_t corner[TensorMap::kMaxRank] = {};
@@ -83,7 +86,6 @@ static TensorCopy findBox(Warp &warp, const Instruction &instruction,
         block.footprint.add(sector);
   }
 
-  Counters &counters = block.getCounters(instruction);
   bool isLoad = instruction.opcode == Opcode::TensorLoad;
   (isLoad ? counters.globalBytesRead : counters.globalBytesWritten) +=
       copy.runs.size() * bytes;
@@ -117,7 +119,8 @@ void TensorCopy::load(SharedMemory &shared) const {
 static void startLoad(Warp &warp, const Instruction &instruction, int lane) {
   const Operand *operands = instruction.operands.data();
   const Operand *last = operands + 2 + instruction.count;
-  TensorCopy copy = findBox(warp, instruction, operands + 1, lane);
+  TensorCopy copy = findBox(warp, instruction, operands + 1, lane,
+                            warp.block.getCounters(instruction));
   GlobalLog::Recorder recorder =
       warp.block.record(warp, instruction, UINT16_MAX);
   for (TensorCopy::Run run : copy.runs)
@@ -140,10 +143,36 @@ static void startLoad(Warp &warp, const Instruction &instruction, int lane) {
   });
 }
 
-void TensorStores::start(Warp &warp, const Instruction &instruction, int lane) {
+static bool areOperandsUniform(Warp &warp, const Instruction &instruction,
+                               LaneMask lanes) {
+  bool areUniform = true;
+  for (const Operand &operand : instruction.operands) {
+    uint64_t first = warp.registers.getBits(operand, std::countr_zero(lanes));
+    forEachLane(lanes, [&](int lane) {
+      areUniform &= warp.registers.getBits(operand, lane) == first;
+    });
+  }
+  return areUniform;
+}
+
+void TensorStores::start(Warp &warp, const Instruction &instruction,
+                         LaneMask lanes) {
+  // CUTLASS has a whole warp ask for one store, which is one instruction of the
+  // uniform data path in SASS. So it counts once.
+  bool isOneCopy = areOperandsUniform(warp, instruction, lanes);
+  Counters repeats;
+  forEachLane(lanes, [&](int lane) {
+    bool isRepeat = isOneCopy && lane != std::countr_zero(lanes);
+    start(warp, instruction, lane,
+          isRepeat ? repeats : warp.block.getCounters(instruction));
+  });
+}
+
+void TensorStores::start(Warp &warp, const Instruction &instruction, int lane,
+                         Counters &counters) {
   Block &block = warp.block;
   const Operand *operands = instruction.operands.data();
-  TensorCopy copy = findBox(warp, instruction, operands, lane);
+  TensorCopy copy = findBox(warp, instruction, operands, lane, counters);
   copy.offset =
       SharedPlace::find(warp, instruction, operands[1 + instruction.count],
                         lane, copy.bytes, kBoxAlignment)
@@ -196,8 +225,7 @@ Step chooseTensorCopy(const Instruction &) {
               return forEachLane(lanes,
                                  [&](int lane) { startLoad(warp, at, lane); });
             case Opcode::TensorStore:
-              return forEachLane(
-                  lanes, [&](int lane) { warp.stores.start(warp, at, lane); });
+              return warp.stores.start(warp, at, lanes);
             case Opcode::BulkCommit:
               return warp.stores.commit(lanes);
             case Opcode::BulkWait:

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_SIMULATOR_MACHINE_TENSORCOPIES_H
 #define HALFULP_LIB_SIMULATOR_MACHINE_TENSORCOPIES_H
 
+#include "Counters.h"
 #include "RegisterFile.h"
 
 namespace halfulp::simulator {
@@ -33,7 +34,7 @@ struct TensorCopy {
 /// it.
 class TensorStores {
 public:
-  void start(Warp &warp, const Instruction &instruction, int lane);
+  void start(Warp &warp, const Instruction &instruction, LaneMask lanes);
   void commit(LaneMask lanes);
   /// Lands all but the `recent` latest groups of each of `lanes`.
   void wait(Warp &warp, LaneMask lanes, uint32_t recent);
@@ -46,6 +47,9 @@ private:
     uint32_t group;
     uint64_t time;
   };
+
+  void start(Warp &warp, const Instruction &instruction, int lane,
+             Counters &counters);
 
   std::optional<int> unit;
   std::vector<Store> pending;

@@ -30,8 +30,10 @@ def test_warp_specialized_gemms(set_seed):
     for seed, (m, n, k) in enumerate([(392, 264, 1040), (8, 40, 48)]):
         set_seed(seed)
         a, b = (torch.randint(-4, 5, (lines, k), generator=generator) for lines in (m, n))
-        with vouching("specialized warps", "TMA product", "wgmma of bf16"):
+        with vouching("specialized warps", "TMA product", "wgmma of bf16") as counts:
             assert torch.equal(hopper.linear(a.to(BF16), b.to(BF16), multiprocessors=2), (a @ b.T).to(BF16))
+        # All of a warp's lanes ask for each store.
+        assert counts.total["global_bytes_written"] == 2 * m * n
         with vouching("specialized warps", "wgmma of e4m3 by e4m3"):
             d = hopper.linear(a.to(FP8["e4m3"]), b.to(FP8["e4m3"]), multiprocessors=4)
         assert torch.equal(d, (a @ b.T).float())

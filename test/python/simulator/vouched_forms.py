@@ -92,5 +92,5 @@ def lines_that_ran(counts):
 def vouching(*names):
     """For a launch whose answer the test checks."""
     with _simulator.counting() as counts:
-        yield
+        yield counts
     assert set().union(*map(VOUCHED.get, names)) - subtle_forms(lines_that_ran(counts)) == set()
