@@ -102,7 +102,7 @@ static MaybeError showReport(Source source, const Options &options) {
 }
 
 static MaybeError showPtx(Source source, Options options) {
-  constexpr size_t kExcerptLines = 3;
+  constexpr StringRef kProduct = "wgmma.mma_async";
   options.target = Chip::Sm90a;
   options.accumulator = Accumulator::Default;
   options.dumpDirectory.clear();
@@ -110,18 +110,12 @@ static MaybeError showPtx(Source source, Options options) {
   if (!ptx)
     return ptx.getError();
   StringRef text = *ptx;
-  outs() << formatv(
-      "{0} kernels, with {1} mma.sync instructions for the tensor "
-      "cores. Nothing was run on a GPU.\n\n",
-      text.count(".entry "), text.count("mma.sync"));
-  StringRef rest = text.substr(text.find("mma.sync"));
-  for (size_t count = 0; count < kExcerptLines && !rest.empty(); ++count) {
-    // An instruction may take several lines.
-    llvm::SmallVector<StringRef> words;
-    llvm::SplitString(rest.split(';').first, words);
-    outs() << "  " << llvm::join(words, " ") << ";\n";
-    rest = rest.split(';').second;
-  }
+  outs() << formatv("{0} kernels, with {1} wgmma instructions for the tensor "
+                    "cores. Nothing was run on a GPU.\n\n",
+                    text.count(".entry "), text.count(kProduct));
+  // An instruction may take several lines, most of which list its registers.
+  StringRef first = text.substr(text.find(kProduct));
+  outs() << "  " << first.take_until(llvm::isSpace) << "\n";
   return std::nullopt;
 }
 

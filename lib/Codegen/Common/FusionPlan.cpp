@@ -86,7 +86,7 @@ FusionPlan::FusionPlan(Block &body, bool fuse) {
     if (!reducesRows)
       continue;
     Operation *earlier = std::exchange(lastReduction, &op);
-    if (earlier && areSiblings(earlier, &op))
+    if (earlier && areSiblings(earlier, &op) && !wouldDelay(earlier, &op))
       merge(*roots[earlier].group, *roots[&op].group);
   }
 }
@@ -195,6 +195,22 @@ bool FusionPlan::areSiblings(Operation *first, Operation *second) const {
         return !read.second.repeated && getColumnDimension(read.first) &&
                reads.contains(read.first);
       });
+}
+
+/// Whether `total` would wait for a row kernel only by joining `sibling`. What
+/// reads it could then not join that kernel: a mean loss's gradient, which
+/// needs the count of targets, would pass over the logits once more.
+bool FusionPlan::wouldDelay(Operation *sibling, Operation *total) const {
+  auto waitsForRows = [&](Operation *member) {
+    const Group *group = roots.at(member).group;
+    return llvm::any_of(group->roots, [&](Operation *root) {
+      return llvm::any_of(roots.at(root).inputs, [&](Value input) {
+        return getGroup(input) != group && getGroup(input)->rowReductions;
+      });
+    });
+  };
+  return cast<TensorType>(total->getResult(0).getType()).getRank() == 0 &&
+         waitsForRows(sibling) && !waitsForRows(total);
 }
 
 void FusionPlan::join(Operation *root) {

@@ -60,6 +60,7 @@ private:
   void join(mlir::Operation *root);
   void joinScales(mlir::Operation *root);
   bool areSiblings(mlir::Operation *first, mlir::Operation *second) const;
+  bool wouldDelay(mlir::Operation *sibling, mlir::Operation *total) const;
   bool merge(Group &first, Group &second);
   bool fits(const Group &producer, const Group &consumer) const;
   bool absorb(Group &host, Group &guest,

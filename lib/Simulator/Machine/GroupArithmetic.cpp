@@ -158,8 +158,8 @@ void Product::readRegisters(const Operand *operands, float sign,
   for (int row = 0; row < kWarps * kWarpRows; ++row)
     for (int term = 0; term < terms; term += terms / 2) {
       const Operand &operand = operands[row / kCoreLines % 2 + (term ? 2 : 0)];
-      widen(warps[row / kWarpRows].registers.get<uint32_t>(operand) +
-                row % kCoreLines * kChunkBytes / sizeof(uint32_t),
+      uint32_t firstLane = row % kCoreLines * (kLanes / kCoreLines);
+      widen(warps[row / kWarpRows].registers.get<uint32_t>(operand) + firstLane,
             kChunkBytes, instruction.types[1], sign, &factor[row][term], 1);
     }
 }

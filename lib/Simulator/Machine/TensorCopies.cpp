@@ -59,6 +59,7 @@ static TensorCopy findBox(Warp &warp, const Instruction &instruction,
                   lines * lineBytes, map.swizzleBytes,     {}};
   int64_t first = std::max<int64_t>(corner[0], 0);
   int64_t end = std::min<int64_t>(corner[0] + map.box[0], map.sizes[0]);
+  uint32_t skipped = (first - corner[0]) * map.elementBytes;
   uint32_t bytes = (end - first) * map.elementBytes;
   uint64_t sectors = 0;
   for (uint32_t line = 0; line < lines && first < end; ++line) {
@@ -78,8 +79,7 @@ static TensorCopy findBox(Warp &warp, const Instruction &instruction,
       warp.fail(FaultKind::IllegalAddress, instruction, lane,
                 "line " + std::to_string(line) +
                     " of its box is outside the tensor map's buffer");
-    uint32_t start = line * lineBytes + (first - corner[0]) * map.elementBytes;
-    copy.runs.push_back({host, start, bytes});
+    copy.runs.push_back({host, line * lineBytes + skipped, bytes});
     for (uint64_t sector = address / kSectorBytes;
          sector * kSectorBytes < address + bytes; ++sector, ++sectors)
       if (block.launch.measuresFootprint)

@@ -79,3 +79,20 @@ func.func @attention(%q: !Q, %mask: tensor<9x9xi1>, %seed: tensor<i64>) -> !Q {
 func.func @identity(%x: tensor<4xf32>) -> tensor<4xf32> {
   return %x : tensor<4xf32>
 }
+
+// -----
+
+// A loss's gradient is written while its row is at hand. The targets are
+// counted before, and the losses summed after.
+// CHECK-LABEL: @loss_and_gradient
+// CHECK: call @rows_0({{.*}}) -> tensor<f32>
+// CHECK: call @rows_1({{.*}}) -> ({{.*}}, tensor<8x99xbf16>)
+// CHECK: call @rows_2({{.*}}) -> tensor<f32>
+!X = tensor<8x99xbf16>
+func.func @loss_and_gradient(%x: !X, %targets: tensor<8xi64>) -> (tensor<f32>, !X) {
+  %wide = train.cast %x : !X to tensor<8x99xf32>
+  %loss, %maximum, %total = train.cross_entropy mean %wide, %targets
+      : (tensor<8x99xf32>, tensor<8xi64>) -> (tensor<f32>, tensor<8xf32>, tensor<8xf32>)
+  %dx = train.gradient of(%loss : tensor<f32>) for(%x : !X) -> !X
+  return %loss, %dx : tensor<f32>, !X
+}

@@ -116,8 +116,9 @@ void expectSum(const std::string &target, const std::vector<double> &terms,
 TEST(ReferenceQuantizedMatmul, PromotesEachChainOfTheFp8Unit) {
   // With 13 fraction bits, 2^16 + 1 is 2^16.
   std::vector<double> terms = sparse(144, {{0, 256}, {127, 1}, {128, 2}});
-  expectSum("sm_89", terms, "f32", 0x1p16 + 4);
-  for (const char *target : {"cpu", "sm_80", "sm_90a"})
+  for (const char *target : {"sm_89", "sm_90a"})
+    expectSum(target, terms, "f32", 0x1p16 + 4);
+  for (const char *target : {"cpu", "sm_80"})
     expectSum(target, terms, "f32", 0x1p16 + 5);
 }
 

@@ -68,7 +68,7 @@ Tiling::Tiling(const Site &site, const Problem &problem, Kind kind)
   if (kind == Output)
     stepRows = kAttentionKeyBlock;
   else if (usesGroups)
-    stepRows *= isSmall || ownsQueries ? 2 : 1;
+    stepRows *= ownsQueries || (isSmall && !problem.seed) ? 2 : 1;
   else if (isLight && warpRows == kTileUnit)
     stepRows *= 2;
   else if (!isSmall && !ownsQueries && problem.seed)

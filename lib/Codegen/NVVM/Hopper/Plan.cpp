@@ -17,6 +17,8 @@ static constexpr int64_t kSpareBytes = 2048;
 /// What dynamic sizes are taken to be. The second ranks the plans to tune.
 static constexpr int64_t kSamples[] = {512, 4096, 32768};
 static constexpr size_t kMaxTuned = 12;
+/// Fused ops as many as these, such as dropout's, spill beside 128 sums.
+static constexpr int64_t kHeavyEpilogue = 3 * kLongEpilogue;
 
 // What a multiprocessor does in a cycle: bytes of factors multiplied by an
 // element each, bytes from shared memory and from L2, and scalar instructions.
@@ -64,7 +66,7 @@ bool CostModel::fits(const Plan &plan) const {
   int64_t registers =
       plan.getGroupRows() * plan.columns / (kGroupWarps * kWarpSize);
   int64_t sets = 1 + isChained + (segment && !plan.isSplit);
-  return registers <= 128 &&
+  return registers <= (epilogueOps < kHeavyEpilogue ? 128 : 96) &&
          registers * sets <= (op.getChainScales().empty() ? 192 : 144);
 }
 

@@ -7,7 +7,11 @@ set -euo pipefail
 for chip in sm_80 sm_89 sm_90a; do
   ptx=$2.$chip.ptx
   halfulp-compile "$1" --target=$chip --emit=ptx -o "$ptx"
-  ptxas -arch=$chip --warn-on-spills --warn-on-local-memory-usage --warning-as-error "$ptx" -o "$2.cubin"
+  ptxas -arch=$chip --warn-on-spills --warn-on-local-memory-usage --warning-as-error "$ptx" -o "$2.cubin" 2>&1 | tee "$2.log" >&2
+  if grep -q 'Performance Loss' "$2.log"; then
+    echo "ptxas serializes a wgmma of $ptx, or ignores its setmaxnreg" >&2
+    exit 1
+  fi
   if grep -E '\b(atom|red)\.|\.approx|\.ftz|\.full|tf32|\.local|\.extern \.func' "$ptx" >&2; then
     echo "$ptx has an atomic, an inexact instruction, a stack or a call (N10, N11)" >&2
     exit 1
