@@ -62,8 +62,9 @@ def _trace(case: Case, inputs: Sequence[Input]) -> tuple[str, Wiring]:
     return graph.module.text, wiring
 
 
-def _compile(text: str, target: str, output: Path) -> None:
-    subprocess.run(["halfulp-compile", "-", f"--target={target}", "-o", output], input=text.encode(), check=True)
+def _compile(text: str, target: str, tunes: bool, output: Path) -> None:
+    flags = [f"--target={target}", f"--tune={str(tunes).lower()}"]
+    subprocess.run(["halfulp-compile", "-", *flags, "-o", output], input=text.encode(), check=True)
 
 
 def _interpret(bundle: Bundle, name: str, text: str, target: str) -> None:
@@ -90,7 +91,8 @@ def build(folder: Path, libraries: Path, names: Sequence[str], targets: Sequence
                 text, wiring = _trace(CASES[name], sizes[size])
                 bundle.write_wiring(name, size, wiring)
                 for target in targets:
-                    jobs.append(pool.submit(_compile, text, target, bundle.get_library(name, size, target)))
+                    library = bundle.get_library(name, size, target)
+                    jobs.append(pool.submit(_compile, text, target, CASES[name].tunes, library))
                     if size == "compared":
                         jobs.append(pool.submit(_interpret, bundle, name, text, target))
         for job in jobs:

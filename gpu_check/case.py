@@ -26,6 +26,10 @@ class Case:
     recipe: str | None = None
     # Whether sm_89 and sm_90a multiply it on their matrix units for FP8.
     has_fp8_factors: bool = False
+    # Whether it is compiled with `tune`. On sm_90a each candidate is then compared.
+    tunes: bool = False
+    # The least share of the peer's speed that sm_90a's code is meant to have.
+    aim: float | None = None
     # From the peer's results. The default is for two 16-bit steps that round at different places. It shows that both
     # do the same work, and no more.
     max_distance: float = 0.05

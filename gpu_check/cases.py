@@ -33,7 +33,7 @@ def _images(batch: int, channels: int, side: int, *weight: int, dtype: torch.dty
 
 
 def _causal(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    return F.scaled_dot_product_attention(query, key, value, is_causal=True)
+    return F.scaled_dot_product_attention(query, key, value, is_causal=True, enable_gqa=key.shape[1] < query.shape[1])
 
 
 def _masked(query: Tensor, key: Tensor, value: Tensor, lengths: Tensor) -> Tensor:
@@ -43,6 +43,10 @@ def _masked(query: Tensor, key: Tensor, value: Tensor, lengths: Tensor) -> Tenso
 
 def _heads(*shape: int, dtype: torch.dtype = BF16) -> list[Input]:
     return [Input(shape, dtype, 2)] * 3
+
+
+def _grouped_heads(batch: int, groups: int, length: int, size: int) -> list[Input]:
+    return [_heads(batch, 4 * groups, length, size)[0], *_heads(batch, groups, length, size)[1:]]
 
 
 def _norm(x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
@@ -120,9 +124,14 @@ def _gpt2_inputs(batch: int, length: int, vocabulary: int, width: int, layers: i
 
 CASES = {
     # Its weight gradient has three segments and few tiles, so it is split.
-    "linear": Case(_product, _factors(2176, 136, 264), _factors(8192, 4096, 4096), "cuBLAS"),
+    "linear": Case(_product, _factors(2176, 136, 264), _factors(8192, 4096, 4096), "cuBLAS", aim=0.9),
+    # With dynamic sizes, the candidates are the tiles that large products take.
+    "linear-tuned": Case(
+        _product, _factors(264, 280, 272), _factors(8192, 4096, 3072), "cuBLAS", True, tunes=True, aim=0.9
+    ),
     "linear-long": Case(_product, _factors(40, 4200, 72), _factors(32768, 768, 768), "cuBLAS"),
     "linear-ragged": Case(_product, _factors(77, 133, 211, F16), _factors(8192, 768, 50257, F16), "cuBLAS", True),
+    "linear-repeated": Case(lambda row, weight: F.linear(row.expand(72, -1), weight), _factors(1, 136, 40)),
     "linear-f32": Case(_product, _factors(200, 264, 136, F32), _factors(4096, 4096, 4096, F32), "cuBLAS"),
     # Each target pads these channels alike, so one's code can be held to another's reference.
     "conv": Case(_convolution(), _images(3, 32, 20, 48, 32, 3, 3), _images(256, 64, 56, 64, 64, 3, 3), "cuDNN"),
@@ -141,6 +150,9 @@ CASES = {
     "attention": Case(_causal, _heads(1, 2, 333, 64), _heads(8, 12, 1024, 64), "PyTorch's attention"),
     "attention-128": Case(
         _causal, _heads(1, 1, 256, 128, dtype=F16), _heads(4, 16, 2048, 128, dtype=F16), "PyTorch's attention"
+    ),
+    "attention-grouped": Case(
+        _causal, _grouped_heads(2, 2, 200, 64), _grouped_heads(4, 8, 2048, 128), "PyTorch's attention"
     ),
     "attention-masked": Case(_masked, [*_heads(3, 2, 150, 40), Input((3, 1, 1, 1), I64, 150)]),
     "layer-norm": Case(_norm, _rows(300, 768, 2), _rows(16384, 1024, 2)),
@@ -162,5 +174,5 @@ CASES = {
     "gather": Case(lambda x, index: x.gather(1, index), _picks(50, 70, 110), _picks(8192, 1024, 1024)),
     "misaligned": Case(lambda x, y: x * y, [Input((70, 96))] * 2, scattered=True),
     **QUANTIZED,
-    "gpt2": Case(_gpt2, _gpt2_inputs(2, 96, 211, 128, 2), _gpt2_inputs(8, 1024, 50257, 768, 12)),
+    "gpt2": Case(_gpt2, _gpt2_inputs(2, 96, 211, 128, 2), _gpt2_inputs(8, 1024, 50257, 768, 12), aim=1.0),
 }

@@ -75,7 +75,8 @@ class _Options(ctypes.Structure):
 
 class Runtime:
     def __init__(self, folder: Path) -> None:
-        self.api = ctypes.CDLL(str(folder.resolve() / "libhalfulp-runtime.so"))
+        self.folder = folder.resolve()
+        self.api = ctypes.CDLL(str(self.folder / "libhalfulp-runtime.so"))
         for name, result, arguments in [
             ("ErrorGetMessage", c_char_p, [c_void_p]),
             ("ErrorDestroy", None, [c_void_p]),
@@ -96,6 +97,10 @@ class Runtime:
 
     def raise_failed_check(self) -> None:
         self.check(self.api.halfulpTakeFailedCheck())
+
+    def allow_simulated_search(self) -> None:
+        """The simulator has no times. This gives every kernel the same."""
+        ctypes.CDLL(str(self.folder / "libhalfulp-simulator.so")).halfulpSimulatorSetDuration(b"", ctypes.c_float(1))
 
     def get_target(self, major: int, minor: int) -> str | None:
         target: bytes | None = self.api.halfulpGetGpuTarget(major, minor)

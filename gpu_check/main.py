@@ -14,6 +14,7 @@ from .inputs import get_bits
 from .library import Library, Runtime
 from .step import Step, make_inputs
 from .timing import check_agreement, time_beside_peer
+from .tuning import CANDIDATES, for_each_candidate
 
 # The cases that are also given a bad integer, and what the error must say.
 _REFUSALS = {"embedding": "out of range", "grouped": "group sizes", "grouped-current": "group sizes"}
@@ -34,6 +35,14 @@ class Checker:
         return Step(library, self.bundle.read_wiring(name, size), inputs)
 
     def compare(self, name: str) -> str:
+        if not CASES[name].tunes or self.target != "sm_90a":
+            return self._compare_once(name)
+        if self.device.type == "cpu":
+            self.runtime.allow_simulated_search()
+        for_each_candidate(lambda: self._compare_once(name))
+        return f"{CANDIDATES} candidates have the reference's bits"
+
+    def _compare_once(self, name: str) -> str:
         results = self._run(self.load(name, "compared"))
         if self.is_newer and self.target != "sm_90a" and CASES[name].has_fp8_factors:
             return self._compare_roughly(name, results)
@@ -72,7 +81,10 @@ class Checker:
 
     def time(self, name: str) -> str:
         ours, theirs = time_beside_peer(CASES[name], self.load(name, "timed"))
-        return f"{ours:.3f} ms, {CASES[name].peer} {theirs:.3f} ms: {theirs / ours:.2f} times its speed"
+        outcome = f"{ours:.3f} ms, {CASES[name].peer} {theirs:.3f} ms: {theirs / ours:.2f} times its speed"
+        if (aim := CASES[name].aim) and self.target == "sm_90a":
+            outcome += f", which {'meets' if theirs / ours >= aim else 'misses'} the aim of {aim}"
+        return outcome
 
     def _compare_roughly(self, name: str, results: list[torch.Tensor]) -> str:
         """Only sm_90a's code multiplies FP8 as the model of a later GPU has it."""

@@ -117,5 +117,5 @@ def test_the_dumped_step_assembles_for_tensor_cores(dumped_step, tmp_path, targe
     ptx = tmp_path / "kernels.ptx"
     source = dumped_step / f"{function}.mlir"
     subprocess.run(["halfulp-compile", source, f"--target={target}", "--emit=ptx", "-o", ptx], check=True)
-    assert "mma.sync" in ptx.read_text()
+    assert ("wgmma" if target == "sm_90a" else "mma.sync") in ptx.read_text()
     subprocess.run(["ptxas", f"-arch={target}", ptx, "-o", tmp_path / "kernels.cubin"], check=True)

@@ -17,7 +17,9 @@ static constexpr uint64_t kLeastLargeBytes = 128 << 10, kLargeBit = 1 << 21;
 MaybeError describeTensor(const Driver &driver, void *map, void *data,
                           int64_t elementBytes,
                           std::span<const abi::MapDimension> dimensions) {
-  alignas(abi::kTensorMapAlignment)
+  // CUDA 13's header asks more of the host's copy than a kernel does of its
+  // own.
+  alignas(abi::kTensorMapBytes)
       uint64_t words[abi::kTensorMapBytes / sizeof(uint64_t)] = {};
   std::memcpy(map, words, sizeof(words));
   if (std::ranges::any_of(dimensions, [](auto each) { return each.size <= 0; }))

@@ -1,6 +1,7 @@
 """The search among Hopper's kernels, with times that the tests make up. Every candidate has the same bits."""
 
 import pytest
+import torch
 from halfulp import _simulator
 from harness import assert_identical
 from programs import Program
@@ -102,3 +103,15 @@ def test_a_damaged_file_costs_only_a_search(text, cache):
     (file,) = cache.glob("*winner*")
     file.write_text(text)
     assert search(make(), arguments) == first and file.read_text().startswith("halfulp-winner-1 ")
+
+
+def test_the_search_splits_no_product_of_many_tiles():
+    program = Product("?", "?", "?", "nt", "bf16 bf16 bf16", **TUNED)
+
+    def splits(rows):
+        arguments = [torch.zeros(lines, 16, dtype=torch.bfloat16) for lines in (rows, 16)]
+        with _simulator.making_up_times({"contract": 1}), _simulator.counting(skips_wgmma=True) as counts:
+            program.simulator(arguments, 2)
+        return any("partials" in name for name in products(counts))
+
+    assert splits(16) and not splits(128 * 530)

@@ -79,6 +79,29 @@ TEST_F(GpuServices, OptsInToAsMuchSharedMemoryAsALaunchNeeds) {
               isError(HalfulpErrorDevice, "167936 bytes of shared memory"));
 }
 
+TEST_F(GpuServices, ACapturedSearchTakesTheGuessAndKeepsNoWinner) {
+  constexpr int64_t kCandidates = 5, kGuess = 3;
+  auto begin = [](abi::Context &context) {
+    return context.beginSearch(&context, 0, kCandidates, kGuess, 0, nullptr);
+  };
+  callDriver("cuStreamBeginCapture_v2", options.stream, /*global*/ 0);
+  EXPECT_EQ(run(
+                [&](abi::Context &context) {
+                  EXPECT_EQ(begin(context), 1);
+                  EXPECT_EQ(context.nextCandidate(&context), kGuess);
+                },
+                /*onDevice=*/true),
+            std::nullopt);
+  void *graph = nullptr;
+  callDriver("cuStreamEndCapture", options.stream, &graph);
+  EXPECT_EQ(run(
+                [&](abi::Context &context) {
+                  EXPECT_GT(begin(context), kCandidates);
+                },
+                /*onDevice=*/true),
+            std::nullopt);
+}
+
 TEST_F(GpuServices, LaunchesNoEmptyOrOversizedGrid) {
   EXPECT_EQ(run([](abi::Context &context) { store(context, nullptr, 4, 0); }),
             std::nullopt);

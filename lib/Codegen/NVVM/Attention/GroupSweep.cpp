@@ -33,9 +33,7 @@ public:
   void run(ArrayRef<Values *> state, function_ref<void(const Step &)> visit,
            function_ref<void()> finish) override {
     Mbarriers::publish(device, /*ranks=*/1);
-    Values start = others.ring.cursor;
     auto copy = [&] {
-      others.ring.cursor = start;
       fill(owned, block.firstOwned);
       forEachStep({}, [&](Integer first, Integer end) {
         if (statistics)
@@ -62,8 +60,8 @@ public:
       });
       finish();
     };
-    specialize(device, /*findsMuch=*/statistics || block.summary, copy,
-               compute);
+    specialize(device, /*findsMuch=*/statistics || block.summary,
+               others.ring.cursor, copy, compute);
   }
 
   std::vector<WarpTile> multiply() override {

@@ -58,8 +58,8 @@ public:
     if (grouped)
       contract::checkGroups(device, grouped, block);
     specialize(
-        device, /*findsMuch=*/grouped != nullptr, [&] { copy(); },
-        [&] { compute(); });
+        device, /*findsMuch=*/grouped != nullptr, pipeline.ring.cursor,
+        [&] { copy(); }, [&] { compute(); });
     device.keepLoopsRolled();
     return device.launch();
   }
@@ -110,7 +110,6 @@ private:
   }
 
   void compute() {
-    Values start = pipeline.ring.cursor;
     Integer warp = getUniformWarp(device), group = warp / kGroupWarps;
     forEachTile([&](const Tile &tile) {
       if (!turns)
@@ -127,8 +126,6 @@ private:
     });
     if (staging)
       staging->awaitStores();
-    // The other role is emitted next, from the same start.
-    pipeline.ring.cursor = start;
   }
 
   void finish(const Tile &tile, const Pipeline::Sums &sums) {
@@ -219,7 +216,8 @@ Launched emitContraction(const Site &site, Contraction op,
   return site.repeat(
       services.beginSearch(number, std::ssize(plans), guess, model.getSizes()),
       [&](Integer) {
-        return emitChosen(site, op, plans, segment, services.nextCandidate());
+        return emitChosen(site, op, plans, segment,
+                          model.admit(plans, services.nextCandidate(), guess));
       });
 }
 

@@ -9,7 +9,7 @@ namespace halfulp::nvvm::hopper {
 // A ragged side has this size in the map, and a matrix is shifted so that it
 // ends there. One more dimension moves it to its true end, and another takes
 // back the shift, by a stride that makes the address wrap round 2^64. Triton
-// does the same.
+// does the same, though never to the first dimension.
 static constexpr int64_t kRaggedSize = int64_t{1} << 30;
 
 static SharedTile allocate(Device &device, Value factor, int64_t rows,
@@ -79,9 +79,11 @@ FactorMap::FactorMap(Device &device, Value factor, int64_t rows,
     auto &side = dimensions[isRaggedAlongLines() ? 0 : 1];
     Integer stride = side.strideBytes * getEndStep();
     int64_t steps = kRaggedSize / getEndStep();
-    // Twice as many ends as needed, so that the runtime refuses too long a
-    // side.
-    Integer ends = std::exchange(side.size, kRaggedSize) * 2;
+    // The map reaches as far as the factor does. Too long a side gets so many
+    // ends that the runtime refuses it.
+    Integer size = std::exchange(side.size, kRaggedSize);
+    Integer ends = size / getEndStep() + min(size, 1) +
+                   size / (kRaggedSize + 1) * (2 * kRaggedSize);
     int64_t wrap = (int64_t{1} << 62) / steps * 4;
     dimensions.append({{ends, stride, 1}, {steps + 1, wrap - stride, 1}});
   }

@@ -4,6 +4,7 @@
 #include "Roles.h"
 #include "Staging.h"
 
+#include <map>
 #include <numeric>
 
 using namespace mlir;
@@ -29,6 +30,9 @@ static constexpr int64_t kProductRate = 4096, kSharedRate = 128,
 // a launch.
 static constexpr int64_t kStepLatency = 200, kTileLatency = 400,
                          kPairLatency = 1000, kLaunchLatency = 4000;
+
+/// The cost of a plan that must not run.
+static constexpr int64_t kNever = int64_t{1} << 56;
 
 std::string Plan::getName() const {
   return std::to_string(rows) + "x" + std::to_string(columns) +
@@ -134,8 +138,11 @@ Integer CostModel::estimate(const Plan &plan, const Integers &given,
   cycles = cycles + (plan.ranks - 1) * kPairLatency;
   if (!plan.isSplit)
     return cycles;
-  Integer rounds = divideUp(waves, contract::Split::kTilesPerMultiprocessor);
-  return cycles + (2 * rounds - 1) * kLaunchLatency +
+  constexpr int64_t kPerRound = contract::Split::kTilesPerMultiprocessor;
+  Integer rounds = max(divideUp(waves, kPerRound), 1);
+  // The partials of more tiles than one round's could take any memory.
+  Integer isTooLarge = min(tiles / (multiprocessors * kPerRound + 1), 1);
+  return isTooLarge * kNever + cycles + (2 * rounds - 1) * kLaunchLatency +
          tiles * (segments * partial + area * epilogueOps / kScalarRate) /
              multiprocessors;
 }
@@ -146,16 +153,12 @@ SmallVector<Plan> CostModel::choosePlans() const {
     Integers given = sizes;
     for (auto [index, size] : llvm::enumerate(given))
       size = size.getConstant().value_or(index == kMatrices ? 1 : sample);
-    auto getCost = [&](const Plan &plan) {
-      return *estimate(plan, given,
-                       contract::getUsualMultiprocessors(site.chip))
-                  .getConstant();
-    };
-    SmallVector<Plan> ranked = all;
-    llvm::stable_sort(ranked, [&](const Plan &a, const Plan &b) {
-      return getCost(a) < getCost(b);
-    });
-    return ranked;
+    std::multimap<int64_t, Plan> byCost;
+    int64_t multiprocessors = contract::getUsualMultiprocessors(site.chip);
+    for (const Plan &plan : all)
+      byCost.emplace(*estimate(plan, given, multiprocessors).getConstant(),
+                     plan);
+    return llvm::to_vector(llvm::make_second_range(byCost));
   };
   auto choose = [&](const Plan &plan) {
     if (!llvm::is_contained(chosen, plan) && chosen.size() < kMaxTuned)
@@ -163,6 +166,11 @@ SmallVector<Plan> CostModel::choosePlans() const {
   };
   for (int64_t sample : kSamples)
     choose(rank(sample).front());
+  // A call may have more tiles than any split takes.
+  auto isWhole = [](const Plan &plan) { return !plan.isSplit; };
+  if (llvm::none_of(chosen, isWhole) &&
+      !product(ArrayRef(sizes).drop_back()).getConstant())
+    choose(*llvm::find_if(rank(kSamples[2]), isWhole));
   if (site.tunes)
     llvm::for_each(rank(kSamples[1]), choose);
   return chosen;
@@ -180,6 +188,21 @@ Integer CostModel::findCheapest(ArrayRef<Plan> plans) const {
         min(least,
             estimate(plans[number], sizes, multiprocessors) * kPlaces + number);
   return least % kPlaces;
+}
+
+Integer CostModel::admit(ArrayRef<Plan> plans, Integer candidate,
+                         Integer substitute) const {
+  KernelBuilder &builder = site.host.scope.getBuilder();
+  Integer multiprocessors = site.host.services.getThreads();
+  Value number = builder.get(candidate);
+  for (auto [index, plan] : llvm::enumerate(plans))
+    if (plan.isSplit)
+      number = builder.select(
+          builder.both(
+              builder.equal(candidate, static_cast<int64_t>(index)),
+              builder.less(kNever, estimate(plan, sizes, multiprocessors))),
+          builder.get(substitute), number);
+  return {builder, number};
 }
 
 } // namespace halfulp::nvvm::hopper

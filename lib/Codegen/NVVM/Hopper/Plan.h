@@ -46,7 +46,11 @@ public:
   llvm::SmallVector<Plan> choosePlans() const;
   /// On the host, the number of the cheapest of `plans` for the call's sizes.
   Integer findCheapest(llvm::ArrayRef<Plan> plans) const;
-  /// On the host, the sizes on which that depends.
+  /// On the host, `candidate`, or `substitute` if that plan's partials would
+  /// take too much memory.
+  Integer admit(llvm::ArrayRef<Plan> plans, Integer candidate,
+                Integer substitute) const;
+  /// On the host, the sizes on which those depend.
   const Integers &getSizes() const { return sizes; }
 
 private:

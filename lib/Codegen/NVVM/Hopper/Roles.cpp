@@ -15,8 +15,8 @@ Integer getUniformWarp(Device &device) {
          static_cast<int64_t>(llvm::PowerOf2Ceil(device.threads / kWarpSize));
 }
 
-void specialize(Device &device, bool findsMuch, function_ref<void()> copy,
-                function_ref<void()> compute) {
+void specialize(Device &device, bool findsMuch, Values &cursor,
+                function_ref<void()> copy, function_ref<void()> compute) {
   KernelBuilder &builder = device.builder;
   int64_t groups = device.threads / (kGroupWarps * kWarpSize) - 1;
   int64_t kept = findsMuch ? 56 : 40;
@@ -26,6 +26,7 @@ void specialize(Device &device, bool findsMuch, function_ref<void()> copy,
       NVVM::SetMaxRegisterOp::create(builder, count, action);
   };
   Integer warp = getUniformWarp(device);
+  Values start = cursor;
   builder.branch(
       builder.less(warp, groups * kGroupWarps),
       [&] {
@@ -35,6 +36,7 @@ void specialize(Device &device, bool findsMuch, function_ref<void()> copy,
       },
       [&] {
         setRegisters(kept, NVVM::SetMaxRegisterAction::decrease);
+        cursor = start;
         builder.when(builder.equal(warp, groups * kGroupWarps), copy);
       });
 }

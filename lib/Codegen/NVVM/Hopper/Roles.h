@@ -21,8 +21,10 @@ Integer getUniformWarp(Device &device);
 
 /// Has the first warp of the last group run `copy`, and the other groups
 /// `compute`. The last gives them its spare registers: all but a few, or a few
-/// more if it `findsMuch`. No barrier of the block may follow.
-void specialize(Device &device, bool findsMuch, llvm::function_ref<void()> copy,
+/// more if it `findsMuch`. Both start from `cursor` as it is now. No barrier of
+/// the block may follow.
+void specialize(Device &device, bool findsMuch, Values &cursor,
+                llvm::function_ref<void()> copy,
                 llvm::function_ref<void()> compute);
 
 /// Has one lane of the warp run `body`. All must call it.
