@@ -11,7 +11,7 @@ include_directories(${PROJECT_SOURCE_DIR}/include)
 # Generated code is a system include, so that warnings and linters see only what was written.
 add_library(HalfulpMLIR INTERFACE)
 target_include_directories(HalfulpMLIR SYSTEM INTERFACE
-  ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
+  "$<BUILD_INTERFACE:${LLVM_INCLUDE_DIRS};${MLIR_INCLUDE_DIRS};${PROJECT_BINARY_DIR}/include>")
 target_link_libraries(HalfulpMLIR INTERFACE MLIR LLVM)
 
 add_custom_target(HalfulpGenerated)

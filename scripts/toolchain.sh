@@ -53,16 +53,20 @@ need_headers() {
   done
 }
 
+need_python() {
+  need_programs python3
+  python3 -c 'import ensurepip, os, sys, sysconfig
+sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null ||
+    install_debian_packages "Python lacks venv or its headers"
+  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+}
+
 # Installs a requirements file into .venv, unless that very file is there already. Further arguments go to pip.
 need_python_packages() {
   local stamp=.venv/installed-${1//\//-}
   if ! cmp -s "$1" "$stamp"; then
     say "installing $1 into .venv"
-    need_programs python3
-    python3 -c 'import ensurepip, os, sys, sysconfig
-sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' 2>/dev/null ||
-      install_debian_packages "Python lacks venv or its headers"
-    [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+    need_python
     # pip would report the dependencies that requirements-headers.txt leaves out as errors.
     .venv/bin/pip install --quiet --no-compile --no-warn-conflicts -r "$@" >&2
     cp "$1" "$stamp"

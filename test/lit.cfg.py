@@ -1,5 +1,6 @@
 # ruff: noqa: F821 (lit defines `config`)
 import os
+import platform
 import shlex
 
 import lit.formats
@@ -18,3 +19,8 @@ config.environment["HALFULP_CACHE_DIR"] = os.path.join(config.test_exec_root, "c
 config.substitutions.append(("%{root}", config.halfulp_source))
 config.substitutions.append(("%{llvm_libraries}", config.llvm_libraries))
 config.substitutions.append(("%{mlir_includes}", shlex.join(config.mlir_includes)))
+config.substitutions.append(("%{build}", config.halfulp_build))
+config.substitutions.append(("%{cmake}", config.cmake))
+config.available_features.add(platform.machine())
+if config.sanitizes:
+    config.available_features.add("sanitizers")

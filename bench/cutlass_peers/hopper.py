@@ -33,7 +33,7 @@ class _Launch(ctypes.Structure):
 
 def _build() -> Path:
     """It takes minutes, so the folder stays beside the simulator until the source or the packages change."""
-    simulator = Path(driver.library()._name)
+    simulator = Path(driver.library()._name).resolve()
     command = [*nvcc_command(), "-DNDEBUG", "-DCUTLASS_ENABLE_DIRECT_CUDA_DRIVER_CALL=1", "-shared", "-Xcompiler=-fPIC"]
     command += ["-gencode=arch=compute_90a,code=compute_90a", f"-L{installed('nvidia-cuda-nvcc', 'nvidia/cu13/lib')}"]
     command += [f"-L{simulator.parent}", "-lhalfulp-simulator", "--keep", str(SOURCE), "-o", "host.so"]

@@ -1,5 +1,3 @@
-find_package(LLD REQUIRED CONFIG HINTS ${LLVM_DIR}/../lld)
-
 halfulp_library(HalfulpCompiler
   Cache.cpp
   Compilation.cpp
@@ -13,6 +11,8 @@ halfulp_library(HalfulpCompiler
   ReferenceProgram.cpp
   Reflection.cpp
   Registration.cpp
+  Reproducer.cpp
+  SourceText.cpp
   LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpOrderedDialect
        HalfulpReference HalfulpRuntime HalfulpTrainDialect HalfulpTransforms)
 target_link_libraries(HalfulpCompiler PRIVATE lldELF)

@@ -1,18 +1,19 @@
 #include "Compilation.h"
 
+#include "BlameInvalidIr.h"
 #include "HostCode.h"
 #include "Link.h"
 #include "Reflection.h"
 #include "halfulp/Codegen/NVVM/Passes.h"
 #include "halfulp/Compiler/Pipelines.h"
 #include "halfulp/Compiler/Registration.h"
+#include "halfulp/Compiler/SourceText.h"
 #include "halfulp/Dialect/Train/Dialect.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -68,22 +69,12 @@ Error Compilation::takeErrors(HalfulpErrorKind kind) {
   return {kind, llvm::join(std::exchange(errors, {}), "\n")};
 }
 
-/// Editors and shells on Windows write byte-order marks, and some UTF-16.
-static std::string decodeText(StringRef text) {
-  ArrayRef<char> bytes(text.data(), text.size());
-  std::string converted;
-  if (llvm::hasUTF16ByteOrderMark(bytes) &&
-      llvm::convertUTF16ToUTF8String(bytes, converted))
-    return converted;
-  text.consume_front("\xEF\xBB\xBF");
-  return text.str();
-}
-
 MaybeError Compilation::parse(Source source) {
-  std::string text = decodeText(source.text);
+  Result<std::unique_ptr<llvm::MemoryBuffer>> buffer = prepareSource(source);
+  if (!buffer)
+    return buffer.getError();
   llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBuffer(text, source.name), SMLoc());
+  sources.AddNewSourceBuffer(std::move(*buffer), SMLoc());
   module = parseSourceFile<ModuleOp>(sources, &context);
   if (!module)
     return takeErrors();
@@ -94,7 +85,14 @@ MaybeError Compilation::run(function_ref<void(OpPassManager &)> build) {
   PassManager manager(&context, ModuleOp::getOperationName(),
                       PassManager::Nesting::Implicit);
   build(manager);
-  if (failed(manager.run(*module)) || !errors.empty())
+  std::string culprit;
+  manager.addInstrumentation(std::make_unique<BlameInvalidIr>(culprit));
+  LogicalResult status = manager.run(*module);
+  if (!culprit.empty())
+    return Error{HalfulpErrorInternal, "the pass '" + culprit +
+                                           "' left invalid IR:\n" +
+                                           takeErrors().message};
+  if (failed(status) || !errors.empty())
     return takeErrors();
   return std::nullopt;
 }

@@ -4,13 +4,14 @@
 #include "Compilation.h"
 #include "Link.h"
 #include "ReferenceProgram.h"
+#include "Reproducer.h"
 #include "halfulp/Transforms/Report.h"
 
 namespace halfulp {
 
 /// Runs the stages up to `output`.
-static Result<std::string> build(Source source, const Options &options,
-                                 Output output) {
+static Result<std::string> runStages(Source source, const Options &options,
+                                     Output output) {
   Compilation compilation(options);
   auto print = [&] {
     return printModule(compilation.getModule(), /*withLocations=*/false);
@@ -56,6 +57,12 @@ static Result<std::string> build(Source source, const Options &options,
   return compilation.buildLibrary();
 }
 
+static Result<std::string> build(Source source, const Options &options,
+                                 Output output) {
+  Reproducer reproducer(source, options, output);
+  return reproducer.explain(runStages(source, options, output));
+}
+
 Result<std::string> emit(Source source, const Options &options, Output output) {
   if (output != Output::Library)
     return build(source, options, output);
@@ -72,8 +79,11 @@ Result<std::string> emit(Source source, const Options &options, Output output) {
 
 Result<std::unique_ptr<runtime::Program>> compile(Source source,
                                                   const Options &options) {
-  if (options.executor == Executor::Reference)
-    return createReferenceProgram(source, options);
+  if (options.executor == Executor::Reference) {
+    // The first stage that has the probes.
+    Reproducer reproducer(source, options, Output::Linalg);
+    return reproducer.explain(createReferenceProgram(source, options));
+  }
   Result<std::string> library = emit(source, options, Output::Library);
   if (!library)
     return library.getError();

@@ -1,7 +1,11 @@
 #include "halfulp/Compiler/Files.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/SmallVectorMemoryBuffer.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <unistd.h>
 
 using namespace llvm;
 namespace fs = llvm::sys::fs;
@@ -14,12 +18,52 @@ static Error makeFileError(StringRef verb, StringRef path,
           ("cannot " + verb + " '" + path + "': " + code.message()).str()};
 }
 
-Result<std::unique_ptr<MemoryBuffer>> readFile(StringRef path) {
+/// A pipe or a device tells its size only by ending, which it may never do.
+static ErrorOr<std::unique_ptr<MemoryBuffer>>
+readStream(int descriptor, StringRef name, uint64_t maxBytes) {
+  constexpr size_t kChunkBytes = 1 << 16;
+  SmallVector<char, 0> bytes;
+  while (bytes.size() <= maxBytes) {
+    size_t before = bytes.size();
+    bytes.resize_for_overwrite(before + kChunkBytes);
+    Expected<size_t> count =
+        fs::readNativeFile(descriptor, MutableArrayRef(bytes).slice(before));
+    if (!count)
+      return errorToErrorCode(count.takeError());
+    bytes.truncate(before + *count);
+    if (!*count)
+      return std::make_unique<SmallVectorMemoryBuffer>(std::move(bytes), name);
+  }
+  return std::errc::file_too_large;
+}
+
+static ErrorOr<std::unique_ptr<MemoryBuffer>> readAtMost(StringRef path,
+                                                         uint64_t maxBytes) {
+  if (path == "-")
+    return readStream(STDIN_FILENO, "<stdin>", maxBytes);
+  int descriptor = -1;
+  if (std::error_code code = fs::openFileForRead(path, descriptor))
+    return code;
+  llvm::scope_exit closeFile([&] { close(descriptor); });
+  fs::file_status status;
+  if (fs::status(descriptor, status) || !fs::is_regular_file(status))
+    return readStream(descriptor, path, maxBytes);
+  if (status.getSize() > maxBytes)
+    return std::errc::file_too_large;
+  return MemoryBuffer::getOpenFile(descriptor, path, status.getSize());
+}
+
+Result<std::unique_ptr<MemoryBuffer>>
+readFile(StringRef path, std::optional<uint64_t> maxBytes) {
   ErrorOr<std::unique_ptr<MemoryBuffer>> buffer =
-      MemoryBuffer::getFileOrSTDIN(path);
-  if (!buffer)
-    return makeFileError("read", path, buffer.getError());
-  return std::move(*buffer);
+      readAtMost(path, maxBytes.value_or(UINT64_MAX));
+  if (buffer)
+    return std::move(*buffer);
+  Error error = makeFileError("read", path, buffer.getError());
+  if (maxBytes && buffer.getError() == std::errc::file_too_large)
+    error.message +=
+        "; the limit is " + std::to_string(*maxBytes >> 30) + " GiB";
+  return error;
 }
 
 static std::error_code writePieces(raw_fd_ostream &stream,

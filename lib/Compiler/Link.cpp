@@ -1,6 +1,8 @@
 #include "Link.h"
 
 #include "halfulp/Compiler/Files.h"
+#include "halfulp/Runtime/Checksum.h"
+#include "halfulp/Runtime/ForkSafeMutex.h"
 #include "lld/Common/Driver.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"
@@ -9,7 +11,6 @@
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <link.h>
-#include <mutex>
 
 LLD_HAS_DRIVER(elf)
 
@@ -76,8 +77,7 @@ static MaybeError runLld(ArrayRef<std::string> arguments) {
   std::string messages;
   raw_string_ostream stream(messages);
   // lld keeps its state in globals.
-  static std::mutex mutex;
-  std::scoped_lock lock(mutex);
+  std::scoped_lock lock(runtime::getForkSafeMutex<lld::Result>());
   auto handler = getInterruptHandler();
   lld::Result result =
       lld::lldMain(pointers, stream, stream, {{lld::Gnu, &lld::elf::link}});
@@ -117,7 +117,11 @@ Result<std::string> linkSharedLibrary(ArrayRef<std::string> objects) {
 
   if (MaybeError error = runLld(arguments))
     return *error;
-  return folder.read("library.so");
+  Result<std::string> library = folder.read("library.so");
+  if (MaybeError error =
+          library ? runtime::storeChecksum(*library) : std::nullopt)
+    return Error{HalfulpErrorInternal, "the linked library " + error->message};
+  return library;
 }
 
 Result<std::string> assemblePtx(StringRef ptx, Chip chip) {

@@ -1,5 +1,7 @@
 #include "Elf.h"
 
+#include "Hash.h"
+#include "halfulp/Runtime/Checksum.h"
 #include "halfulp/Runtime/Signature.h"
 
 #include <cstring>
@@ -34,12 +36,16 @@ static std::optional<std::vector<T>> readTable(std::string_view file,
   return table;
 }
 
+static Error makeDamageError() {
+  return {HalfulpErrorFile,
+          "is cut short or damaged; copy or compile it again"};
+}
+
 Result<std::string_view> findSignatureSection(std::string_view file) {
   const Error foreign{
       HalfulpErrorFile,
       "is not a Halfulp library; make one with halfulp-compile --emit=library"};
-  const Error damaged{HalfulpErrorFile,
-                      "is cut short or damaged; copy or compile it again"};
+  const Error damaged = makeDamageError();
   if (!file.starts_with(ELFMAG))
     return foreign;
   auto headers = readTable<Elf64_Ehdr>(file, 0, 1);
@@ -78,6 +84,45 @@ Result<std::string_view> findSignatureSection(std::string_view file) {
     return damaged;
   }
   return foreign;
+}
+
+static size_t locateChecksum(std::string_view file,
+                             std::string_view signature) {
+  return signature.data() - file.data() + kChecksumOffset;
+}
+
+/// It covers all that the loader reads, and nothing that `strip` changes.
+static uint64_t computeChecksum(std::string file, size_t place) {
+  Elf64_Ehdr header = readTable<Elf64_Ehdr>(file, 0, 1)->front();
+  auto segments = *readTable<Elf64_Phdr>(file, header.e_phoff, header.e_phnum);
+  header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+  std::memcpy(file.data(), &header, sizeof(header));
+  std::memset(file.data() + place, 0, sizeof(uint64_t));
+  // The first segment holds both kinds of header.
+  uint64_t checksum = 0;
+  for (const Elf64_Phdr &segment : segments)
+    if (segment.p_type == PT_LOAD)
+      checksum =
+          hash(*slice(file, segment.p_offset, segment.p_filesz), checksum + 1);
+  return checksum;
+}
+
+MaybeError storeChecksum(std::string &library) {
+  Result<std::string_view> signature = findSignatureSection(library);
+  if (!signature)
+    return signature.getError();
+  size_t place = locateChecksum(library, *signature);
+  uint64_t checksum = computeChecksum(library, place);
+  std::memcpy(library.data() + place, &checksum, sizeof(checksum));
+  return std::nullopt;
+}
+
+MaybeError verifyChecksum(std::string_view file, std::string_view signature) {
+  size_t place = locateChecksum(file, signature);
+  if (readTable<uint64_t>(file, place, 1)->front() !=
+      computeChecksum(std::string(file), place))
+    return makeDamageError();
+  return std::nullopt;
 }
 
 } // namespace halfulp::runtime

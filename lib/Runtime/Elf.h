@@ -14,6 +14,9 @@ namespace halfulp::runtime {
 /// continues a sentence that starts with the file's name.
 Result<std::string_view> findSignatureSection(std::string_view file);
 
+/// `signature` is what that found in `file`, and it has been decoded.
+MaybeError verifyChecksum(std::string_view file, std::string_view signature);
+
 } // namespace halfulp::runtime
 
 #endif // HALFULP_LIB_RUNTIME_ELF_H

@@ -70,6 +70,8 @@ Result<Library> Library::open(std::string_view bytes) {
   Result<Signature> signature = decodeSignature(*section);
   if (!signature)
     return signature.getError();
+  if (MaybeError error = verifyChecksum(bytes, *section))
+    return *error;
   if (MaybeError error = checkFeatures(*signature))
     return *error;
   Result<Handle> handle = openFromMemory(bytes);

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <elf.h>
 
 namespace halfulp::runtime {
 
@@ -53,7 +54,9 @@ Result<std::unique_ptr<Program>> loadLibraryFile(const std::string &path,
       std::fopen(path.c_str(), "rbe"), std::fclose);
   std::string bytes;
   char chunk[1 << 14];
-  while (file && !std::feof(file.get()) && !std::ferror(file.get()))
+  // What is no library may be a device that never ends.
+  while (file && !std::feof(file.get()) && !std::ferror(file.get()) &&
+         (bytes.empty() || bytes.starts_with(ELFMAG)))
     bytes.append(chunk, std::fread(chunk, 1, sizeof(chunk), file.get()));
   if (!file || std::ferror(file.get()))
     return Error{HalfulpErrorFile,

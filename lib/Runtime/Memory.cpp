@@ -1,6 +1,7 @@
 #include "Memory.h"
 
-#include <mutex>
+#include "halfulp/Runtime/ForkSafeMutex.h"
+
 #include <sys/mman.h>
 
 namespace halfulp::runtime {
@@ -43,40 +44,31 @@ void Buffer::release() {
   mapping = data = nullptr;
 }
 
-namespace {
-struct IdleArenas {
-  std::mutex mutex;
-  std::unique_ptr<Arena> first;
-};
-} // namespace
-
-/// Never destroyed: another thread may still be in a call at exit.
-static IdleArenas &getIdleArenas() {
-  static auto *idle = new IdleArenas;
+/// The first of them. Never destroyed: another thread may be in a call at exit.
+static std::unique_ptr<Arena> &getIdleArenas() {
+  static auto *idle = new std::unique_ptr<Arena>;
   return *idle;
 }
 
 ArenaLease leaseArena() {
-  IdleArenas &idle = getIdleArenas();
-  std::scoped_lock lock(idle.mutex);
-  if (!idle.first)
+  std::scoped_lock lock(getForkSafeMutex<Arena>());
+  std::unique_ptr<Arena> &idle = getIdleArenas();
+  if (!idle)
     return ArenaLease(new Arena);
-  ArenaLease arena(idle.first.release());
-  idle.first = std::move(arena->next);
+  ArenaLease arena(idle.release());
+  idle = std::move(arena->next);
   return arena;
 }
 
 void ReturnArena::operator()(Arena *arena) const {
-  IdleArenas &idle = getIdleArenas();
-  std::scoped_lock lock(idle.mutex);
-  arena->next = std::move(idle.first);
-  idle.first.reset(arena);
+  std::scoped_lock lock(getForkSafeMutex<Arena>());
+  arena->next = std::move(getIdleArenas());
+  getIdleArenas().reset(arena);
 }
 
 void releaseIdleArenas() {
-  IdleArenas &idle = getIdleArenas();
-  std::scoped_lock lock(idle.mutex);
-  idle.first.reset();
+  std::scoped_lock lock(getForkSafeMutex<Arena>());
+  getIdleArenas().reset();
 }
 
 } // namespace halfulp::runtime

@@ -108,6 +108,7 @@ std::string encodeSignature(const Signature &signature) {
   Writer writer;
   writer.integer(kSignatureVersion);
   writer.integer(abi::kVersion);
+  writer.integer(/*checksum*/ 0);
   transfer(writer, signature);
   return writer.bytes;
 }
@@ -117,9 +118,9 @@ Result<Signature> decodeSignature(std::string_view bytes) {
   int64_t version = 0, abiVersion = 0;
   reader.integer(version);
   reader.integer(abiVersion);
-  if (!reader.failed &&
-      (version != kSignatureVersion || abiVersion != abi::kVersion)) {
-    bool newer = version > kSignatureVersion || abiVersion > abi::kVersion;
+  bool newer = version > kSignatureVersion || abiVersion > abi::kVersion;
+  if (!reader.failed && (newer || version < kSignatureVersion ||
+                         abiVersion < abi::kOldestVersion)) {
     auto format = [](int64_t signature, int64_t abi) {
       return "signature " + std::to_string(signature) + " and ABI " +
              std::to_string(abi);
@@ -131,6 +132,8 @@ Result<Signature> decodeSignature(std::string_view bytes) {
                      format(kSignatureVersion, abi::kVersion) +
                      "); compile it again with this one"};
   }
+  int64_t checksum = 0;
+  reader.integer(checksum, INT64_MIN);
   Signature signature;
   transfer(reader, signature);
   if (reader.failed || !reader.bytes.empty())

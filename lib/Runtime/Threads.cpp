@@ -1,6 +1,7 @@
 #include "Threads.h"
 
 #include <chrono>
+#include <pthread.h>
 
 // GNU OpenMP is called directly. It is the pool that PyTorch uses, whereas
 // clang's -fopenmp would bring a second one, and the two would spin against
@@ -11,6 +12,7 @@ void GOMP_parallel_start(void (*body)(void *), void *data, unsigned threads);
 void GOMP_parallel_end();
 int omp_get_max_threads();
 int omp_get_thread_num();
+int omp_pause_resource_all(int kind);
 }
 // NOLINTEND(readability-identifier-naming)
 
@@ -18,6 +20,12 @@ namespace halfulp::runtime {
 
 /// Most waits are shorter than this, and waking a thread is slow.
 static constexpr std::chrono::milliseconds kSpinTime{1};
+
+/// The child of a fork would wait for threads that its parent's pool had. So
+/// the pool is given up first, and each process starts a new one when it must.
+static constexpr int kPauseSoftly = 1;
+[[maybe_unused]] static const int forkHandler = pthread_atfork(
+    [] { omp_pause_resource_all(kPauseSoftly); }, nullptr, nullptr);
 
 int getDefaultThreads() { return omp_get_max_threads(); }
 

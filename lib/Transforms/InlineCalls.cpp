@@ -1,6 +1,7 @@
 #include "InlineCalls.h"
 
 #include "Rules.h"
+#include "halfulp/Support/Nesting.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -28,6 +29,55 @@ static void replaceByBody(func::CallOp call, Block &body) {
 }
 
 namespace {
+/// Refuses calls that would take too much stack or memory to inline, before any
+/// is inlined.
+class Expansion {
+public:
+  LogicalResult check(func::FuncOp function) { return measure(function, 0); }
+
+private:
+  static constexpr int64_t kMaxOps = 1'000'000;
+  struct Size {
+    int64_t ops = 0, depth = 0;
+  };
+
+  FailureOr<Size> measure(func::FuncOp function, int64_t callers) {
+    // A recursive call counts nothing, and is refused later.
+    if (auto [known, isNew] = sizes.try_emplace(function); !isNew)
+      return known->second;
+    Size size;
+    WalkResult walk = function.walk([&](Operation *op) -> WalkResult {
+      ++size.ops;
+      auto call = dyn_cast<func::CallOp>(op);
+      return call ? add(call, callers, size) : success();
+    });
+    if (walk.wasInterrupted())
+      return failure();
+    return sizes[function] = size;
+  }
+
+  LogicalResult add(func::CallOp call, int64_t callers, Size &size) {
+    FailureOr<Size> callee = Size{0, kMaxNesting};
+    if (callers < kMaxNesting)
+      callee = measure(symbols.lookupNearestSymbolFrom<func::FuncOp>(
+                           call, call.getCalleeAttr()),
+                       callers + 1);
+    if (failed(callee))
+      return failure();
+    size = {size.ops + callee->ops, std::max(size.depth, callee->depth + 1)};
+    if (size.depth > kMaxNesting)
+      return call.emitError("calls nest more than ") << kMaxNesting << " deep";
+    if (size.ops > kMaxOps)
+      return call.emitError(
+                 "with this call inlined, its function has more than ")
+             << kMaxOps << " ops";
+    return success();
+  }
+
+  SymbolTableCollection symbols;
+  DenseMap<func::FuncOp, Size> sizes;
+};
+
 class Inliner {
 public:
   /// Inlines the calls in `function`, after those in its callees.
@@ -77,8 +127,12 @@ private:
 } // namespace
 
 LogicalResult train::inlineCalls(ModuleOp module) {
+  Expansion expansion;
   Inliner inliner;
-  if (failed(forEachFunction(module, [&](func::FuncOp function) {
+  if (failed(forEachFunction(
+          module,
+          [&](func::FuncOp function) { return expansion.check(function); })) ||
+      failed(forEachFunction(module, [&](func::FuncOp function) {
         return inliner.flatten(function);
       })))
     return failure();

@@ -61,7 +61,7 @@ void Retyper::update(Operation *op) {
     return setElementType(op->getResult(0),
                           getFloatElementType(op->getOperand(0)));
 
-  if (!isa_and_present<TrainDialect>(op->getDialect())) {
+  if (!followsRules(op)) {
     if (!isa<func::ReturnOp, tensor::DimOp>(op))
       for (OpOperand &operand : op->getOpOperands())
         if (Type old = getOldType(operand.get()))

@@ -21,12 +21,18 @@ train::forEachFunction(ModuleOp module,
   }));
 }
 
+bool train::followsRules(Operation *op) {
+  return isa_and_present<TrainDialect>(op->getDialect()) ||
+         isa<TypeRuleOpInterface, AccumulatingOpInterface, BackwardOpInterface>(
+             op);
+}
+
 bool train::holdsStraightLine(Operation *op) {
   return isa<func::FuncOp, AutocastOp, BackwardOp, CustomGradientOp>(op);
 }
 
 LogicalResult train::checkStraightLine(Operation *op) {
-  if (!isa_and_present<TrainDialect>(op->getDialect()))
+  if (!followsRules(op))
     return success();
   Operation *parent = op->getParentOp();
   if (holdsStraightLine(parent) && op->getParentRegion()->hasOneBlock())
@@ -124,8 +130,8 @@ static bool keepsElementType(Operation *op) {
 }
 
 Type train::getArithmeticType(Operation *op) {
-  if (!isa_and_present<TrainDialect>(op->getDialect()) ||
-      !isa<ShapeRuleOpInterface>(op) || op->hasTrait<RoundsExplicitly>() ||
+  if (!followsRules(op) || !isa<ShapeRuleOpInterface>(op) ||
+      op->hasTrait<RoundsExplicitly>() ||
       isa<AccumulatingOpInterface, CastLikeOp>(op) ||
       !getFloatElementType(op->getResult(0)) ||
       (op->hasTrait<MovesElements>() && keepsElementType(op)))

@@ -13,6 +13,10 @@ llvm::LogicalResult forEachFunction(
     mlir::ModuleOp module,
     llvm::function_ref<llvm::LogicalResult(mlir::func::FuncOp)> transform);
 
+/// Whether `op` is of the train dialect, or takes part in legalization as those
+/// do, by an interface. Any other op keeps the types that it is written with.
+bool followsRules(mlir::Operation *op);
+
 /// Whether the body of `op` runs once, as its parent's does.
 bool holdsStraightLine(mlir::Operation *op);
 

@@ -6,7 +6,7 @@
 
 #include "halfulp-c/Runtime.h"
 
-#include <ATen/dlpack.h>
+#include <dlpack/dlpack.h>
 #include <nanobind/nanobind.h>
 
 #include <memory>

@@ -3,6 +3,7 @@
 #include "CommandLine.h"
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Compiler/Files.h"
+#include "halfulp/Compiler/SourceText.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -18,13 +19,8 @@ struct Request {
 };
 } // namespace
 
-static constexpr std::pair<StringRef, Output> kOutputs[] = {
-    {"legal", Output::Legal}, {"linalg", Output::Linalg},
-    {"llvm", Output::LLVM},   {"ptx", Output::Ptx},
-    {"cubin", Output::Cubin}, {"library", Output::Library}};
-
 static MaybeError parseOutput(StringRef name, Request &request) {
-  for (auto [spelling, output] : kOutputs) {
+  for (auto [spelling, output] : kStageNames) {
     if (name == spelling) {
       request.output = output;
       return std::nullopt;
@@ -32,7 +28,7 @@ static MaybeError parseOutput(StringRef name, Request &request) {
   }
   return tools::makeUsageError(
       "unknown value '" + name + "' for --emit; the known ones are " +
-      llvm::join(llvm::make_first_range(kOutputs), ", "));
+      llvm::join(llvm::make_first_range(kStageNames), ", "));
 }
 
 static MaybeError parseReport(StringRef name, Request &request) {
@@ -57,7 +53,8 @@ static MaybeError compileFile(StringRef path, const Request &request) {
   if (MaybeError error = tools::checkNotSameFile(path, outputPath))
     return error;
 
-  Result<std::unique_ptr<llvm::MemoryBuffer>> file = readFile(path);
+  Result<std::unique_ptr<llvm::MemoryBuffer>> file =
+      readFile(path, kMaxProgramBytes);
   if (!file)
     return file.getError();
   Source source{(*file)->getBuffer(), (*file)->getBufferIdentifier()};

@@ -4,6 +4,7 @@
 #include "TensorFiles.h"
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Compiler/Files.h"
+#include "halfulp/Compiler/SourceText.h"
 
 using namespace halfulp;
 using llvm::StringRef;
@@ -31,7 +32,8 @@ static bool suitsLibrary(const Options &options,
 
 static Result<std::unique_ptr<runtime::Program>>
 loadProgram(StringRef path, const Options &options) {
-  Result<std::unique_ptr<llvm::MemoryBuffer>> file = readFile(path);
+  Result<std::unique_ptr<llvm::MemoryBuffer>> file =
+      readFile(path, kMaxProgramBytes);
   if (!file)
     return file.getError();
   StringRef bytes = (*file)->getBuffer(), name = (*file)->getBufferIdentifier();

@@ -2,6 +2,7 @@
 // JSON, and the elements.
 
 #include "Formats.h"
+#include "halfulp/Support/Nesting.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/JSON.h"
 
@@ -9,7 +10,7 @@ using namespace llvm;
 
 namespace halfulp::tools {
 
-static constexpr size_t kLengthBytes = 8;
+static constexpr size_t kLengthBytes = 8, kMaxHeaderBytes = 100'000'000;
 static constexpr StringLiteral kMetadata = "__metadata__";
 
 static Result<StoredTensor> parseEntry(StringRef name, const json::Value &entry,
@@ -43,6 +44,12 @@ Result<std::map<std::string, StoredTensor>> parseSafetensors(StringRef file) {
   uint64_t length = support::endian::read64le(file.data());
   if (length > rest.size())
     return makeFormatError("is cut short in its header");
+  if (length > kMaxHeaderBytes)
+    return makeFormatError(
+        "has a header of more than 100 MB, which the format forbids");
+  if (findDeepNesting(rest.take_front(length)))
+    return makeFormatError("has a header that nests more than " +
+                           Twine(kMaxNesting) + " deep");
   Expected<json::Value> header = json::parse(rest.take_front(length));
   if (!header)
     return makeFormatError("has a damaged header: " +

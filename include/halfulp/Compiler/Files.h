@@ -9,8 +9,9 @@
 
 namespace halfulp {
 
-/// `-` is the standard input.
-Result<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef path);
+/// `-` is the standard input. `maxBytes` is whole GiB.
+Result<std::unique_ptr<llvm::MemoryBuffer>>
+readFile(llvm::StringRef path, std::optional<uint64_t> maxBytes = std::nullopt);
 
 /// A file that is written beside its place and then moved there, so that a
 /// failure leaves the old one whole and a reader never sees half of the new.

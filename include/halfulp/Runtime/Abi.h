@@ -8,8 +8,9 @@
 
 namespace halfulp::abi {
 
-/// Changes whenever anything in this file does.
-inline constexpr int32_t kVersion = 2;
+/// Grows when a service is appended to `Context`. Nothing else here may change,
+/// since libraries from `kOldestVersion` on must keep running.
+inline constexpr int32_t kVersion = 2, kOldestVersion = 2;
 
 /// The `Entry` of the module's n-th public function is this name followed by n.
 inline constexpr const char *kEntryPrefix = "halfulp_entry_";

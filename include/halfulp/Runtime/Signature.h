@@ -51,7 +51,10 @@ inline constexpr int64_t kSignatureVersion = 1;
 /// not a symbol, so that a library can be refused before it is loaded.
 inline constexpr std::string_view kSignatureSection = ".halfulp";
 
-/// The signature behind `kSignatureVersion` and `abi::kVersion`.
+/// Where that section has the library's checksum, of eight bytes.
+inline constexpr size_t kChecksumOffset = 16;
+
+/// The signature behind `kSignatureVersion`, `abi::kVersion` and room for that.
 std::string encodeSignature(const Signature &signature);
 
 /// The error's message continues a sentence that starts with a file's name.

@@ -1,5 +1,6 @@
 #include "Winners.h"
 
+#include "Runtime/Hash.h"
 #include "halfulp/Runtime/CacheFolder.h"
 
 #include <bit>
@@ -12,14 +13,6 @@ namespace halfulp::runtime::cuda {
 
 /// A file has this, a space, and the winner's number.
 static constexpr std::string_view kFormat = "halfulp-winner-1";
-
-/// FNV-1a.
-static Winners::Key hash(std::string_view text,
-                         Winners::Key key = 0xCBF29CE484222325) {
-  for (unsigned char byte : text)
-    key = (key ^ byte) * 0x100000001B3;
-  return key;
-}
 
 static std::string getFileName(Winners::Key key) {
   return std::string("/") + kCacheFilePrefix + "winner-" + std::to_string(key);

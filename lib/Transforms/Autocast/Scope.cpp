@@ -16,7 +16,8 @@ static LogicalResult reportUnknownOp(AutocastOp region, StringRef name) {
   SmallVector<StringRef> known;
   for (OperationName op : region.getContext()->getRegisteredOperations())
     if (isEditable(op))
-      known.push_back(op.stripDialect());
+      known.push_back(isa<TrainDialect>(op.getDialect()) ? op.stripDialect()
+                                                         : op.getStringRef());
   llvm::sort(known);
   if (StringRef forward = name;
       forward.consume_back("_backward") && llvm::is_contained(known, forward))
@@ -56,9 +57,11 @@ FailureOr<Scope> Scope::read(AutocastOp region) {
     return scope;
   for (NamedAttribute edit : region.getEditsAttr()) {
     StringRef name = edit.getName();
+    // Another dialect's op goes by its whole name.
+    std::string prefix = TrainDialect::getDialectNamespace().str() + ".";
+    bool isForeign = name.contains('.') && !name.starts_with(prefix);
     auto op = RegisteredOperationName::lookup(
-        (TrainDialect::getDialectNamespace() + "." + name).str(),
-        region.getContext());
+        (isForeign ? "" : prefix) + name.str(), region.getContext());
     if (!op || !isEditable(*op))
       return reportUnknownOp(region, name);
     std::optional<AutocastClass> parsed = parseClass(edit.getValue());

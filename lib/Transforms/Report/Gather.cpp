@@ -168,8 +168,7 @@ Saved Gatherer::describe(BlockArgument argument, SavedAttr saved) {
 /// Sizes, constants and views of other dialects are not worth a reader's time.
 static bool isListed(Operation *op) {
   return op->getNumResults() && !isConversion(op) && !isa<QuantizeOp>(op) &&
-         (isa_and_present<TrainDialect>(op->getDialect()) ||
-          isa<linalg::LinalgOp>(op));
+         (followsRules(op) || isa<linalg::LinalgOp>(op));
 }
 
 Function Gatherer::run() {

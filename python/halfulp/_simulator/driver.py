@@ -21,7 +21,7 @@ class DriverError(RuntimeError):
 @functools.cache
 def library() -> ctypes.CDLL:
     # This file is reached through a link in the build folder, which is why the path is not resolved.
-    loaded = ctypes.CDLL(str(Path(__file__).parents[3] / "lib" / "libhalfulp-simulator.so"))
+    loaded = ctypes.CDLL(str(Path(__file__).parents[1] / "lib" / "libhalfulp-simulator.so"))
     loaded.halfulpSimulatorGetLastError.restype = ctypes.c_char_p
     return loaded
 

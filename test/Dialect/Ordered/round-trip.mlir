@@ -65,3 +65,10 @@ func.func @quantize(%x: tensor<4x5xbf16>, %s: tensor<f32>, %q: tensor<4x16xf8E4M
       : (tensor<4x5xbf16>, tensor<f32>, tensor<4x16xf8E4M3FN>, tensor<f32>) -> (tensor<4x16xf8E4M3FN>, tensor<f32>)
   return
 }
+
+// CHECK-LABEL: @sort
+func.func @sort(%keys: tensor<4x?xi32>, %order: tensor<4x?xi64>) {
+  // CHECK: ordered.sort ins(%arg0 : tensor<4x?xi32>) outs(%arg1 : tensor<4x?xi64>)
+  %0 = ordered.sort ins(%keys : tensor<4x?xi32>) outs(%order : tensor<4x?xi64>)
+  return
+}

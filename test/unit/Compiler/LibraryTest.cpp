@@ -63,10 +63,27 @@ TEST(Library, RefusesEveryCut) {
                 isError(HalfulpErrorFile, "'f.so' is cut short"));
 }
 
+TEST(Library, AChangedByteIsRefusedOrHarmless) {
+  std::string library = makeLibrary(2);
+  size_t refused = 0;
+  for (char &byte : library) {
+    byte ^= 0x10;
+    MaybeError error = loadAndRun(library);
+    ASSERT_TRUE(error);
+    refused += error->kind != HalfulpErrorFailedCheck;
+    EXPECT_TRUE(error->kind != HalfulpErrorFailedCheck ||
+                error->message.starts_with("two"));
+    byte ^= 0x10;
+  }
+  EXPECT_GT(refused, library.size() / 3);
+}
+
 TEST(Library, RefusesWhatItCannotRun) {
   EXPECT_THAT(loadAndRun("func.func @main()"),
               isError(HalfulpErrorFile, "is not a Halfulp library"));
   EXPECT_THAT(errorOf(loadLibraryFile("/proc/self/exe")),
+              isError(HalfulpErrorFile, "is not a Halfulp library"));
+  EXPECT_THAT(errorOf(loadLibraryFile("/dev/zero")),
               isError(HalfulpErrorFile, "is not a Halfulp library"));
   EXPECT_THAT(errorOf(loadLibraryFile("/")),
               isError(HalfulpErrorFile, "cannot read '/'"));

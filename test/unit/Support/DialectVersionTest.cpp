@@ -18,8 +18,8 @@ static constexpr const char *kProgram = R"(
     }
   })";
 
-/// Legalizes the program from bytecode, in which `newer` claims version 2.
-static Result<std::string> legalizeBytecode(llvm::StringRef newer = "none") {
+/// The program's bytecode, in which `newer` claims version 2.
+static std::string makeBytecode(llvm::StringRef newer = "none") {
   mlir::DialectRegistry registry;
   registerDialects(registry);
   mlir::MLIRContext context(registry);
@@ -29,18 +29,29 @@ static Result<std::string> legalizeBytecode(llvm::StringRef newer = "none") {
   std::string bytes;
   llvm::raw_string_ostream stream(bytes);
   EXPECT_TRUE(succeeded(mlir::writeBytecodeToFile(*module, stream, config)));
+  return bytes;
+}
+
+static Result<std::string> legalize(llvm::StringRef bytes) {
   return emit({bytes, "stored.mlirbc"}, {}, Output::Legal);
 }
 
 TEST(DialectVersion, CurrentBytecodeOpens) {
-  Result<std::string> legal = legalizeBytecode();
+  Result<std::string> legal = legalize(makeBytecode());
   ASSERT_EQ(errorOf(legal), std::nullopt);
   EXPECT_THAT(*legal, testing::HasSubstr("(tensor<4xf32>) -> tensor<4xf64>"));
 }
 
 TEST(DialectVersion, NewerBytecodeIsRefused) {
   for (std::string dialect : {"train", "ordered"})
-    EXPECT_THAT(errorOf(legalizeBytecode(dialect)),
+    EXPECT_THAT(errorOf(legalize(makeBytecode(dialect))),
                 isError(HalfulpErrorInvalidProgram,
                         "version 2 of the " + dialect + " dialect"));
+}
+
+TEST(DialectVersion, EveryCutOfBytecodeIsRefused) {
+  std::string bytes = makeBytecode();
+  for (size_t length = 0; length < bytes.size(); ++length)
+    EXPECT_THAT(errorOf(legalize(bytes.substr(0, length))),
+                isError(HalfulpErrorInvalidProgram, "stored.mlirbc"));
 }

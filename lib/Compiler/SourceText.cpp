@@ -1,0 +1,42 @@
+#include "halfulp/Compiler/SourceText.h"
+
+#include "halfulp/Support/Nesting.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace halfulp {
+
+static MaybeError checkNesting(StringRef text, StringRef name) {
+  std::optional<size_t> offset = findDeepNesting(text);
+  if (!offset)
+    return std::nullopt;
+  StringRef before = text.take_front(*offset);
+  return Error{HalfulpErrorInvalidProgram,
+               formatv("{0}:{1}:{2}: brackets nest more than {3} deep", name,
+                       before.count('\n') + 1, *offset - before.rfind('\n'),
+                       kMaxNesting)};
+}
+
+Result<std::unique_ptr<MemoryBuffer>> prepareSource(Source source) {
+  StringRef text = source.text;
+  if (text.size() > kMaxProgramBytes)
+    return Error{HalfulpErrorInvalidProgram,
+                 source.name.str() + ": the module is larger than 1 GiB; pass "
+                                     "its constants as arguments"};
+  // Editors and shells on Windows write byte-order marks, and some UTF-16.
+  ArrayRef<char> bytes(text.data(), text.size());
+  std::string converted;
+  if (hasUTF16ByteOrderMark(bytes) &&
+      convertUTF16ToUTF8String(bytes, converted))
+    text = converted;
+  text.consume_front("\xEF\xBB\xBF");
+  if (!mlir::isBytecode(MemoryBufferRef(text, source.name)))
+    if (MaybeError error = checkNesting(text, source.name))
+      return *error;
+  return MemoryBuffer::getMemBufferCopy(text, source.name);
+}
+
+} // namespace halfulp

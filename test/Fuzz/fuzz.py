@@ -1,0 +1,111 @@
+"""Feeds changed files to one of Halfulp's readers, or changed IR to the whole compiler. It fails at a crash."""
+
+import argparse
+import itertools
+import json
+import os
+import random
+import re
+import struct
+import subprocess
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import mutate_ir
+
+STORED = Path(__file__).parents[1] / "Stored" / "Inputs"
+TARGETS = ["cpu", "cpu", "sm_80", "sm_90a"]
+TIMEOUT = 60
+
+
+def npy_seeds():
+    empty = (1, "<f2", True, (3037000499, 1, 3037000499, 0))
+    for version, descr, order, shape in [empty, (1, "<f4", False, (2, 3)), (2, ">i8", True, (3, 1)), (3, "|b1", False, (24,))]:
+        header = repr({"descr": descr, "fortran_order": order, "shape": shape}).encode()
+        length = struct.pack("<H" if version == 1 else "<I", len(header))
+        yield b"\x93NUMPY" + bytes([version, 0]) + length + header + bytes(range(24 * all(shape)))
+
+
+def safetensors_seeds():
+    entries = {
+        "__metadata__": {"format": "pt"},
+        "a": {"dtype": "BF16", "shape": [2, 3], "data_offsets": [0, 12]},
+        "b": {"dtype": "F8_E4M3", "shape": [], "data_offsets": [12, 13]},
+        "c": {"dtype": "I64", "shape": [0, 2**59], "data_offsets": [13, 13]},
+    }
+    header = json.dumps(entries).encode()
+    yield struct.pack("<Q", len(header)) + header + bytes(range(13))
+
+
+def library_seeds():
+    return (path.read_bytes() for path in sorted(STORED.glob("*.so")))
+
+
+def ptx_seeds():
+    """A module for each kernel."""
+    for library in library_seeds():
+        if ptx := re.search(rb"\.version [^\0]*", library):
+            start, *kernels = ptx[0].split(b".visible .entry")
+            yield from (start + b".visible .entry" + kernel for kernel in kernels)
+
+
+READERS = {"npy": npy_seeds, "safetensors": safetensors_seeds, "library": library_seeds, "ptx": ptx_seeds}
+
+
+def fuzz_reader(args, folder):
+    corpus = folder / "corpus"
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(READERS[args.reader]()):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    limit = f"-runs={args.runs}" if args.runs else f"-max_total_time={args.seconds}"
+    flags = [limit, f"-seed={args.seed}", f"-timeout={TIMEOUT}", f"-artifact_prefix={folder}/", "-verbosity=0"]
+    command = ["halfulp-fuzz", corpus, *flags, "-print_funcs=0", "-print_final_stats=1"]
+    return subprocess.run(command, env=os.environ | {"HALFULP_READER": args.reader}, check=False).returncode
+
+
+def compile_once(path, target):
+    command = ["halfulp-compile", path, f"--target={target}", "-o", os.devnull]
+    environment = os.environ | {"HALFULP_CACHE_DIR": os.devnull, "TMPDIR": str(path.parent)}
+    try:
+        done = subprocess.run(command, capture_output=True, env=environment, timeout=TIMEOUT, check=False)
+    except subprocess.TimeoutExpired:
+        return "timed out"
+    if done.returncode not in (0, 1) or re.search(rb"internal compiler error|Sanitizer|LLVM ERROR", done.stderr):
+        return "crashed"
+    return "refused" if done.returncode else "compiled"
+
+
+def fuzz_ir(args, folder):
+    seeds, outcomes, end = mutate_ir.read_seeds(), Counter(), time.monotonic() + args.seconds
+    for run in (
+        range(args.runs) if args.runs else itertools.takewhile(lambda _: time.monotonic() < end, itertools.count())
+    ):
+        generator = random.Random(f"{args.seed}-{run}")
+        path, target = folder / f"{args.seed}-{run}.mlir", generator.choice(TARGETS)
+        path.write_text(mutate_ir.mutate(generator.choice(seeds), generator))
+        outcomes[outcome := compile_once(path, target)] += 1
+        if outcome in ("compiled", "refused"):
+            path.unlink()
+        else:
+            print(f"{outcome}: halfulp-compile {path} --target={target} -o {os.devnull}", flush=True)
+    print(", ".join(f"{outcomes[each]} {each}" for each in ("compiled", "refused", "crashed", "timed out")))
+    return outcomes["crashed"] or outcomes["timed out"]
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
+    parser.add_argument("reader", choices=[*READERS, "ir"])
+    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--runs", type=int, help="a number of inputs, in place of a time")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--folder", type=Path, required=True, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    folder = args.folder / args.reader
+    folder.mkdir(parents=True, exist_ok=True)
+    return 1 if (fuzz_ir if args.reader == "ir" else fuzz_reader)(args, folder) else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
