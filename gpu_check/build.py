@@ -91,8 +91,8 @@ def build(folder: Path, libraries: Path, names: Sequence[str], targets: Sequence
                 text, wiring = _trace(CASES[name], sizes[size])
                 bundle.write_wiring(name, size, wiring)
                 for target in targets:
-                    library = bundle.get_library(name, size, target)
-                    jobs.append(pool.submit(_compile, text, target, CASES[name].tunes, library))
+                    output = bundle.get_library(name, size, target)
+                    jobs.append(pool.submit(_compile, text, target, CASES[name].tunes, output))
                     if size == "compared":
                         jobs.append(pool.submit(_interpret, bundle, name, text, target))
         for job in jobs:

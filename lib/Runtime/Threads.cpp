@@ -23,9 +23,11 @@ static constexpr std::chrono::milliseconds kSpinTime{1};
 
 /// The child of a fork would wait for threads that its parent's pool had. So
 /// the pool is given up first, and each process starts a new one when it must.
-static constexpr int kPauseSoftly = 1;
-[[maybe_unused]] static const int forkHandler = pthread_atfork(
-    [] { omp_pause_resource_all(kPauseSoftly); }, nullptr, nullptr);
+[[gnu::constructor]] static void endPoolAtFork() {
+  static constexpr int kPauseSoftly = 1;
+  pthread_atfork([] { omp_pause_resource_all(kPauseSoftly); }, nullptr,
+                 nullptr);
+}
 
 int getDefaultThreads() { return omp_get_max_threads(); }
 

@@ -12,7 +12,7 @@ def _become(name: str) -> NoReturn:
     # Python ignores these, and the program would inherit that.
     for number in signal.SIGPIPE, signal.SIGXFSZ:
         signal.signal(number, signal.SIG_DFL)
-    program = Path(__file__).parent / "bin" / name
+    program = str(Path(__file__).parent / "bin" / name)
     os.execv(program, [program, *sys.argv[1:]])
 
 

@@ -9,8 +9,11 @@
 // RUN: %{run} --function=step --executor=reference 2>&1 | FileCheck %s -DOP=slice
 // RUN: %{run} --function=reshape 2>&1 | FileCheck %s -DOP=reshape
 // RUN: %{run} --function=reshape --executor=reference 2>&1 | FileCheck %s -DOP=reshape
-// RUN: not halfulp-run static.mlir 2>&1 | FileCheck %s -DOP=full
 // CHECK: .mlir:{{[0-9]+}}{{.*}} 'train.[[OP]]' {{.*}}has a size that overflows 64 bits
+
+// RUN: not halfulp-run static.mlir 2>&1 | FileCheck %s --check-prefix=STATIC
+// STATIC: static.mlir:3:{{.*}} the sizes of 'tensor<4294967296x4294967296xf32>' multiply to more than 2^48
+// RUN: halfulp-compile constant.mlir --emit=llvm | grep 9223372036854775807
 
 //--- dynamic.mlir
 // Four times the last is 4, once it has wrapped.
@@ -45,4 +48,14 @@ func.func @main() -> tensor<f32> {
   %x = train.full %one : f32 to tensor<4294967296x4294967296xf32>
   %y = train.sum %x over [0, 1] : (tensor<4294967296x4294967296xf32>) -> tensor<f32>
   return %y : tensor<f32>
+}
+
+//--- constant.mlir
+func.func @main(%b: tensor<?xf32>) -> tensor<?xf32> {
+  %one = arith.constant 1.0 : f32
+  %largest = arith.constant 9223372036854775807 : index
+  %a = tensor.splat %one[%largest] : tensor<?xf32>
+  // The largest integers are sizes like any other to the compiler.
+  %y = linalg.add ins(%a, %b : tensor<?xf32>, tensor<?xf32>) outs(%a : tensor<?xf32>) -> tensor<?xf32>
+  return %y : tensor<?xf32>
 }

@@ -22,7 +22,12 @@ TIMEOUT = 60
 
 def npy_seeds():
     empty = (1, "<f2", True, (3037000499, 1, 3037000499, 0))
-    for version, descr, order, shape in [empty, (1, "<f4", False, (2, 3)), (2, ">i8", True, (3, 1)), (3, "|b1", False, (24,))]:
+    for version, descr, order, shape in [
+        empty,
+        (1, "<f4", False, (2, 3)),
+        (2, ">i8", True, (3, 1)),
+        (3, "|b1", False, (24,)),
+    ]:
         header = repr({"descr": descr, "fortran_order": order, "shape": shape}).encode()
         length = struct.pack("<H" if version == 1 else "<I", len(header))
         yield b"\x93NUMPY" + bytes([version, 0]) + length + header + bytes(range(24 * all(shape)))
@@ -65,6 +70,11 @@ def fuzz_reader(args, folder):
     return subprocess.run(command, env=os.environ | {"HALFULP_READER": args.reader}, check=False).returncode
 
 
+def crashes_upstream(path):
+    """Whether MLIR's own tool dies of parsing it, which Halfulp cannot prevent."""
+    return subprocess.run(["mlir-opt", path], capture_output=True, check=False).returncode < 0
+
+
 def compile_once(path, target):
     command = ["halfulp-compile", path, f"--target={target}", "-o", os.devnull]
     environment = os.environ | {"HALFULP_CACHE_DIR": os.devnull, "TMPDIR": str(path.parent)}
@@ -73,7 +83,7 @@ def compile_once(path, target):
     except subprocess.TimeoutExpired:
         return "timed out"
     if done.returncode not in (0, 1) or re.search(rb"internal compiler error|Sanitizer|LLVM ERROR", done.stderr):
-        return "crashed"
+        return "crashed upstream" if crashes_upstream(path) else "crashed"
     return "refused" if done.returncode else "compiled"
 
 
@@ -90,7 +100,11 @@ def fuzz_ir(args, folder):
             path.unlink()
         else:
             print(f"{outcome}: halfulp-compile {path} --target={target} -o {os.devnull}", flush=True)
-    print(", ".join(f"{outcomes[each]} {each}" for each in ("compiled", "refused", "crashed", "timed out")))
+    print(
+        ", ".join(
+            f"{outcomes[each]} {each}" for each in ("compiled", "refused", "crashed", "timed out", "crashed upstream")
+        )
+    )
     return outcomes["crashed"] or outcomes["timed out"]
 
 

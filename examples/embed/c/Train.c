@@ -20,6 +20,7 @@ void check(HalfulpError *error) {
 /// The caller owns all memory, so it says where each result goes.
 static void *place(void *userData, size_t index, const int64_t *sizes,
                    size_t bytes) {
+  (void)sizes; // They are static here.
   State *state = userData;
   if (index == 0)
     return bytes == sizeof(state->weights) ? state->weights : NULL;

@@ -6,6 +6,8 @@
 #include "halfulp/Interfaces/ShapeRule.h"
 #include "mlir/IR/Builders.h"
 
+#include <map>
+
 namespace halfulp {
 
 /// Gives the sizes of a block's tensors in terms of its arguments' sizes, so
@@ -44,7 +46,8 @@ private:
   Checks checks;
   llvm::DenseMap<mlir::Value, Shape> shapes;
   llvm::DenseMap<mlir::Value, Extent> equals;
-  llvm::DenseMap<int64_t, mlir::Value> constants;
+  /// A `DenseMap` would reserve some of the keys.
+  std::map<int64_t, mlir::Value> constants;
   llvm::DenseMap<std::tuple<Arithmetic, mlir::Value, mlir::Value>, mlir::Value>
       computed;
   llvm::DenseSet<std::pair<mlir::Value, mlir::Value>> ordered;

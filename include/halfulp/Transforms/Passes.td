@@ -13,6 +13,8 @@ def SetTargetPass : TrainPass<"set-target"> {
     Writes the module's `train.target`. An empty option keeps what the module
     has. Run it before legalization, which reads the default autocast policy and
     the accumulator from the target.
+
+    It refuses a tensor whose static sizes multiply to more than 2^48.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "", "cpu, sm_80, sm_89 or sm_90a">,

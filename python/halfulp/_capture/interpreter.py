@@ -132,7 +132,7 @@ class Interpreter(fx.Interpreter):
                 return None
             case "_get_data_attr":
                 return recorder.data_of(args[0])
-            case "set_" if len(args) == 2:
+            case "set_" | "shallow_copy_data_" if len(args) == 2:  # `x.data = y`, in older and newer PyTorch.
                 recorder.set_data(*args)
                 return args[0]
             case "_lower_version_count_by_1":
