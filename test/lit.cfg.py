@@ -19,7 +19,7 @@ config.environment["HALFULP_CACHE_DIR"] = os.path.join(config.test_exec_root, "c
 config.substitutions.append(("%{root}", config.halfulp_source))
 config.substitutions.append(("%{llvm_libraries}", config.llvm_libraries))
 config.substitutions.append(("%{mlir_includes}", shlex.join(config.mlir_includes)))
-config.substitutions.append(("%{build}", config.halfulp_build))
+config.substitutions.append(("%{output-root}", config.halfulp_build))
 config.substitutions.append(("%{cmake}", config.cmake))
 config.available_features.add(platform.machine())
 if config.sanitizes:

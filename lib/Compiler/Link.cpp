@@ -18,6 +18,9 @@ using namespace llvm;
 
 namespace halfulp {
 
+/// lld names its output only if it cannot write it.
+static constexpr const char *kLibrary = "library.so";
+
 namespace {
 /// A private folder that is removed with everything in it.
 class TemporaryFolder {
@@ -85,6 +88,9 @@ static MaybeError runLld(ArrayRef<std::string> arguments) {
   // embeds Halfulp, and would keep them.
   if (getInterruptHandler() != handler)
     sys::unregisterHandlers();
+  if (result.retCode && StringRef(messages).contains(kLibrary))
+    return Error{HalfulpErrorFile,
+                 "cannot write a temporary file; set TMPDIR\n" + messages};
   if (result.retCode)
     return Error{HalfulpErrorInternal, "cannot link the library: " + messages};
   return std::nullopt;
@@ -101,7 +107,7 @@ Result<std::string> linkSharedLibrary(ArrayRef<std::string> objects) {
                                         "--allow-shlib-undefined",
                                         "-znow",
                                         "-o",
-                                        folder.getPath("library.so")};
+                                        folder.getPath(kLibrary)};
   for (auto [index, object] : enumerate(objects)) {
     std::string name = std::to_string(index) + ".o";
     if (MaybeError error = folder.write(name, object))
@@ -117,7 +123,7 @@ Result<std::string> linkSharedLibrary(ArrayRef<std::string> objects) {
 
   if (MaybeError error = runLld(arguments))
     return *error;
-  Result<std::string> library = folder.read("library.so");
+  Result<std::string> library = folder.read(kLibrary);
   if (MaybeError error =
           library ? runtime::storeChecksum(*library) : std::nullopt)
     return Error{HalfulpErrorInternal, "the linked library " + error->message};

@@ -16,7 +16,9 @@ namespace halfulp {
 
 static constexpr int kSignals[] = {SIGABRT, SIGBUS,  SIGFPE,
                                    SIGILL,  SIGSEGV, SIGTRAP};
-static constexpr size_t kSignalStackBytes = 64 << 10, kMaxActive = 64;
+/// With a smaller one, lld would allocate another at each link.
+static constexpr size_t kSignalStackBytes = 256 << 10;
+static constexpr size_t kMaxActive = 64;
 
 static std::atomic<const Reproducer *> active[kMaxActive];
 
@@ -59,7 +61,7 @@ static void replaceHandlers(sighandler_t old, sighandler_t handler) {
     if (sigaction(signal, nullptr, &action) || action.sa_handler != old)
       continue;
     action.sa_handler = handler;
-    action.sa_flags = SA_ONSTACK | SA_RESETHAND;
+    action.sa_flags = SA_ONSTACK;
     sigaction(signal, &action, nullptr);
   }
 }
@@ -116,6 +118,13 @@ StringRef Reproducer::write() const {
 }
 
 void Reproducer::handleCrash(int signal) {
+  // A second thread with the same fault must not end the process meanwhile.
+  static std::atomic<pid_t> first = 0;
+  pid_t earlier = 0;
+  while (!first.compare_exchange_strong(earlier, gettid()) &&
+         earlier != gettid())
+    pause();
+  std::signal(signal, SIG_DFL);
   // Any of them may have lent its work to the thread that crashed.
   for (const Reproducer *reproducer : active)
     if (reproducer)

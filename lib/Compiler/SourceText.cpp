@@ -9,6 +9,8 @@ using namespace llvm;
 
 namespace halfulp {
 
+static constexpr uint64_t kPageBytes = 4096;
+
 static MaybeError checkNesting(StringRef text, StringRef name) {
   std::optional<size_t> offset = findDeepNesting(text);
   if (!offset)
@@ -36,7 +38,14 @@ Result<std::unique_ptr<MemoryBuffer>> prepareSource(Source source) {
   if (!mlir::isBytecode(MemoryBufferRef(text, source.name)))
     if (MaybeError error = checkNesting(text, source.name))
       return *error;
-  return MemoryBuffer::getMemBufferCopy(text, source.name);
+  // Bytecode's resources may ask for any alignment that a mapped file has.
+  std::unique_ptr<WritableMemoryBuffer> copy =
+      WritableMemoryBuffer::getNewUninitMemBuffer(text.size(), source.name,
+                                                  Align(kPageBytes));
+  if (!copy)
+    return Error{HalfulpErrorOutOfMemory, "out of memory"};
+  llvm::copy(text, copy->getBufferStart());
+  return copy;
 }
 
 } // namespace halfulp

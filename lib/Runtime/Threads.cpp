@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <pthread.h>
+#include <unistd.h>
 
 // GNU OpenMP is called directly. It is the pool that PyTorch uses, whereas
 // clang's -fopenmp would bring a second one, and the two would spin against
@@ -21,12 +22,19 @@ namespace halfulp::runtime {
 /// Most waits are shorter than this, and waking a thread is slow.
 static constexpr std::chrono::milliseconds kSpinTime{1};
 
+/// The process in which this thread last ran a team.
+static thread_local pid_t poolOwner = 0;
+
 /// The child of a fork would wait for threads that its parent's pool had. So
 /// the pool is given up first, and each process starts a new one when it must.
+/// A pool that no team has tried may be inherited, and would never end.
 [[gnu::constructor]] static void endPoolAtFork() {
   static constexpr int kPauseSoftly = 1;
-  pthread_atfork([] { omp_pause_resource_all(kPauseSoftly); }, nullptr,
-                 nullptr);
+  auto endPool = [] {
+    if (poolOwner == getpid())
+      omp_pause_resource_all(kPauseSoftly);
+  };
+  pthread_atfork(endPool, nullptr, nullptr);
 }
 
 int getDefaultThreads() { return omp_get_max_threads(); }
@@ -97,6 +105,7 @@ Team::~Team() {
   stopping = true;
   wakeSleepers();
   GOMP_parallel_end();
+  poolOwner = getpid();
 }
 
 } // namespace halfulp::runtime

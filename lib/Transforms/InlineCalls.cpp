@@ -57,16 +57,23 @@ private:
   }
 
   LogicalResult add(func::CallOp call, int64_t callers, Size &size) {
+    // Once inlined, the callee's regions lie within those around the call.
+    int64_t levels = 1;
+    for (Operation *op = call->getParentOp(); !isa<func::FuncOp>(op);
+         op = op->getParentOp())
+      ++levels;
     FailureOr<Size> callee = Size{0, kMaxNesting};
     if (callers < kMaxNesting)
       callee = measure(symbols.lookupNearestSymbolFrom<func::FuncOp>(
                            call, call.getCalleeAttr()),
-                       callers + 1);
+                       callers + levels);
     if (failed(callee))
       return failure();
-    size = {size.ops + callee->ops, std::max(size.depth, callee->depth + 1)};
+    size = {size.ops + callee->ops,
+            std::max(size.depth, callee->depth + levels)};
     if (size.depth > kMaxNesting)
-      return call.emitError("calls nest more than ") << kMaxNesting << " deep";
+      return call.emitError("calls and the regions around them nest more than ")
+             << kMaxNesting << " deep";
     if (size.ops > kMaxOps)
       return call.emitError(
                  "with this call inlined, its function has more than ")

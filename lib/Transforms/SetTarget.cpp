@@ -24,7 +24,7 @@ static LogicalResult checkAddressable(Value value) {
   if (elements <= uint64_t{1} << kAddressBits)
     return success();
   return emitError(value.getLoc())
-         << "the sizes of " << type << " multiply to more than 2^"
+         << "the nonzero sizes of " << type << " multiply to more than 2^"
          << kAddressBits;
 }
 

@@ -9,10 +9,11 @@
 // RUN: %{run} --function=step --executor=reference 2>&1 | FileCheck %s -DOP=slice
 // RUN: %{run} --function=reshape 2>&1 | FileCheck %s -DOP=reshape
 // RUN: %{run} --function=reshape --executor=reference 2>&1 | FileCheck %s -DOP=reshape
+// RUN: not halfulp-run static.mlir 2>&1 | FileCheck %s -DOP=full
 // CHECK: .mlir:{{[0-9]+}}{{.*}} 'train.[[OP]]' {{.*}}has a size that overflows 64 bits
 
-// RUN: not halfulp-run static.mlir 2>&1 | FileCheck %s --check-prefix=STATIC
-// STATIC: static.mlir:3:{{.*}} the sizes of 'tensor<4294967296x4294967296xf32>' multiply to more than 2^48
+// RUN: sed s/4294967296x4294967296/4294967296x65537/ static.mlir | not halfulp-run - 2>&1 | FileCheck %s --check-prefix=STATIC
+// STATIC: <stdin>:3:{{.*}} the nonzero sizes of 'tensor<4294967296x65537xf32>' multiply to more than 2^48
 // RUN: halfulp-compile constant.mlir --emit=llvm | grep 9223372036854775807
 
 //--- dynamic.mlir

@@ -1,6 +1,7 @@
 """Feeds changed files to one of Halfulp's readers, or changed IR to the whole compiler. It fails at a crash."""
 
 import argparse
+import hashlib
 import itertools
 import json
 import os
@@ -94,7 +95,9 @@ def fuzz_ir(args, folder):
     ):
         generator = random.Random(f"{args.seed}-{run}")
         path, target = folder / f"{args.seed}-{run}.mlir", generator.choice(TARGETS)
-        path.write_text(mutate_ir.mutate(generator.choice(seeds), generator))
+        # Not by position, so that a new test changes few of the runs.
+        seed = min(seeds, key=lambda text: hashlib.md5(f"{path.name}{text}".encode()).digest())
+        path.write_text(mutate_ir.mutate(seed, generator))
         outcomes[outcome := compile_once(path, target)] += 1
         if outcome in ("compiled", "refused"):
             path.unlink()

@@ -1,4 +1,5 @@
 import gc
+import signal
 
 import pytest
 import torch
@@ -26,3 +27,11 @@ def one_thread():
     """The runner already has a process on each core. Tests of threading ask for more themselves."""
     torch.set_num_threads(1)
     torch.compiler.reset()
+
+
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with SIGINT ignored, which its children would inherit."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

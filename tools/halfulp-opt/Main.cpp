@@ -5,6 +5,7 @@
 #include "halfulp/Compiler/SourceText.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
 
 using namespace halfulp;
 using llvm::StringRef;
@@ -46,5 +47,7 @@ int main(int argc, char **argv) {
   if (config.shouldShowDialects() || config.shouldListPasses())
     return mlir::asMainReturnCode(
         mlir::MlirOptMain(argc, argv, input, output, registry));
+  // As in mlir-opt, a crash prints the command and the stack.
+  llvm::InitLLVM crashReport(argc, argv);
   return optimize(input, output, registry, config);
 }

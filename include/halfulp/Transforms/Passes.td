@@ -14,7 +14,7 @@ def SetTargetPass : TrainPass<"set-target"> {
     has. Run it before legalization, which reads the default autocast policy and
     the accumulator from the target.
 
-    It refuses a tensor whose static sizes multiply to more than 2^48.
+    It refuses a tensor whose nonzero static sizes multiply to more than 2^48.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "", "cpu, sm_80, sm_89 or sm_90a">,

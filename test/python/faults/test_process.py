@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -26,7 +28,7 @@ def squares(function):
     return bool((function([torch.ones(800, 800)], 2)[0] == 800).all())
 
 
-def test_ctrl_c_during_a_compilation(tmp_path):
+def test_ctrl_c_during_a_compilation(tmp_path, ctrl_c):
     stall = Stall(tmp_path / "dump")
 
     def press():
@@ -70,6 +72,20 @@ def test_parent_and_child_go_on_with_threads_after_a_fork():
             os._exit(2)
     assert squares(function)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_a_child_that_inherits_a_pool_can_load_halfulp_and_fork():
+    script = """if True:
+        import ctypes, os, signal
+        openmp = ctypes.CDLL("libgomp.so.1")
+        openmp.GOMP_parallel(ctypes.CDLL(None).getpid, None, 2, 0)
+        if not os.fork():
+            signal.alarm(60)
+            import halfulp._native
+            os.fork()
+            os._exit(0)
+        os._exit(bool(os.wait()[1]))"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 
 
 def test_threads_share_a_compiled_step():

@@ -19,7 +19,7 @@ def start(*command, **environment):
 
 
 def finish(process):
-    output, errors = process.communicate()
+    output, errors = process.communicate(timeout=300)
     return process.returncode, output, errors
 
 
@@ -50,7 +50,7 @@ def test_a_crash_leaves_a_reproducer_whose_command_runs(tmp_path):
     assert finish(start("sh", "-c", command)) == (0, "", "")
 
 
-def test_ctrl_c_keeps_the_old_output_and_leaves_nothing(tmp_path):
+def test_ctrl_c_while_compiling_is_no_crash_and_keeps_the_old_output(tmp_path, ctrl_c):
     (output := tmp_path / "step.so").write_text("old")
     assert interrupt(signal.SIGINT, tmp_path, "-o", output) == (-signal.SIGINT, "", "")
     assert output.read_text() == "old" and sorted(os.listdir(tmp_path)) == ["dump", "step.so"]
@@ -71,6 +71,14 @@ def test_a_full_disk_keeps_the_old_output(tool, failing_disk, tmp_path):
     status, _, errors = finish(start(tool, STEP, "-o", output, LD_PRELOAD=failing_disk))
     assert status == 1 and f"cannot write '{output}': No space left on device" in errors
     assert output.read_text() == "old" and os.listdir(folder) == ["output"]
+
+
+def test_a_temporary_folder_that_fills_up_is_no_fault_of_the_compiler(tmp_path):
+    """The objects are smaller than this limit, and the library larger."""
+    (source := tmp_path / "empty.mlir").write_text("func.func @main() { return }")
+    command = f"trap '' XFSZ; ulimit -f 2; halfulp-compile {source} -o /dev/null"
+    status, _, errors = finish(start("bash", "-c", command, TMPDIR=tmp_path))
+    assert status == 1 and "set TMPDIR" in errors and os.listdir(tmp_path) == ["empty.mlir"]
 
 
 def test_processes_share_a_cache(tmp_path):
