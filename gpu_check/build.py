@@ -62,9 +62,9 @@ def _trace(case: Case, inputs: Sequence[Input]) -> tuple[str, Wiring]:
     return graph.module.text, wiring
 
 
-def _compile(text: str, target: str, tunes: bool, output: Path) -> None:
-    flags = [f"--target={target}", f"--tune={str(tunes).lower()}"]
-    subprocess.run(["halfulp-compile", "-", *flags, "-o", output], input=text.encode(), check=True)
+def _compile(bundle: Bundle, name: str, size: Size, text: str, target: str) -> None:
+    command = ["halfulp-compile", "-", f"--target={target}", f"--tune={str(CASES[name].tunes).lower()}", "-o", "-"]
+    bundle.write_library(name, size, target, subprocess.check_output(command, input=text.encode()))
 
 
 def _interpret(bundle: Bundle, name: str, text: str, target: str) -> None:
@@ -91,8 +91,7 @@ def build(folder: Path, libraries: Path, names: Sequence[str], targets: Sequence
                 text, wiring = _trace(CASES[name], sizes[size])
                 bundle.write_wiring(name, size, wiring)
                 for target in targets:
-                    output = bundle.get_library(name, size, target)
-                    jobs.append(pool.submit(_compile, text, target, CASES[name].tunes, output))
+                    jobs.append(pool.submit(_compile, bundle, name, size, text, target))
                     if size == "compared":
                         jobs.append(pool.submit(_interpret, bundle, name, text, target))
         for job in jobs:

@@ -1,5 +1,6 @@
 """The folder that goes to the machine with the GPU."""
 
+import gzip
 import hashlib
 import json
 from dataclasses import asdict
@@ -20,8 +21,14 @@ class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def get_library(self, case: str, size: Size, target: str) -> Path:
-        return self.folder / "cases" / case / f"{size}-{target}.so"
+    def _get_library(self, case: str, size: Size, target: str) -> Path:
+        return self.folder / "cases" / case / f"{size}-{target}.so.gz"
+
+    def write_library(self, case: str, size: Size, target: str, library: bytes) -> None:
+        self._get_library(case, size, target).write_bytes(gzip.compress(library, compresslevel=1))
+
+    def read_library(self, case: str, size: Size, target: str) -> bytes:
+        return gzip.decompress(self._get_library(case, size, target).read_bytes())
 
     def write_wiring(self, case: str, size: Size, wiring: Wiring) -> None:
         self._get_json(case, size).parent.mkdir(parents=True, exist_ok=True)

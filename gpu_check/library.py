@@ -1,6 +1,7 @@
 """Runs a compiled library on PyTorch's tensors through halfulp-c/Runtime.h, whose types these repeat."""
 
 import ctypes
+import tempfile
 from ctypes import POINTER, byref, c_bool, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, ClassVar
@@ -110,9 +111,11 @@ class Runtime:
 class Library:
     """A `Program` for tensors on `device`. Those on the CPU go to the simulator."""
 
-    def __init__(self, runtime: Runtime, path: Path, device: torch.device) -> None:
+    def __init__(self, runtime: Runtime, library: bytes, device: torch.device) -> None:
         self.runtime, self.device, self.handle = runtime, device, c_void_p()
-        runtime.check(runtime.api.halfulpProgramLoad(bytes(path), device.type == "cpu", byref(self.handle)))
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, "library.so")).write_bytes(library)
+            runtime.check(runtime.api.halfulpProgramLoad(bytes(path), device.type == "cpu", byref(self.handle)))
         self.functions: dict[str, tuple[int, _Function]] = {}
         while function := runtime.api.halfulpProgramGetFunction(self.handle, len(self.functions)):
             self.functions[function.contents.name.decode()] = len(self.functions), function.contents

@@ -30,7 +30,7 @@ class Checker:
 
     def load(self, name: str, size: Size) -> Step:
         case = CASES[name]
-        library = Library(self.runtime, self.bundle.get_library(name, size, self.target), self.device)
+        library = Library(self.runtime, self.bundle.read_library(name, size, self.target), self.device)
         inputs = make_inputs(case.timed if size == "timed" else case.compared, self.device, case.scattered)
         return Step(library, self.bundle.read_wiring(name, size), inputs)
 
