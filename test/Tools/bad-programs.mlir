@@ -10,6 +10,8 @@
 // TYPE: memref.mlir:1:1: 'arg0' of the public function 'main' has the type 'memref<2xf32>'; a caller can pass
 // RUN: not halfulp-run names.mlir 2>&1 | FileCheck %s --check-prefix=NAMES
 // NAMES: names.mlir:1:1: 'arg1' of the public function 'main' is not the only one of that name
+// RUN: not halfulp-run dimension.mlir 2>&1 | FileCheck %s --check-prefix=DIMENSION
+// DIMENSION: error: dimension.mlir:5:{{.*}} 'tensor.dim' op needs a constant dimension of its tensor
 
 // A byte-order mark, CRLF and UTF-16 are fine.
 // RUN: printf '\xef\xbb\xbffunc.func @f() {\r\n  return // done\r\n}\r\n' > windows.mlir
@@ -34,4 +36,15 @@ func.func @main(%a: memref<2xf32>) {
 //--- names.mlir
 func.func @main(%a: f32 {halfulp.name = "arg1"}, %b: f32) {
   return
+}
+//--- dimension.mlir
+func.func @main(%x: tensor<?xf32>) -> tensor<?xf32> {
+  train.backward @backward of(%x : tensor<?xf32>) {
+  ^bb0(%dy: tensor<?xf32>):
+    %absent = arith.constant 2 : index
+    %size = tensor.dim %x, %absent : tensor<?xf32>
+    %iota = train.iota sizes(%size) : tensor<?xi64>
+    train.yield %iota : tensor<?xi64>
+  }
+  return %x : tensor<?xf32>
 }

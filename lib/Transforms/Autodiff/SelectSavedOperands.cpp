@@ -23,9 +23,12 @@ using namespace halfulp::train;
 static void resolveDim(tensor::DimOp dim, ShapeResolver &shapes) {
   if (!isa<RankedTensorType>(dim.getSource().getType()))
     return;
+  Extent extent = shapes.extentOf(dim);
+  if (extent.getValue() == dim)
+    return;
   OpBuilder builder(dim);
   dim.replaceAllUsesWith(
-      ShapeResolver::materialize(builder, dim.getLoc(), shapes.extentOf(dim)));
+      ShapeResolver::materialize(builder, dim.getLoc(), extent));
 }
 
 static LogicalResult resolveSizes(Block &forward, ShapeResolver &shapes) {
