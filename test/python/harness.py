@@ -1,6 +1,8 @@
 """What the tests of the PyTorch backend share."""
 
 import contextlib
+import re
+from pathlib import Path
 
 import torch
 
@@ -132,3 +134,7 @@ def relative_error(actual, exact):
     """Of two lists of tensors, each taken as one vector."""
     difference = sum((first.double() - second).square().sum() for first, second in zip(actual, exact, strict=True))
     return (difference / sum(each.square().sum() for each in exact)).sqrt().item()
+
+
+def resident_mib():
+    return int(re.findall(r"VmRSS:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024

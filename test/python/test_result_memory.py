@@ -1,19 +1,13 @@
 """Large results on the CPU come from a pool, which keeps their memory for later calls."""
 
 import os
-import re
-from pathlib import Path
 
 import halfulp
 import pytest
 import torch
-from harness import through_halfulp
+from harness import resident_mib, through_halfulp
 
 MIB = 1 << 20
-
-
-def resident_mib():
-    return int(re.findall(r"VmRSS:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def filler():

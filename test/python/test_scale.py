@@ -5,8 +5,7 @@ import os
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import BF16, autocast, normal, through_halfulp
-from test_result_memory import resident_mib
+from harness import BF16, autocast, normal, resident_mib, through_halfulp
 
 ROWS, COLUMNS = 2**21 + 3, 2**10
 

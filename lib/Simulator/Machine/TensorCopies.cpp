@@ -3,7 +3,6 @@
 #include "TensorMap.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace halfulp::simulator {
 
@@ -147,7 +146,7 @@ static bool areOperandsUniform(Warp &warp, const Instruction &instruction,
                                LaneMask lanes) {
   bool areUniform = true;
   for (const Operand &operand : instruction.operands) {
-    uint64_t first = warp.registers.getBits(operand, std::countr_zero(lanes));
+    uint64_t first = warp.registers.getBits(operand, getFirstLane(lanes));
     forEachLane(lanes, [&](int lane) {
       areUniform &= warp.registers.getBits(operand, lane) == first;
     });
@@ -162,7 +161,7 @@ void TensorStores::start(Warp &warp, const Instruction &instruction,
   bool isOneCopy = areOperandsUniform(warp, instruction, lanes);
   Counters repeats;
   forEachLane(lanes, [&](int lane) {
-    bool isRepeat = isOneCopy && lane != std::countr_zero(lanes);
+    bool isRepeat = isOneCopy && lane != getFirstLane(lanes);
     start(warp, instruction, lane,
           isRepeat ? repeats : warp.block.getCounters(instruction));
   });
