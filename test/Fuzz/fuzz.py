@@ -3,11 +3,9 @@
 import argparse
 import hashlib
 import itertools
-import json
 import os
 import random
 import re
-import struct
 import subprocess
 import sys
 import time
@@ -15,49 +13,10 @@ from collections import Counter
 from pathlib import Path
 
 import mutate_ir
+from seeds import READERS
 
-STORED = Path(__file__).parents[1] / "Stored" / "Inputs"
 TARGETS = ["cpu", "cpu", "sm_80", "sm_90a"]
 TIMEOUT = 60
-
-
-def npy_seeds():
-    empty = (1, "<f2", True, (3037000499, 1, 3037000499, 0))
-    for version, descr, order, shape in [
-        empty,
-        (1, "<f4", False, (2, 3)),
-        (2, ">i8", True, (3, 1)),
-        (3, "|b1", False, (24,)),
-    ]:
-        header = repr({"descr": descr, "fortran_order": order, "shape": shape}).encode()
-        length = struct.pack("<H" if version == 1 else "<I", len(header))
-        yield b"\x93NUMPY" + bytes([version, 0]) + length + header + bytes(range(24 * all(shape)))
-
-
-def safetensors_seeds():
-    entries = {
-        "__metadata__": {"format": "pt"},
-        "a": {"dtype": "BF16", "shape": [2, 3], "data_offsets": [0, 12]},
-        "b": {"dtype": "F8_E4M3", "shape": [], "data_offsets": [12, 13]},
-        "c": {"dtype": "I64", "shape": [0, 2**59], "data_offsets": [13, 13]},
-    }
-    header = json.dumps(entries).encode()
-    yield struct.pack("<Q", len(header)) + header + bytes(range(13))
-
-
-def library_seeds():
-    return (path.read_bytes() for path in sorted(STORED.glob("*.so")))
-
-
-def ptx_seeds():
-    """A module for each kernel."""
-    for library in library_seeds():
-        if ptx := re.search(rb"\.version [^\0]*", library):
-            start, *kernels = ptx[0].split(b".visible .entry")
-            yield from (start + b".visible .entry" + kernel for kernel in kernels)
-
-
-READERS = {"npy": npy_seeds, "safetensors": safetensors_seeds, "library": library_seeds, "ptx": ptx_seeds}
 
 
 def fuzz_reader(args, folder):
