@@ -150,7 +150,8 @@ DenseMap<Value, std::string> train::placeCopies(func::FuncOp function) {
       continue;
     }
     Value input = getOriginal(operands);
-    reasons[input] = reasons[skipViewsAndCasts(input)] = reason;
+    for (Value saved : {input, skipViewsAndCasts(input)})
+      reasons[saved] = reason;
   }
   return reasons;
 }
