@@ -4,9 +4,9 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
-static std::pair<Value, Value> getOrigins(LayerOpInterface layer) {
-  return {Origin(layer.getInput().get()).tensor,
-          Origin(layer.getWeight().get()).tensor};
+static std::pair<Value, Value> getFactors(LayerOpInterface layer) {
+  return {Provenance(layer.getInput().get()).tensor,
+          Provenance(layer.getWeight().get()).tensor};
 }
 
 ForwardLayers::ForwardLayers(Operation *root) {
@@ -16,7 +16,7 @@ ForwardLayers::ForwardLayers(Operation *root) {
       addProduct(product);
     else if (auto layer = dyn_cast<LayerOpInterface>(op);
              layer && !layer.isBackward())
-      recipes[getOrigins(layer)] = {};
+      recipes[getFactors(layer)] = {};
   });
 }
 
@@ -25,39 +25,39 @@ void ForwardLayers::addProduct(QuantizedMatmulOp product) {
     auto maker = data.getDefiningOp<QuantizeOp>();
     if (!maker)
       return data;
-    Origin origin(maker.getInput());
-    quantized[origin.tensor].push_back({isWeight, origin.narrowest});
-    return origin.tensor;
+    Provenance source(maker.getInput());
+    quantized[source.tensor].push_back({isWeight, source.narrowest});
+    return source.tensor;
   };
   Value x = add(product.getLhs()[0], false), w = add(product.getRhs()[0], true);
   recipes.try_emplace({x, w}, product.getRecipeAttr());
 }
 
 bool ForwardLayers::isDequantizedCopy(Value value) const {
-  Value origin = Origin(value).tensor;
-  auto decoded = origin.getDefiningOp<DequantizeOp>();
+  Value source = Provenance(value).tensor;
+  auto decoded = source.getDefiningOp<DequantizeOp>();
   // A program may round a tensor that way itself, and give that to a layer.
-  if (!decoded || quantized.contains(origin))
+  if (!decoded || quantized.contains(source))
     return false;
   auto maker = followSaved(decoded.getCopy()[0]).getDefiningOp<QuantizeOp>();
-  return maker && quantized.contains(Origin(maker.getInput()).tensor);
+  return maker && quantized.contains(Provenance(maker.getInput()).tensor);
 }
 
 bool ForwardLayers::isOnly(bool weight, Value value) const {
-  auto uses = quantized.find(Origin(value).tensor);
+  auto uses = quantized.find(Provenance(value).tensor);
   return uses != quantized.end() && llvm::all_of(uses->second, [&](Use use) {
            return use.isWeight == weight;
          });
 }
 
 bool ForwardLayers::isRoundedOtherwise(Value value) const {
-  Origin origin(value);
-  auto uses = quantized.find(origin.tensor);
+  Provenance source(value);
+  auto uses = quantized.find(source.tensor);
   return uses != quantized.end() && llvm::none_of(uses->second, [&](Use use) {
-           return use.narrowest == origin.narrowest;
+           return use.narrowest == source.narrowest;
          });
 }
 
 RecipeAttr ForwardLayers::findRecipe(LayerOpInterface backward) const {
-  return recipes.lookup(getOrigins(backward));
+  return recipes.lookup(getFactors(backward));
 }

@@ -9,8 +9,8 @@
 
 namespace halfulp::train {
 
-/// Tensors are compared by their `Origin`, so one that backward recomputes is
-/// not known, and passes every test.
+/// Tensors are compared by their `Provenance`, so one that backward recomputes
+/// is not known, and passes every test.
 class ForwardLayers {
 public:
   explicit ForwardLayers(mlir::Operation *root);

@@ -86,7 +86,7 @@ Value train::skipViewsAndCasts(Value value) {
   return value;
 }
 
-Origin::Origin(Value value) : narrowest(getElementTypeOrSelf(value)) {
+Provenance::Provenance(Value value) : narrowest(getElementTypeOrSelf(value)) {
   // Saved arguments that name each other must not be followed for ever.
   bool hasLeftBackward = false;
   while (value) {

@@ -30,8 +30,8 @@ inline DequantizeOp findDequantize(mlir::Value value) {
 }
 
 /// What a value is a view or a cast of, in its own function or the forward one.
-struct Origin {
-  explicit Origin(mlir::Value value);
+struct Provenance {
+  explicit Provenance(mlir::Value value);
 
   mlir::Value tensor;
   /// The narrowest element type on the way from `tensor`.
