@@ -35,11 +35,6 @@ SmallVector<OpFoldResult> getMixedSizes(Builder &builder,
   });
 }
 
-RankedTensorType getTensorType(ArrayRef<Extent> shape, Type element) {
-  return RankedTensorType::get(
-      llvm::map_to_vector(shape, std::mem_fn(&Extent::getConstant)), element);
-}
-
 Scalar combine(ordered::Combiner combiner, Scalar lhs, Scalar rhs) {
   ImplicitLocOpBuilder &builder = lhs.getBuilder();
   return {builder, ordered::combine(builder, builder.getLoc(), combiner,

@@ -160,10 +160,6 @@ Scalar linearize(TensorBuilder &builder, llvm::ArrayRef<Scalar> coordinates,
 llvm::SmallVector<mlir::OpFoldResult>
 getMixedSizes(mlir::Builder &builder, llvm::ArrayRef<Extent> extents);
 
-/// The type of a tensor of `shape`.
-mlir::RankedTensorType getTensorType(llvm::ArrayRef<Extent> shape,
-                                     mlir::Type element);
-
 } // namespace halfulp::conversion
 
 #endif // HALFULP_LIB_CONVERSION_TENSORBUILDER_H

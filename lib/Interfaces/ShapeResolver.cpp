@@ -7,6 +7,11 @@
 using namespace mlir;
 using namespace halfulp;
 
+RankedTensorType halfulp::getTensorType(ArrayRef<Extent> shape, Type element) {
+  return RankedTensorType::get(
+      llvm::map_to_vector(shape, std::mem_fn(&Extent::getConstant)), element);
+}
+
 LogicalResult ShapeResolver::resolve(Operation *op) {
   builder.setInsertionPoint(op);
   FailureOr<SmallVector<Shape>> results = infer(op);
@@ -19,6 +24,14 @@ LogicalResult ShapeResolver::resolve(Operation *op) {
 
 void ShapeResolver::record(Value value, Shape shape) {
   shapes[value] = std::move(shape);
+}
+
+void ShapeResolver::bypass(tensor::DimOp dim) {
+  Extent extent = extentOf(dim);
+  if (extent.getValue() == dim)
+    return;
+  OpBuilder at(dim);
+  dim.replaceAllUsesWith(materialize(at, dim.getLoc(), extent));
 }
 
 Shape ShapeResolver::shapeOf(Value value) {
@@ -59,6 +72,17 @@ Value ShapeResolver::materialize(OpBuilder &at, Location location,
   if (extent.isConstant())
     return arith::ConstantIndexOp::create(at, location, extent.getConstant());
   return extent.getValue();
+}
+
+SmallVector<Value> ShapeResolver::materializeDynamic(OpBuilder &at,
+                                                     Location location,
+                                                     RankedTensorType type,
+                                                     ArrayRef<Extent> shape) {
+  SmallVector<Value> sizes;
+  for (auto [size, extent] : llvm::zip_equal(type.getShape(), shape))
+    if (ShapedType::isDynamic(size))
+      sizes.push_back(materialize(at, location, extent));
+  return sizes;
 }
 
 Extent ShapeResolver::getRepresentative(Extent extent) const {

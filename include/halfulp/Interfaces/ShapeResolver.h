@@ -8,7 +8,15 @@
 
 #include <map>
 
+namespace mlir::tensor {
+class DimOp;
+} // namespace mlir::tensor
+
 namespace halfulp {
+
+/// The type of a tensor of `shape`.
+mlir::RankedTensorType getTensorType(llvm::ArrayRef<Extent> shape,
+                                     mlir::Type element);
 
 /// Gives the sizes of a block's tensors in terms of its arguments' sizes, so
 /// that no tensor has to exist for its size to be known. Sizes that an op
@@ -26,6 +34,9 @@ public:
   llvm::LogicalResult resolve(mlir::Operation *op);
   /// Says that `value` has `shape`.
   void record(mlir::Value value, Shape shape);
+  /// Gives the users of `dim` the size in terms of the block's arguments, if
+  /// that is known, so that its tensor need not exist.
+  void bypass(mlir::tensor::DimOp dim);
 
   Shape shapeOf(mlir::Value value) override;
   Extent extentOf(mlir::Value index) override;
@@ -33,6 +44,10 @@ public:
   /// `extent` as an `index` value, made by `at` if it is a constant.
   static mlir::Value materialize(mlir::OpBuilder &at, mlir::Location location,
                                  Extent extent);
+  /// The same for each extent of `shape` whose dimension is dynamic in `type`.
+  static llvm::SmallVector<mlir::Value>
+  materializeDynamic(mlir::OpBuilder &at, mlir::Location location,
+                     mlir::RankedTensorType type, llvm::ArrayRef<Extent> shape);
 
 private:
   Extent compute(Arithmetic kind, Extent lhs, Extent rhs) override;
@@ -45,11 +60,13 @@ private:
   mlir::OpBuilder builder;
   Checks checks;
   llvm::DenseMap<mlir::Value, Shape> shapes;
+  /// For a size that a rule required to equal another, that other.
   llvm::DenseMap<mlir::Value, Extent> equals;
   /// A `DenseMap` would reserve some of the keys.
   std::map<int64_t, mlir::Value> constants;
   llvm::DenseMap<std::tuple<Arithmetic, mlir::Value, mlir::Value>, mlir::Value>
       computed;
+  /// The pairs whose order has been asserted.
   llvm::DenseSet<std::pair<mlir::Value, mlir::Value>> ordered;
 };
 

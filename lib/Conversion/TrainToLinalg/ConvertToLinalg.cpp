@@ -78,24 +78,13 @@ static void lower(Operation *op, const Lowering &lowering,
   }
 }
 
-/// Answers `dim` from the sizes of the block's arguments, so that its tensor
-/// need not exist.
-static void resolve(tensor::DimOp dim, ShapeResolver &shapes) {
-  Extent extent = shapes.extentOf(dim);
-  if (extent.getValue() == dim)
-    return;
-  OpBuilder builder(dim);
-  dim.replaceAllUsesWith(
-      ShapeResolver::materialize(builder, dim.getLoc(), extent));
-}
-
 static LogicalResult lowerBlock(Block &block, const Lowerings &lowerings,
                                 MLIRContext *context) {
   ShapeResolver shapes(context, ShapeResolver::Checks::Emit);
   SmallVector<Operation *> lowered;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
     if (auto dim = dyn_cast<tensor::DimOp>(op))
-      resolve(dim, shapes);
+      shapes.bypass(dim);
     const Lowering *lowering = lowerings.lookup(op);
     if (!lowering)
       continue;

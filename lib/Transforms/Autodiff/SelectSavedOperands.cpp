@@ -19,23 +19,11 @@ using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
 
-/// Replaces a `tensor.dim` by a size that needs no intermediate tensor.
-static void resolveDim(tensor::DimOp dim, ShapeResolver &shapes) {
-  if (!isa<RankedTensorType>(dim.getSource().getType()))
-    return;
-  Extent extent = shapes.extentOf(dim);
-  if (extent.getValue() == dim)
-    return;
-  OpBuilder builder(dim);
-  dim.replaceAllUsesWith(
-      ShapeResolver::materialize(builder, dim.getLoc(), extent));
-}
-
 static LogicalResult resolveSizes(Block &forward, ShapeResolver &shapes) {
   // The resolver adds ops of its own on the way.
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(forward))) {
     if (auto dim = dyn_cast<tensor::DimOp>(op))
-      resolveDim(dim, shapes);
+      shapes.bypass(dim);
     else if (isa<ShapeRuleOpInterface>(op) && failed(shapes.resolve(op)))
       return failure();
   }
@@ -50,7 +38,7 @@ static void dropNeedlessReads(Block &body, ShapeResolver &shapes) {
        llvm::to_vector(llvm::make_pointer_range(llvm::reverse(body)))) {
     if (auto dim = dyn_cast<tensor::DimOp>(op);
         dim && isForward(dim.getSource()))
-      resolveDim(dim, shapes);
+      shapes.bypass(dim);
     if (isOpTriviallyDead(op)) {
       op->erase();
       continue;
@@ -67,12 +55,8 @@ static void dropNeedlessReads(Block &body, ShapeResolver &shapes) {
                    backward.readsElements(result, operand);
           }))
         continue;
-      SmallVector<Value> sizes;
-      for (auto [size, extent] :
-           llvm::zip_equal(type.getShape(), shapes.shapeOf(operand.get())))
-        if (ShapedType::isDynamic(size))
-          sizes.push_back(
-              ShapeResolver::materialize(builder, op->getLoc(), extent));
+      SmallVector<Value> sizes = ShapeResolver::materializeDynamic(
+          builder, op->getLoc(), type, shapes.shapeOf(operand.get()));
       operand.set(tensor::EmptyOp::create(builder, op->getLoc(), type, sizes));
     }
   }

@@ -14,11 +14,6 @@ static int64_t getRank(Value tensor) {
   return cast<ShapedType>(tensor.getType()).getRank();
 }
 
-RankedTensorType train::getTensorType(ArrayRef<Extent> shape, Type element) {
-  return RankedTensorType::get(
-      llvm::map_to_vector(shape, std::mem_fn(&Extent::getConstant)), element);
-}
-
 LayerViews::LayerViews(LayerOpInterface layer)
     : ImplicitLocOpBuilder(layer.getLoc(), layer),
       shapes(layer.getContext(), ShapeResolver::Checks::Omit), layer(layer) {}
@@ -44,11 +39,9 @@ Value LayerViews::resize(Value tensor, ArrayRef<Extent> shape,
   if (type == tensor.getType() && llvm::equal(shape, shapes.shapeOf(tensor),
                                               std::mem_fn(&Extent::isSameAs)))
     return tensor;
-  SmallVector<Value> sizes;
-  for (auto [size, extent] : llvm::zip_equal(type.getShape(), shape))
-    if (ShapedType::isDynamic(size))
-      sizes.push_back(ShapeResolver::materialize(*this, getLoc(), extent));
-  Value resized = Op::create(*this, type, tensor, sizes);
+  Value resized = Op::create(
+      *this, type, tensor,
+      ShapeResolver::materializeDynamic(*this, getLoc(), type, shape));
   shapes.record(resized, Shape(shape));
   return resized;
 }

@@ -54,10 +54,6 @@ private:
   std::optional<Shape> batch;
 };
 
-/// The type of a tensor of `shape`.
-mlir::RankedTensorType getTensorType(llvm::ArrayRef<Extent> shape,
-                                     mlir::Type element);
-
 } // namespace halfulp::train
 
 #endif // HALFULP_LIB_TRANSFORMS_RECIPES_LAYERVIEWS_H
