@@ -7,6 +7,7 @@ halfulp_library(HalfulpTransforms
   Autodiff/MinimumCut.cpp
   Autodiff/SavePlan.cpp
   Autodiff/SelectSavedOperands.cpp
+  CallExpansion.cpp
   InlineCalls.cpp
   Linalg/AuditPrecision.cpp
   Linalg/NarrowSums.cpp
@@ -39,5 +40,6 @@ halfulp_library(HalfulpTransforms
   Retyper.cpp
   Rules.cpp
   SetTarget.cpp
+  Stages.cpp
   LINK HalfulpTrainDialect)
 target_include_directories(HalfulpTransforms PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

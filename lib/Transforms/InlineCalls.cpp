@@ -1,7 +1,8 @@
 #include "InlineCalls.h"
 
+#include "CallExpansion.h"
 #include "Rules.h"
-#include "halfulp/Support/Nesting.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -29,62 +30,6 @@ static void replaceByBody(func::CallOp call, Block &body) {
 }
 
 namespace {
-/// Refuses calls that would take too much stack or memory to inline, before any
-/// is inlined.
-class Expansion {
-public:
-  LogicalResult check(func::FuncOp function) { return measure(function, 0); }
-
-private:
-  static constexpr int64_t kMaxOps = 1'000'000;
-  struct Size {
-    int64_t ops = 0, depth = 0;
-  };
-
-  FailureOr<Size> measure(func::FuncOp function, int64_t callers) {
-    // A recursive call counts nothing, and is refused later.
-    if (auto [known, isNew] = sizes.try_emplace(function); !isNew)
-      return known->second;
-    Size size;
-    WalkResult walk = function.walk([&](Operation *op) -> WalkResult {
-      ++size.ops;
-      auto call = dyn_cast<func::CallOp>(op);
-      return call ? add(call, callers, size) : success();
-    });
-    if (walk.wasInterrupted())
-      return failure();
-    return sizes[function] = size;
-  }
-
-  LogicalResult add(func::CallOp call, int64_t callers, Size &size) {
-    // Once inlined, the callee's regions lie within those around the call.
-    int64_t levels = 1;
-    for (Operation *op = call->getParentOp(); !isa<func::FuncOp>(op);
-         op = op->getParentOp())
-      ++levels;
-    FailureOr<Size> callee = Size{0, kMaxNesting};
-    if (callers < kMaxNesting)
-      callee = measure(symbols.lookupNearestSymbolFrom<func::FuncOp>(
-                           call, call.getCalleeAttr()),
-                       callers + levels);
-    if (failed(callee))
-      return failure();
-    size = {size.ops + callee->ops,
-            std::max(size.depth, callee->depth + levels)};
-    if (size.depth > kMaxNesting)
-      return call.emitError("calls and the regions around them nest more than ")
-             << kMaxNesting << " deep";
-    if (size.ops > kMaxOps)
-      return call.emitError(
-                 "with this call inlined, its function has more than ")
-             << kMaxOps << " ops";
-    return success();
-  }
-
-  SymbolTableCollection symbols;
-  DenseMap<func::FuncOp, Size> sizes;
-};
-
 class Inliner {
 public:
   /// Inlines the calls in `function`, after those in its callees.
@@ -133,17 +78,37 @@ private:
 };
 } // namespace
 
-LogicalResult train::inlineCalls(ModuleOp module) {
-  Expansion expansion;
+static LogicalResult flattenFunctions(ModuleOp module) {
   Inliner inliner;
-  if (failed(forEachFunction(
-          module,
-          [&](func::FuncOp function) { return expansion.check(function); })) ||
+  if (failed(checkCallExpansion(module)) ||
       failed(forEachFunction(module, [&](func::FuncOp function) {
         return inliner.flatten(function);
       })))
     return failure();
   inliner.eraseUnusedCallees();
+  return success();
+}
+
+/// Reports a train op that is outside a function or under control flow. The
+/// passes follow values through one block, and the dialect's own regions.
+static LogicalResult checkStraightLine(Operation *op) {
+  if (!followsRules(op))
+    return success();
+  Operation *parent = op->getParentOp();
+  if (holdsStraightLine(parent) && op->getParentRegion()->hasOneBlock())
+    return success();
+  if (isa<ModuleOp>(parent))
+    return op->emitOpError("must be in a function");
+  return op->emitOpError("is under control flow in '")
+         << parent->getName()
+         << "', which is not supported; unroll a loop, and choose between "
+            "tensors with train.select";
+}
+
+LogicalResult train::inlineCalls(ModuleOp module) {
+  // Several passes start here, and after the first there is seldom a call.
+  if (holdsAny<func::CallOp>(module) && failed(flattenFunctions(module)))
+    return failure();
   WalkResult walk = module.walk<WalkOrder::PreOrder>(
       [](Operation *op) { return WalkResult(checkStraightLine(op)); });
   return failure(walk.wasInterrupted());

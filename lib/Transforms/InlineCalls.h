@@ -3,7 +3,7 @@
 #ifndef HALFULP_LIB_TRANSFORMS_INLINECALLS_H
 #define HALFULP_LIB_TRANSFORMS_INLINECALLS_H
 
-#include "mlir/IR/BuiltinOps.h"
+#include "Stages.h"
 
 namespace halfulp::train {
 
@@ -15,11 +15,7 @@ llvm::LogicalResult inlineCalls(mlir::ModuleOp module);
 /// copy.
 template <typename... Ops>
 llvm::LogicalResult inlineCallsFor(mlir::ModuleOp module) {
-  mlir::WalkResult search = module.walk([](mlir::Operation *op) {
-    return mlir::isa<Ops...>(op) ? mlir::WalkResult::interrupt()
-                                 : mlir::WalkResult::advance();
-  });
-  return search.wasInterrupted() ? inlineCalls(module) : llvm::success();
+  return holdsAny<Ops...>(module) ? inlineCalls(module) : llvm::success();
 }
 
 } // namespace halfulp::train

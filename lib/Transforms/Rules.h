@@ -4,14 +4,8 @@
 #define HALFULP_LIB_TRANSFORMS_RULES_H
 
 #include "halfulp/Dialect/Train/Precision.h"
-#include "mlir/IR/BuiltinOps.h"
 
 namespace halfulp::train {
-
-/// Runs `transform` on each function that has a body, up to a failure.
-llvm::LogicalResult forEachFunction(
-    mlir::ModuleOp module,
-    llvm::function_ref<llvm::LogicalResult(mlir::func::FuncOp)> transform);
 
 /// Whether `op` is of the train dialect, or takes part in legalization as those
 /// do, by an interface. Any other op keeps the types that it is written with.
@@ -19,18 +13,6 @@ bool followsRules(mlir::Operation *op);
 
 /// Whether the body of `op` runs once, as its parent's does.
 bool holdsStraightLine(mlir::Operation *op);
-
-/// Reports a train op that is outside a function or under control flow. The
-/// passes follow values through one block, and the dialect's own regions.
-llvm::LogicalResult checkStraightLine(mlir::Operation *op);
-
-/// The kinds of op that legalization removes, in the order in which it does.
-enum class Stage { Autocast, Gradient, Downcasts, Backward };
-
-/// Reports `op` if it should be gone by the end of `stage`.
-llvm::LogicalResult checkLowered(mlir::Operation *op, Stage stage);
-/// The same for all ops in `module`, up to the first failure.
-llvm::LogicalResult requireStage(mlir::ModuleOp module, Stage stage);
 
 /// The value whose gradient `result` is or contributes to, or null if there is
 /// none. The casts of autocast make no value of their own (N8).

@@ -2,7 +2,7 @@
 #include "Autocast/Scope.h"
 #include "InlineCalls.h"
 #include "Retyper.h"
-#include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 
 namespace halfulp::train {

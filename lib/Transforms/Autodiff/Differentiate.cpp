@@ -1,5 +1,6 @@
 #include "InlineCalls.h"
-#include "Rules.h"
+#include "Stages.h"
+#include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Dialect/Train/Shape.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

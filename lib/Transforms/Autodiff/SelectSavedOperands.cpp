@@ -3,6 +3,7 @@
 #include "Recipes/SaveCopies.h"
 #include "Report/Origin.h"
 #include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Support/DeadOps.h"
 #include "halfulp/Support/Names.h"
 #include "halfulp/Transforms/Passes.h"

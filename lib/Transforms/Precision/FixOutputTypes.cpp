@@ -1,6 +1,7 @@
 #include "InlineCalls.h"
 #include "Retyper.h"
 #include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 
 namespace halfulp::train {

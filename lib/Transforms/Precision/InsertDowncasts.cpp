@@ -1,4 +1,5 @@
 #include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Dominance.h"

@@ -1,6 +1,7 @@
 #include "Linalg/NarrowSums.h"
 #include "Report/Origin.h"
 #include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 

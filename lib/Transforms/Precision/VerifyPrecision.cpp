@@ -1,6 +1,7 @@
 #include "Linalg/NarrowSums.h"
 #include "Recipes/VerifyCopies.h"
 #include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 
 namespace halfulp::train {

@@ -1,5 +1,5 @@
 #include "Probes/Probes.h"
-#include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -3,6 +3,7 @@
 #include "Recipes/Provenance.h"
 #include "Recipes/Table.h"
 #include "Rules.h"
+#include "Stages.h"
 #include "halfulp/Dialect/Train/Elementwise.h"
 #include "halfulp/Support/DeadOps.h"
 #include "halfulp/Transforms/Passes.h"
