@@ -6,6 +6,7 @@ halfulp_library(HalfulpTransforms
   Autodiff/Differentiate.cpp
   Autodiff/MinimumCut.cpp
   Autodiff/SavePlan.cpp
+  Autodiff/Saved.cpp
   Autodiff/SelectSavedOperands.cpp
   CallExpansion.cpp
   InlineCalls.cpp

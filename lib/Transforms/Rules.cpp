@@ -2,6 +2,7 @@
 
 #include "Report/Origin.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -17,15 +18,32 @@ bool train::holdsStraightLine(Operation *op) {
   return isa<func::FuncOp, AutocastOp, BackwardOp, CustomGradientOp>(op);
 }
 
+InFlightDiagnostic train::emitViolation(Operation *op) {
+  return emitError(op->getLoc()) << "'" << op->getName() << "' ";
+}
+
+bool train::isRead(OpOperand &use) {
+  auto backward = dyn_cast<BackwardOpInterface>(use.getOwner());
+  if (!backward)
+    return !isa<tensor::DimOp>(use.getOwner());
+  return llvm::any_of(backward->getResults(), [&](OpResult result) {
+    return !result.use_empty() && backward.readsElements(result, use);
+  });
+}
+
+Value train::skipAutocast(Value value) {
+  while (auto conversion = value.getDefiningOp<AutocastOperandOp>())
+    value = conversion.getInput();
+  return value;
+}
+
 Value train::getDifferentiatedValue(OpResult result) {
   auto backward = dyn_cast<BackwardOpInterface>(result.getOwner());
   Value value = backward ? backward.getPrimal(result) : Value();
   // These name the value whose gradient is meant, whatever made it.
   if (!value || backward->hasTrait<RoundsExplicitly>())
     return value;
-  while (auto conversion = value.getDefiningOp<AutocastOperandOp>())
-    value = conversion.getInput();
-  return value;
+  return skipAutocast(value);
 }
 
 static bool isAddedUp(OpOperand &use) {

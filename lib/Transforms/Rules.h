@@ -14,6 +14,16 @@ bool followsRules(mlir::Operation *op);
 /// Whether the body of `op` runs once, as its parent's does.
 bool holdsStraightLine(mlir::Operation *op);
 
+/// Starts an error that names `op`, for a rule that it breaks.
+mlir::InFlightDiagnostic emitViolation(mlir::Operation *op);
+
+/// Whether the elements of `use` matter to a result that is used, and not just
+/// its shape and its type (N9).
+bool isRead(mlir::OpOperand &use);
+
+/// `value` before the casts of autocast.
+mlir::Value skipAutocast(mlir::Value value);
+
 /// The value whose gradient `result` is or contributes to, or null if there is
 /// none. The casts of autocast make no value of their own (N8).
 mlir::Value getDifferentiatedValue(mlir::OpResult result);

@@ -2,6 +2,7 @@
 
 #include "Autodiff/Checkpoints.h"
 #include "Autodiff/MinimumCut.h"
+#include "Autodiff/Saved.h"
 #include "halfulp/Support/ByteWidth.h"
 #include "mlir/Interfaces/InferIntRangeInterface.h"
 #include "mlir/Transforms/RegionUtils.h"

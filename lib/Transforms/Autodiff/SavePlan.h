@@ -8,10 +8,6 @@
 
 namespace halfulp::train {
 
-/// The reason for saving a value that the forward function returns anyway.
-inline constexpr llvm::StringLiteral kOwnResultReason =
-    "a result, which exists anyway";
-
 /// The values to save for `backward`, in program order, each with its reason.
 /// Whatever else it reads of its function can be made again from these, by the
 /// ops that made it. `shapes` must have resolved the function's ops. `reasons`

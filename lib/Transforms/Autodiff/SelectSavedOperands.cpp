@@ -44,17 +44,12 @@ static void dropNeedlessReads(Block &body, ShapeResolver &shapes) {
       op->erase();
       continue;
     }
-    auto backward = dyn_cast<BackwardOpInterface>(op);
-    if (!backward)
+    if (!isa<BackwardOpInterface>(op))
       continue;
     OpBuilder builder(op);
     for (OpOperand &operand : op->getOpOperands()) {
       auto type = dyn_cast<RankedTensorType>(operand.get().getType());
-      if (!type || !isForward(operand.get()) ||
-          llvm::any_of(op->getResults(), [&](OpResult result) {
-            return !result.use_empty() &&
-                   backward.readsElements(result, operand);
-          }))
+      if (!type || !isForward(operand.get()) || isRead(operand))
         continue;
       SmallVector<Value> sizes = ShapeResolver::materializeDynamic(
           builder, op->getLoc(), type, shapes.shapeOf(operand.get()));

@@ -23,10 +23,6 @@ static Type findOtherType(Operation *op, Type wanted) {
   return {};
 }
 
-static InFlightDiagnostic report(Operation *op) {
-  return emitError(op->getLoc()) << "'" << op->getName() << "' ";
-}
-
 static LogicalResult checkAccumulator(Operation *op) {
   Type wanted = getAccumulator(op, TargetAttr::lookup(op));
   if (!wanted)
@@ -36,9 +32,9 @@ static LogicalResult checkAccumulator(Operation *op) {
                              : findOtherType(op, wanted);
   if (!found || found == wanted)
     return success();
-  return report(op) << "accumulates in " << found << " instead of " << wanted
-                    << (isGradientSum ? " (N2, N8)" : " (N2)")
-                    << "; run --train-upcast-accumulators";
+  return emitViolation(op) << "accumulates in " << found << " instead of "
+                           << wanted << (isGradientSum ? " (N2, N8)" : " (N2)")
+                           << "; run --train-upcast-accumulators";
 }
 
 static LogicalResult checkArithmetic(Operation *op) {
@@ -46,15 +42,17 @@ static LogicalResult checkArithmetic(Operation *op) {
   Type found = wanted ? findOtherType(op, wanted) : Type();
   if (!found)
     return success();
-  return report(op) << "hides a rounding from " << wanted << " to " << found
-                    << " (N3, N4); run --train-insert-downcasts";
+  return emitViolation(op) << "hides a rounding from " << wanted << " to "
+                           << found
+                           << " (N3, N4); run --train-insert-downcasts";
 }
 
 static LogicalResult checkFlags(Operation *op) {
   if (!hasFastMathFlags(op))
     return success();
-  return report(op) << "has fast-math flags, which let its roundings change "
-                       "(N4); run --train-insert-downcasts";
+  return emitViolation(op)
+         << "has fast-math flags, which let its roundings change "
+            "(N4); run --train-insert-downcasts";
 }
 
 /// Says which result is meant, if there is a choice.
@@ -68,7 +66,7 @@ static LogicalResult checkGradient(OpResult result) {
   Type wanted = getGradientType(result);
   if (!wanted || wanted == getFloatElementType(result))
     return success();
-  return report(result.getOwner())
+  return emitViolation(result.getOwner())
          << "gives a gradient in " << getFloatElementType(result)
          << " for a value in " << wanted << describe(result)
          << " (N7); run --train-fix-output-types";
@@ -83,11 +81,12 @@ static LogicalResult checkContribution(OpResult result) {
   if (!wanted || wanted == getFloatElementType(result) ||
       llvm::none_of(result.getUses(), addsToOwnGradient))
     return success();
-  return report(op) << "rounds a contribution to "
-                    << getFloatElementType(result) << " before it is added up"
-                    << describe(result) << " (N8); run --train-"
-                    << (accumulator ? "upcast-accumulators"
-                                    : "insert-downcasts");
+  return emitViolation(op) << "rounds a contribution to "
+                           << getFloatElementType(result)
+                           << " before it is added up" << describe(result)
+                           << " (N8); run --train-"
+                           << (accumulator ? "upcast-accumulators"
+                                           : "insert-downcasts");
 }
 
 static LogicalResult checkSaved(func::FuncOp function, BlockArgument argument) {

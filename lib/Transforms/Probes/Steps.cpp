@@ -1,9 +1,9 @@
 #include "Probes/Steps.h"
 
-#include "Autodiff/SavePlan.h"
+#include "Autodiff/Saved.h"
+#include "Rules.h"
 #include "halfulp/Dialect/Train/Mask.h"
 #include "halfulp/Support/Names.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -15,16 +15,6 @@ bool train::haveOneOrigin(Operation *first, Operation *second) {
                      op->getLoc()->findInstanceOf<NameLoc>());
   };
   return getOrigin(first) == getOrigin(second);
-}
-
-/// Whether the elements of `use` matter, and not just its shape.
-static bool isRead(OpOperand &use) {
-  auto backward = dyn_cast<BackwardOpInterface>(use.getOwner());
-  if (!backward)
-    return !isa<tensor::DimOp>(use.getOwner());
-  return llvm::any_of(backward->getResults(), [&](OpResult result) {
-    return !result.use_empty() && backward.readsElements(result, use);
-  });
 }
 
 static SmallVector<Value> getSources(Operation *op) {

@@ -1,6 +1,6 @@
 #include "Recipes/Copies.h"
 
-#include "Recipes/Provenance.h"
+#include "Rules.h"
 
 using namespace mlir;
 using namespace halfulp;

@@ -1,5 +1,7 @@
 #include "Recipes/ForwardLayers.h"
 
+#include "Autodiff/Saved.h"
+
 using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;

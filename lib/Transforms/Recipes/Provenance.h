@@ -7,19 +7,9 @@
 
 namespace halfulp::train {
 
-/// Whether `value` is an argument that the forward function saves.
-bool isSaved(mlir::Value value);
-
-/// The forward function's value that a saved argument is. Any other value is
-/// given back, and so is one whose forward function is not known.
-mlir::Value followSaved(mlir::Value value);
-
 /// Whether a backward function computes `value` from what was saved alone,
 /// and not because a checkpoint asks it to.
 bool comesFromSaved(mlir::Value value);
-
-/// `value` before the casts of autocast, which no quantizer sees.
-mlir::Value skipAutocast(mlir::Value value);
 
 /// `value` before any views and casts.
 mlir::Value skipViewsAndCasts(mlir::Value value);

@@ -1,15 +1,13 @@
 #include "Recipes/VerifyCopies.h"
 
+#include "Autodiff/Saved.h"
 #include "Recipes/ForwardLayers.h"
 #include "Recipes/Table.h"
+#include "Rules.h"
 
 using namespace mlir;
 using namespace halfulp;
 using namespace halfulp::train;
-
-static InFlightDiagnostic report(Operation *op) {
-  return emitError(op->getLoc()) << "'" << op->getName() << "' ";
-}
 
 /// Checks that `parts` are the version `wanted` of `operand`, by `quantizer`.
 static LogicalResult checkCopy(const ForwardLayers &forward, Operation *op,
@@ -22,31 +20,33 @@ static LogicalResult checkCopy(const ForwardLayers &forward, Operation *op,
   bool isRows = llvm::is_contained(maker.getRowCopy(), origins[0]);
   if (Version found = isRows ? Version::RowCopy : Version::ColumnCopy;
       found != wanted)
-    return report(op) << "reads " << describe(found) << " of " << operand
-                      << ", but needs " << describe(wanted) << " (N9)";
+    return emitViolation(op) << "reads " << describe(found) << " of " << operand
+                             << ", but needs " << describe(wanted) << " (N9)";
   if (!llvm::equal(origins,
                    isRows ? maker.getRowCopy() : maker.getColumnCopy()))
-    return report(op) << "reads the data of one copy of " << operand
-                      << " with the scales of another (N9)";
+    return emitViolation(op) << "reads the data of one copy of " << operand
+                             << " with the scales of another (N9)";
   QuantizerAttr made = isRows ? maker.getRowsAttr() : maker.getColumnsAttr();
   if (made.getValue() != quantizer)
-    return report(op) << "reads a copy of " << operand << " by " << made
-                      << ", but its recipe has "
-                      << QuantizerAttr::get(op->getContext(), quantizer)
-                      << " (N9)";
+    return emitViolation(op)
+           << "reads a copy of " << operand << " by " << made
+           << ", but its recipe has "
+           << QuantizerAttr::get(op->getContext(), quantizer) << " (N9)";
   if (operand == "dy")
     return success();
   if (forward.isOnly(/*weight=*/operand == "x", maker.getInput()))
-    return report(op) << "reads a copy of the layer's other factor in place of "
-                      << operand << " (N9)";
+    return emitViolation(op)
+           << "reads a copy of the layer's other factor in place of " << operand
+           << " (N9)";
   if (forward.isRoundedOtherwise(maker.getInput()))
-    return report(op)
+    return emitViolation(op)
            << "reads a copy of " << operand
            << " that is made from another rounding of it than forward's (N9)";
   if (forward.isDequantizedCopy(maker.getInput()))
-    return report(op) << "reads a copy of " << operand
-                      << " that is made from another copy, and not from the "
-                         "original (N9)";
+    return emitViolation(op)
+           << "reads a copy of " << operand
+           << " that is made from another copy, and not from the "
+              "original (N9)";
   return success();
 }
 
@@ -55,7 +55,7 @@ static LogicalResult checkCopy(const ForwardLayers &forward, Operation *op,
 static LogicalResult checkSavedInput(Operation *op, Value data,
                                      const BackwardRule &rule) {
   Version found;
-  if (isSaved(data))
+  if (getSaved(data))
     found = rule.used;
   else if (auto maker = data.getDefiningOp<QuantizeOp>();
            maker && comesFromSaved(maker.getInput()))
@@ -64,9 +64,9 @@ static LogicalResult checkSavedInput(Operation *op, Value data,
     return success();
   if (found == rule.saved)
     return success();
-  return report(op) << "is saved " << describe(found) << " of x, but needs "
-                    << describe(rule.saved) << " to be saved, since "
-                    << rule.reason << " (N9)";
+  return emitViolation(op) << "is saved " << describe(found)
+                           << " of x, but needs " << describe(rule.saved)
+                           << " to be saved, since " << rule.reason << " (N9)";
 }
 
 static LogicalResult checkProduct(const ForwardLayers &forward,
@@ -76,7 +76,8 @@ static LogicalResult checkProduct(const ForwardLayers &forward,
   bool isForward = op.getRole() == Role::Forward;
   bool isWeightGradient = op.getRole() == Role::WeightGradient;
   if (!isForward && rule.used != Version::ColumnCopy)
-    return report(op) << "quantizes a gradient, but " << rule.reason << " (N9)";
+    return emitViolation(op)
+           << "quantizes a gradient, but " << rule.reason << " (N9)";
   auto [lhs, rhs] = op.getQuantizers();
   if (failed(checkCopy(
           forward, op, isForward ? "x" : "dy", op.getLhs(),
@@ -99,20 +100,20 @@ static LogicalResult checkFactor(const ForwardLayers &forward,
   if (rule.used == Version::Original) {
     if (!forward.isDequantizedCopy(factor.get()))
       return success();
-    return report(op) << "reads the row copy of " << name
-                      << ", but needs the original, since " << rule.reason
-                      << " (N9)";
+    return emitViolation(op)
+           << "reads the row copy of " << name
+           << ", but needs the original, since " << rule.reason << " (N9)";
   }
   DequantizeOp decoded = findDequantize(factor.get());
   if (!decoded || rule.used == Version::ColumnCopy)
-    return report(op) << "does not read " << describe(rule.used) << " of "
-                      << name << ", although " << rule.reason
-                      << " (N9); run --train-apply-recipes";
+    return emitViolation(op) << "does not read " << describe(rule.used)
+                             << " of " << name << ", although " << rule.reason
+                             << " (N9); run --train-apply-recipes";
   auto [x, w] = recipe[ContractionRole::Forward];
   if (decoded.getQuantizer() != (isInput ? x : w))
-    return report(op) << "dequantizes " << name << " by "
-                      << decoded.getQuantizerAttr()
-                      << ", which is not how forward quantizes it (N9)";
+    return emitViolation(op)
+           << "dequantizes " << name << " by " << decoded.getQuantizerAttr()
+           << ", which is not how forward quantizes it (N9)";
   if (failed(checkCopy(forward, op, name, decoded.getCopy(), Version::RowCopy,
                        decoded.getQuantizer())))
     return failure();
@@ -123,8 +124,9 @@ static LogicalResult checkLayer(const ForwardLayers &forward,
                                 LayerOpInterface op) {
   if (!op.isBackward())
     return op.getRecipeAttr()
-               ? report(op) << "has a recipe that has not been applied; run "
-                               "--train-apply-recipes"
+               ? emitViolation(op)
+                     << "has a recipe that has not been applied; run "
+                        "--train-apply-recipes"
                : success();
   bool givesDx = !op->getResult(0).use_empty(),
        givesDw = !op->getResult(1).use_empty();
@@ -136,7 +138,7 @@ static LogicalResult checkLayer(const ForwardLayers &forward,
   if (!recipe || (!givesDx && !givesDw) ||
       getBackwardRule(recipe.getValue(), false).used == Version::Original)
     return success();
-  return report(op)
+  return emitViolation(op)
          << "has no recipe and reads the originals, but its forward op has "
          << recipe << " (N9); give it that recipe";
 }

@@ -1,6 +1,6 @@
 // Reads the report's data from a legal module.
 
-#include "Autodiff/SavePlan.h"
+#include "Autodiff/Saved.h"
 #include "Report/Roundings.h"
 #include "Rules.h"
 #include "halfulp/Dialect/Train/Quantize.h"
@@ -23,15 +23,10 @@ static Place getPlace(Location location) {
 
 /// The floating formats that the used results read, or else all their types.
 static SmallVector<std::string> getOperandFormats(Operation *op) {
-  auto backward = dyn_cast<BackwardOpInterface>(op);
   auto destination = dyn_cast<DestinationStyleOpInterface>(op);
   SetVector<Type> floating, others;
   for (OpOperand &operand : op->getOpOperands()) {
-    auto reads = [&](OpResult result) {
-      return !result.use_empty() && backward.readsElements(result, operand);
-    };
-    if (!isa<ShapedType>(operand.get().getType()) ||
-        (backward && llvm::none_of(op->getResults(), reads)) ||
+    if (!isa<ShapedType>(operand.get().getType()) || !isRead(operand) ||
         (destination && destination.isDpsInit(&operand)))
       continue;
     Type element = getElementTypeOrSelf(operand.get());
@@ -93,12 +88,10 @@ private:
 } // namespace
 
 Gatherer::Gatherer(func::FuncOp function)
-    : function(function), target(TargetAttr::lookup(function)) {
+    : function(function), forward(getForward(function)),
+      target(TargetAttr::lookup(function)) {
   for (auto [position, op] : llvm::enumerate(function.getOps()))
     positions[&op] = static_cast<int64_t>(position);
-  if (auto name = function->getAttrOfType<StringAttr>(kForwardAttribute))
-    forward =
-        SymbolTable::lookupNearestSymbolFrom<func::FuncOp>(function, name);
   func::FuncOp taker = forward && !forward.isExternal() ? forward : function;
   for (BlockArgument argument : taker.getArguments())
     signature.insert(argument.getLoc());
@@ -183,8 +176,7 @@ Function Gatherer::run() {
     }
   });
   for (BlockArgument argument : function.getArguments())
-    if (auto saved = function.getArgAttrOfType<SavedAttr>(
-            argument.getArgNumber(), SavedAttr::kName))
+    if (SavedAttr saved = getSaved(argument))
       gathered.saved.push_back(describe(argument, saved));
   return gathered;
 }
