@@ -25,12 +25,13 @@ static bool isConvertible(OpOperand &operand) {
 
 /// Converts the operands of `op` as its class asks, and types its result by
 /// them.
-static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
+static LogicalResult applyPolicy(Operation *op, const Scope &scope,
+                                 Retyper &retyper) {
   AutocastClass autocastClass = scope.classify(op);
   // An op that is edited to follow may be written in its old class's type.
   if (autocastClass == AutocastClass::Follow &&
       !scope.edits.contains(op->getName()))
-    return;
+    return success();
   SmallVector<OpOperand *> eligible;
   FloatType widest;
   for (OpOperand &operand : op->getOpOperands()) {
@@ -40,7 +41,7 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
     }
   }
   if (eligible.empty())
-    return;
+    return success();
 
   Type converted = widest;
   Reason reason = Reason::AutocastPromote;
@@ -57,12 +58,16 @@ static void applyPolicy(Operation *op, const Scope &scope, Retyper &retyper) {
 
   // A gradient has the type of its value, whatever its op reads (N7).
   if (isa<BackwardOpInterface>(op))
-    return;
+    return success();
+  auto rule = dyn_cast<TypeRuleOpInterface>(op);
+  if (!rule)
+    return op->emitOpError("has an autocast class, but its type cannot follow "
+                           "its operands' (N5); give it TypeRuleOpInterface");
   FloatType declared = getFloatElementType(op->getResult(0));
-  FloatType promoted =
-      promoteOperands(cast<TypeRuleOpInterface>(op).getPromotedOperands());
+  FloatType promoted = promoteOperands(rule.getPromotedOperands());
   if (declared && promoted && !declared.isF64())
     retyper.setElementType(op->getResult(0), promoted);
+  return success();
 }
 
 static void lowerCastLike(CastLikeOp op, Retyper &retyper) {
@@ -110,8 +115,8 @@ static LogicalResult lowerBlock(Block &block, const Scope &scope,
     if (auto layer = dyn_cast<LayerOpInterface>(op);
         layer && scope.recipe && failed(giveRecipe(layer, scope.recipe)))
       return failure();
-    if (scope.dtype)
-      applyPolicy(&op, scope, retyper);
+    if (scope.dtype && failed(applyPolicy(&op, scope, retyper)))
+      return failure();
     retyper.update(&op);
     if (scope.recastsOutputs && op.hasTrait<RecastsOutput>() &&
         getFloatElementType(op.getResult(0)) == scope.dtype)
