@@ -1,26 +1,10 @@
 #include "IndexingMaps.h"
 
-#include "mlir/Analysis/FlatLinearValueConstraints.h"
+#include "halfulp/Support/AffineMaps.h"
 
 using namespace mlir;
 
 namespace halfulp::conversion {
-
-std::optional<SmallVector<int64_t>> getCoefficients(AffineExpr subscript,
-                                                    unsigned loops) {
-  bool divides = false;
-  subscript.walk([&](AffineExpr part) {
-    divides |=
-        llvm::is_contained({AffineExprKind::CeilDiv, AffineExprKind::FloorDiv,
-                            AffineExprKind::Mod},
-                           part.getKind());
-  });
-  SmallVector<int64_t> flat;
-  if (divides || !subscript.isPureAffine() ||
-      failed(getFlattenedAffineExpr(subscript, loops, 0, &flat)))
-    return std::nullopt;
-  return flat;
-}
 
 bool isElementwise(linalg::LinalgOp op) {
   return op.getNumReductionLoops() == 0 &&

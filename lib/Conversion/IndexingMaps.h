@@ -7,11 +7,6 @@
 
 namespace halfulp::conversion {
 
-/// The factor of each loop in `subscript`, and then its constant. Nothing if it
-/// is not linear.
-std::optional<llvm::SmallVector<int64_t>>
-getCoefficients(mlir::AffineExpr subscript, unsigned loops);
-
 /// Whether each point of `op` has an element of its own in every result.
 bool isElementwise(mlir::linalg::LinalgOp op);
 

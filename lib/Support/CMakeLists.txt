@@ -1,4 +1,5 @@
 halfulp_library(HalfulpSupport
+  AffineMaps.cpp
   DeadOps.cpp
   DialectVersion.cpp
   Location.cpp

@@ -1,7 +1,7 @@
-#include "../Divisors.h"
 #include "../ReplaceOp.h"
 #include "Reductions.h"
 #include "halfulp/Conversion/Passes.h"
+#include "halfulp/Support/AffineMaps.h"
 #include "halfulp/Support/DeadOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -33,7 +33,7 @@ static Shape getLoopExtents(TensorBuilder &builder, linalg::LinalgOp op) {
 }
 
 static LogicalResult fixOrder(linalg::LinalgOp op, Chip chip) {
-  if (conversion::hasBadDivisor(op))
+  if (hasBadDivisor(op))
     return op->emitOpError("has a map whose divisor is not positive");
   if (isElementwise(op))
     return success();

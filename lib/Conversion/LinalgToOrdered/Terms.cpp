@@ -3,6 +3,7 @@
 
 #include "../Bounds.h"
 #include "Reductions.h"
+#include "halfulp/Support/AffineMaps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"

@@ -3,6 +3,7 @@
 #include "PointBuilder.h"
 
 #include "../IndexingMaps.h"
+#include "halfulp/Support/AffineMaps.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 
 using namespace mlir;

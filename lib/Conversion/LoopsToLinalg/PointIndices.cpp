@@ -1,7 +1,7 @@
 // The nest's indices at the generic's point, as values and as formulas.
 
-#include "../IndexingMaps.h"
 #include "PointBuilder.h"
+#include "halfulp/Support/AffineMaps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"
 

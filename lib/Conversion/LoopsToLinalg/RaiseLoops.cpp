@@ -1,6 +1,6 @@
-#include "../Divisors.h"
 #include "Nest.h"
 #include "halfulp/Conversion/Passes.h"
+#include "halfulp/Support/AffineMaps.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/Transforms/Transforms.h"

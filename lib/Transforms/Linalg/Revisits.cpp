@@ -1,6 +1,6 @@
 #include "Revisits.h"
 
-#include "mlir/Analysis/FlatLinearValueConstraints.h"
+#include "halfulp/Support/AffineMaps.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -16,20 +16,11 @@ static constexpr uint64_t kUnbounded = std::numeric_limits<uint64_t>::max();
 /// The size of each dimension's factor in `expression`, if that is linear.
 static std::optional<SmallVector<uint64_t>> getFactors(AffineExpr expression,
                                                        unsigned dimensions) {
-  // Upstream's flattening crashes on a divisor of 0.
-  bool divides = false;
-  expression.walk([&](AffineExpr part) {
-    divides |=
-        llvm::is_contained({AffineExprKind::CeilDiv, AffineExprKind::FloorDiv,
-                            AffineExprKind::Mod},
-                           part.getKind());
-  });
-  SmallVector<int64_t> flat;
-  if (divides || !expression.isPureAffine() ||
-      failed(getFlattenedAffineExpr(expression, dimensions, 0, &flat)) ||
-      flat.size() != dimensions + 1)
+  std::optional<SmallVector<int64_t>> coefficients =
+      getCoefficients(expression, dimensions);
+  if (!coefficients)
     return std::nullopt;
-  return llvm::map_to_vector(llvm::drop_end(flat),
+  return llvm::map_to_vector(llvm::drop_end(*coefficients),
                              llvm::AbsoluteValue<int64_t>);
 }
 
