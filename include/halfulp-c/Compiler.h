@@ -45,9 +45,9 @@ HALFULP_API HalfulpError *halfulpCompile(const char *source, size_t length,
                                          HalfulpProgram **program);
 
 typedef enum HalfulpReportFormat {
-  HalfulpReportText,
+  HalfulpReportText = 0,
   /// UTF-8, in the format that docs/report.md describes.
-  HalfulpReportJson
+  HalfulpReportJson = 1,
 } HalfulpReportFormat;
 
 /// Takes `length` bytes that last until it returns.

@@ -3,6 +3,9 @@
 //
 // No exception crosses this API. Every function may be called from any thread,
 // and several threads may run one program at once.
+//
+// Later versions may add values to each enumeration, and members to the end of
+// each struct but `HalfulpTensor`. A compiled caller keeps working with them.
 
 #ifndef HALFULP_C_RUNTIME_H
 #define HALFULP_C_RUNTIME_H
@@ -112,9 +115,9 @@ typedef struct HalfulpValueInfo {
 typedef struct HalfulpFunctionInfo {
   const char *name;
   size_t argumentCount;
-  const HalfulpValueInfo *arguments;
+  const HalfulpValueInfo *const *arguments;
   size_t resultCount;
-  const HalfulpValueInfo *results;
+  const HalfulpValueInfo *const *results;
 } HalfulpFunctionInfo;
 
 //===----------------------------------------------------------------------===//
@@ -185,8 +188,11 @@ typedef enum HalfulpMemory {
   HalfulpDeviceMemory = 1,
 } HalfulpMemory;
 
-/// What a call takes from its caller. Zero it, then set what you need.
+/// What a call takes from its caller. Zero it, then set `structSize` and what
+/// else you need.
 typedef struct HalfulpCallOptions {
+  /// `sizeof(HalfulpCallOptions)`, which tells the members that the caller has.
+  size_t structSize;
   HalfulpAllocateResult allocateResult;
   void *userData;
   /// How many threads to use; 0 for OpenMP's default. It never changes a bit.

@@ -42,7 +42,8 @@ void halfulpSimulatorSkipGroupProducts(int skips);
 /// counts. Null forgets them all, and events refuse to tell times again.
 void halfulpSimulatorSetDuration(const char *kernels, float milliseconds);
 
-/// One counter's sum over the work that has run since the last reset.
+/// One counter's sum over the work that has run since the last reset. Later
+/// versions may add counters, and members to the end of this.
 typedef struct HalfulpSimulatorCount {
   /// The text of the kernel's module, and the kernel's name. Both are null for
   /// a counter of the driver's own.

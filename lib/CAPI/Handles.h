@@ -5,6 +5,7 @@
 
 #include "halfulp/Runtime/Program.h"
 
+#include <deque>
 #include <exception>
 
 struct HalfulpError {
@@ -15,8 +16,10 @@ struct HalfulpProgram {
   explicit HalfulpProgram(std::unique_ptr<halfulp::runtime::Program> program);
 
   std::unique_ptr<halfulp::runtime::Program> program;
-  /// The program's signature, as C sees it.
-  std::vector<std::vector<HalfulpValueInfo>> values;
+  /// The program's signature, as C sees it. A caller reaches each value by a
+  /// pointer, and so does not depend on its size.
+  std::deque<HalfulpValueInfo> values;
+  std::deque<std::vector<const HalfulpValueInfo *>> lists;
   std::vector<HalfulpFunctionInfo> functions;
 };
 

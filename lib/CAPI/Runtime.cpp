@@ -7,12 +7,14 @@ using namespace halfulp;
 HalfulpProgram::HalfulpProgram(std::unique_ptr<runtime::Program> wrapped)
     : program(std::move(wrapped)) {
   auto describe = [&](const std::vector<runtime::ValueSignature> &signatures) {
-    std::vector<HalfulpValueInfo> &infos = values.emplace_back();
-    for (const runtime::ValueSignature &value : signatures)
-      infos.push_back({value.name.c_str(), value.elementType, value.isScalar,
-                       value.sizes.size(), value.sizes.data(), value.savedFrom,
-                       value.savedIndex});
-    return infos.data();
+    std::vector<const HalfulpValueInfo *> &list = lists.emplace_back();
+    for (const runtime::ValueSignature &value : signatures) {
+      values.push_back({value.name.c_str(), value.elementType, value.isScalar,
+                        value.sizes.size(), value.sizes.data(), value.savedFrom,
+                        value.savedIndex});
+      list.push_back(&values.back());
+    }
+    return list.data();
   };
   for (const auto &function : program->getSignature().functions)
     functions.push_back({function.name.c_str(), function.arguments.size(),
@@ -76,12 +78,22 @@ HalfulpError *halfulpProgramRun(const HalfulpProgram *program, size_t function,
   return capi::guard([&]() -> MaybeError {
     if (!program || !options || (argumentCount && !arguments))
       return capi::makeNullError("halfulpProgramRun");
+    // Once the struct grows, a shorter one stands for zeros in what it lacks.
+    if (options->structSize != sizeof(HalfulpCallOptions))
+      return Error{HalfulpErrorInvalidOption,
+                   "set structSize to sizeof(HalfulpCallOptions), with headers "
+                   "that are no newer than this library"};
     return program->program->run(function, {arguments, argumentCount},
                                  *options);
   });
 }
 
-void halfulpReleaseCachedMemory() { runtime::releaseCachedMemory(); }
+void halfulpReleaseCachedMemory() {
+  halfulpErrorDestroy(capi::guard([] {
+    runtime::releaseCachedMemory();
+    return MaybeError();
+  }));
+}
 
 HalfulpError *halfulpTakeFailedCheck() {
   return capi::guard(runtime::takeFailedCheck);

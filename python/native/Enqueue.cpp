@@ -65,7 +65,7 @@ private:
 
   void *allocateResult(size_t index, const int64_t *sizes) {
     return guard([&] {
-      const HalfulpValueInfo &info = function.results[index];
+      const HalfulpValueInfo &info = *function.results[index];
       auto [tensor, memory] =
           allocate({sizes, info.rank}, info.elementType, info.isScalar);
       results[index] = std::move(tensor);
@@ -102,6 +102,7 @@ nb::list Function::enqueue(const nb::list &objects,
   const Arguments arguments(objects, getInfo(), tensorType, place);
   Allocator allocator(getInfo(), tensorType, place, empty);
   HalfulpCallOptions options{};
+  options.structSize = sizeof(options);
   allocator.attach(options);
   options.memory = HalfulpDeviceMemory;
   options.device = place.device_id;

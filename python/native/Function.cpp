@@ -10,7 +10,7 @@ using namespace halfulp::python;
 namespace {
 struct Results {
   const DLPackExchangeAPI *exchange;
-  const HalfulpValueInfo *infos;
+  const HalfulpValueInfo *const *infos;
   std::vector<ManagedTensor> tensors;
 };
 } // namespace
@@ -19,7 +19,7 @@ struct Results {
 static void *allocateResult(void *userData, size_t index, const int64_t *sizes,
                             size_t bytes) {
   auto &results = *static_cast<Results *>(userData);
-  const HalfulpValueInfo &info = results.infos[index];
+  const HalfulpValueInfo &info = *results.infos[index];
   DLTensor prototype = {.data = nullptr,
                         .device = kHost,
                         .ndim = static_cast<int32_t>(info.rank),
@@ -64,6 +64,7 @@ nb::list Function::call(const nb::list &objects, int32_t threads) const {
   Results results = {exchange, getInfo().results,
                      std::vector<ManagedTensor>(getInfo().resultCount)};
   HalfulpCallOptions options{};
+  options.structSize = sizeof(options);
   options.allocateResult = allocateResult;
   options.userData = &results;
   options.threads = threads;

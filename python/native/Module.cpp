@@ -64,17 +64,17 @@ static std::string report(const std::string &source, const std::string &name,
 static nb::list getSavedArguments(const Function &function) {
   const HalfulpFunctionInfo &info = function.getInfo();
   nb::list saved;
-  for (const auto &argument : std::span(info.arguments, info.argumentCount))
-    if (argument.savedFrom != HalfulpNotSaved)
-      saved.append(nb::make_tuple(argument.savedFrom == HalfulpSavedResult,
-                                  argument.savedIndex, argument.isScalar));
+  for (const auto *argument : std::span(info.arguments, info.argumentCount))
+    if (argument->savedFrom != HalfulpNotSaved)
+      saved.append(nb::make_tuple(argument->savedFrom == HalfulpSavedResult,
+                                  argument->savedIndex, argument->isScalar));
   return saved;
 }
 
-static nb::list getNames(const HalfulpValueInfo *values, size_t count) {
+static nb::list getNames(const HalfulpValueInfo *const *values, size_t count) {
   nb::list names;
-  for (const HalfulpValueInfo &value : std::span(values, count))
-    names.append(value.name);
+  for (const HalfulpValueInfo *value : std::span(values, count))
+    names.append(value->name);
   return names;
 }
 

@@ -79,7 +79,7 @@ Arguments::Arguments(const nb::list &objects,
   for (nb::handle object : objects) {
     // The runtime reports a wrong count.
     bool onHost =
-        size() < function.argumentCount && function.arguments[size()].isScalar;
+        size() < function.argumentCount && function.arguments[size()]->isScalar;
     Storage &held = storage[size()];
     if (nb::isinstance(object, tensorType.type)) {
       held.tensor = tensorType.share(object, onHost ? kHost : device);

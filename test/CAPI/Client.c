@@ -50,9 +50,9 @@ static HalfulpProgram *getProgram(char **arguments) {
 }
 #endif
 
-static void describe(const HalfulpValueInfo *values, size_t count) {
-  for (const HalfulpValueInfo *value = values; value < values + count;
-       ++value) {
+static void describe(const HalfulpValueInfo *const *values, size_t count) {
+  for (size_t index = 0; index < count; ++index) {
+    const HalfulpValueInfo *value = values[index];
     printf("  %s: type %d%s", value->name, value->elementType,
            value->isScalar ? ", scalar" : "");
     for (size_t axis = 0; axis < value->rank; ++axis)
@@ -82,7 +82,8 @@ static void lookUp(const HalfulpProgram *program, int64_t row, int64_t count) {
       {&row, HalfulpI64, 1, &count, &repeat},
       {table, HalfulpF32, 2, tableSizes, tableStrides},
       {&scale, HalfulpF64, 0, NULL, NULL}};
-  const HalfulpCallOptions options = {.allocateResult = allocate,
+  const HalfulpCallOptions options = {.structSize = sizeof(options),
+                                      .allocateResult = allocate,
                                       .userData = result};
   HalfulpError *error = halfulpProgramRun(program, 0, arguments, 3, &options);
   if (!error)
@@ -108,6 +109,8 @@ int main(int argc, char **argv) {
   halfulpReleaseCachedMemory();
   lookUp(program, 0, 2);
   report(halfulpProgramRun(program, 0, NULL, 0, NULL));
+  const HalfulpCallOptions unsized = {.allocateResult = allocate};
+  report(halfulpProgramRun(program, 0, NULL, 0, &unsized));
   halfulpProgramDestroy(program);
   return EXIT_SUCCESS;
 }

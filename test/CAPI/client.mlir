@@ -22,11 +22,12 @@
 
 // CHECK:      result 0 has 2 rows
 // CHECK-NEXT: rows: 1.5 15 1.5 15
-// CHECK:      error 4: {{.*}}client.mlir:[[#@LINE+8]]: {{.*}}embedding
+// CHECK:      error 4: {{.*}}client.mlir:[[#@LINE+9]]: {{.*}}embedding
 // CHECK-NEXT: in a call of look_up(rows: tensor<2xi64>, arg1: tensor<3x2xf32>, arg2: f64)
 // CHECK:      error 5: the result 'result0' of 'look_up' does not fit in memory
 // CHECK:      rows: 0.5 5 0.5 5
 // CHECK-NEXT: error 3: halfulpProgramRun was given a null pointer
+// CHECK-NEXT: error 1: set structSize to sizeof(HalfulpCallOptions)
 
 func.func @look_up(%rows: tensor<?xi64> {halfulp.name = "rows"}, %table: tensor<3x2xf32>, %scale: f64)
     -> tensor<?x2xf32> {

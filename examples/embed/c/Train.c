@@ -38,7 +38,8 @@ void train(HalfulpProgram *program) {
         {state.weights, HalfulpF32, 2, (int64_t[]){1, 2}, NULL},
         {x, HalfulpF32, 2, (int64_t[]){kRows, 2}, NULL},
         {y, HalfulpF32, 2, (int64_t[]){kRows, 1}, NULL}};
-    const HalfulpCallOptions options = {.allocateResult = place,
+    const HalfulpCallOptions options = {.structSize = sizeof(options),
+                                        .allocateResult = place,
                                         .userData = &next};
     check(halfulpProgramRun(program, 0, arguments, 3, &options));
     state = next;
