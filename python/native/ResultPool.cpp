@@ -1,10 +1,10 @@
 #include "ResultPool.h"
 
+#include "halfulp/Runtime/ForkSafeMutex.h"
+
 #include <bit>
 #include <list>
 #include <map>
-#include <mutex>
-#include <pthread.h>
 #include <sys/mman.h>
 
 using namespace halfulp::python;
@@ -61,11 +61,6 @@ private:
   };
   using Blocks = std::list<Block>;
 
-  Pool() {
-    auto unlock = [] { get().mutex.unlock(); };
-    pthread_atfork([] { get().mutex.lock(); }, unlock, unlock);
-  }
-
   void *map(size_t bytes) {
     void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -102,7 +97,7 @@ private:
       freeOldest();
   }
 
-  std::mutex mutex;
+  std::mutex &mutex = halfulp::runtime::getForkSafeMutex<Pool>();
   /// Both have the oldest first.
   Blocks idle;
   std::map<size_t, std::list<Blocks::iterator>> bySize;

@@ -1,5 +1,6 @@
 #include "ModuleList.h"
 
+#include "halfulp/Runtime/ForkSafeMutex.h"
 #include "halfulp/Runtime/Program.h"
 
 #include <algorithm>
@@ -11,7 +12,8 @@ using Modules = std::vector<std::unique_ptr<Module>>;
 
 namespace {
 struct ModuleList {
-  std::mutex mutex;
+  /// The child of a fork may still ask for failed checks, or release memory.
+  std::mutex &mutex = getForkSafeMutex<ModuleList>();
   Modules modules;
 };
 } // namespace
