@@ -9,6 +9,7 @@
 #include "halfulp/Compiler/Registration.h"
 #include "halfulp/Compiler/SourceText.h"
 #include "halfulp/Dialect/Train/Dialect.h"
+#include "halfulp/Runtime/Abi.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"

@@ -1,6 +1,7 @@
 #include "ReferenceProgram.h"
 
 #include "halfulp/Reference/Interpreter.h"
+#include "halfulp/Runtime/HostProgram.h"
 #include "mlir/IR/TypeUtilities.h"
 
 #include <mutex>
@@ -35,7 +36,6 @@ private:
     }
 
     llvm::Expected<std::vector<reference::Tensor>> results =
-
         reference::interpret(function, inputs);
     if (!results)
       return Error{HalfulpErrorFailedCheck,

@@ -3,6 +3,7 @@
 
 #include "Reproducer.h"
 
+#include "halfulp/Compiler/StageNames.h"
 #include "halfulp/Runtime/ForkSafeMutex.h"
 #include "llvm/Support/FileSystem.h"
 

@@ -18,6 +18,7 @@ add_library(HalfulpRuntime STATIC
   Cuda/WorkingMemory.cpp
   Elf.cpp
   HostFeatures.cpp
+  HostProgram.cpp
   Library.cpp
   Load.cpp
   Memory.cpp

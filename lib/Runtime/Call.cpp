@@ -3,8 +3,7 @@
 #include "Copy.h"
 #include "Results.h"
 #include "Strides.h"
-
-#include <algorithm>
+#include "halfulp/Runtime/Tensor.h"
 
 namespace halfulp::runtime {
 
@@ -16,8 +15,7 @@ static Call &getCall(abi::Context *context) {
 }
 
 static int countThreads(const HalfulpCallOptions &options) {
-  return options.threads ? options.threads
-                         : std::min(getDefaultThreads(), kMaxThreads);
+  return options.threads ? options.threads : getDefaultThreads();
 }
 
 Call::Call(const FunctionSignature &function, const HalfulpCallOptions &options)
@@ -71,8 +69,6 @@ Call::makeDense(std::span<const HalfulpTensor> arguments) {
   }
   return dense;
 }
-
-MaybeError Call::getServiceError() const { return serviceError; }
 
 void *Call::provideResult(size_t index, const int64_t *sizes) {
   Result<std::span<char>> memory =

@@ -5,7 +5,10 @@
 
 #include "Memory.h"
 #include "Threads.h"
-#include "halfulp/Runtime/Program.h"
+#include "halfulp/Runtime/Abi.h"
+#include "halfulp/Runtime/Signature.h"
+
+#include <span>
 
 namespace halfulp::runtime {
 
@@ -19,7 +22,7 @@ public:
   makeDense(std::span<const HalfulpTensor> arguments);
 
   /// Why a service failed, if one did.
-  MaybeError getServiceError() const;
+  const MaybeError &getServiceError() const { return serviceError; }
 
 private:
   void *provideResult(size_t index, const int64_t *sizes);

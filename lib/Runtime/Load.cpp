@@ -2,7 +2,7 @@
 
 #include "Cuda/GpuProgram.h"
 #include "Library.h"
-#include "halfulp/Runtime/Program.h"
+#include "halfulp/Runtime/HostProgram.h"
 
 #include <cerrno>
 #include <cstdio>

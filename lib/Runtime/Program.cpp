@@ -1,7 +1,7 @@
 #include "halfulp/Runtime/Program.h"
 
-#include "Call.h"
 #include "Cuda/ModuleList.h"
+#include "Memory.h"
 #include "Threads.h"
 
 #include <algorithm>
@@ -155,22 +155,6 @@ Program::run(size_t function, std::span<const HalfulpTensor> arguments,
   if (MaybeError error = run(function, arguments, options))
     return *error;
   return std::move(results.tensors);
-}
-
-MaybeError HostProgram::execute(size_t function,
-                                std::span<const HalfulpTensor> arguments,
-                                const HalfulpCallOptions &options) const {
-  const FunctionSignature &callee = getSignature().functions[function];
-  if (options.memory != HalfulpHostMemory)
-    return Error{HalfulpErrorInvalidArgument,
-                 "'" + callee.name +
-                     "' runs on the host, and cannot take device memory"};
-  Call call(callee, options);
-  Result<std::vector<abi::Argument>> dense = call.makeDense(arguments);
-  if (!dense)
-    return dense.getError();
-  MaybeError error = compute(function, call, dense->data());
-  return error ? error : call.getServiceError();
 }
 
 void releaseCachedMemory() {

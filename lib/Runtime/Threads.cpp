@@ -1,5 +1,6 @@
 #include "Threads.h"
 
+#include <algorithm>
 #include <chrono>
 #include <pthread.h>
 #include <unistd.h>
@@ -37,7 +38,7 @@ static thread_local pid_t poolOwner = 0;
   pthread_atfork(endPool, nullptr, nullptr);
 }
 
-int getDefaultThreads() { return omp_get_max_threads(); }
+int getDefaultThreads() { return std::min(omp_get_max_threads(), kMaxThreads); }
 
 static void relax() {
 #ifdef __x86_64__

@@ -26,7 +26,11 @@ private:
   std::fenv_t saved;
 };
 
-/// OpenMP's thread count: `OMP_NUM_THREADS`, `torch.set_num_threads`, or all.
+/// More threads than this is a mistake, and OpenMP aborts if it runs out.
+inline constexpr int kMaxThreads = 1024;
+
+/// OpenMP's thread count, up to that limit: `OMP_NUM_THREADS`,
+/// `torch.set_num_threads`, or all.
 int getDefaultThreads();
 
 /// OpenMP's threads, borrowed for a sequence of kernels.

@@ -4,6 +4,7 @@
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Compiler/Files.h"
 #include "halfulp/Compiler/SourceText.h"
+#include "halfulp/Compiler/StageNames.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 

@@ -33,12 +33,6 @@ enum class Output {
   Library,
 };
 
-/// The stages, as `--emit` spells them.
-inline constexpr std::pair<llvm::StringRef, Output> kStageNames[] = {
-    {"legal", Output::Legal}, {"linalg", Output::Linalg},
-    {"llvm", Output::LLVM},   {"ptx", Output::Ptx},
-    {"cubin", Output::Cubin}, {"library", Output::Library}};
-
 /// The text or bytes of `output`. The executor plays no part.
 Result<std::string> emit(Source source, const Options &options, Output output);
 

@@ -3,14 +3,10 @@
 #ifndef HALFULP_RUNTIME_PROGRAM_H
 #define HALFULP_RUNTIME_PROGRAM_H
 
-#include "halfulp/Runtime/Abi.h"
 #include "halfulp/Runtime/Signature.h"
 #include "halfulp/Runtime/Tensor.h"
 
 namespace halfulp::runtime {
-
-/// More threads than this is a mistake, and OpenMP aborts if it runs out.
-inline constexpr int32_t kMaxThreads = 1024;
 
 /// A module that is ready to run. Several threads may run one at once.
 class Program {
@@ -23,6 +19,7 @@ public:
   Result<size_t> findFunction(std::string_view name) const;
 
   /// Checks the arguments and runs a function, as `halfulpProgramRun` does.
+  /// This library is linked statically, so `structSize` need not be set.
   [[nodiscard]] MaybeError run(size_t function,
                                std::span<const HalfulpTensor> arguments,
                                const HalfulpCallOptions &options) const;
@@ -42,21 +39,6 @@ protected:
 
 private:
   Signature signature;
-};
-
-/// A program that computes on the host.
-class HostProgram : public Program {
-protected:
-  using Program::Program;
-
-  /// Runs a function on dense arguments. If a service of `context` fails it
-  /// just returns, since the service knows why.
-  virtual MaybeError compute(size_t function, abi::Context &context,
-                             const abi::Argument *arguments) const = 0;
-
-private:
-  MaybeError execute(size_t function, std::span<const HalfulpTensor> arguments,
-                     const HalfulpCallOptions &options) const final;
 };
 
 /// Loads a compiled library from memory. `name` stands for it in messages.

@@ -1,13 +1,18 @@
 // The services, as an entry point that is written in C++ sees them.
 
-#include "halfulp/Runtime/Program.h"
-
 #include "Matchers.h"
+#include "Runtime/Threads.h"
+#include "halfulp/Runtime/HostProgram.h"
 
 #include <atomic>
 #include <cfenv>
 #include <functional>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" void omp_set_num_threads(int threads);
 
 namespace halfulp::runtime {
 
@@ -88,6 +93,33 @@ TEST(Program, ChecksArguments) {
   EXPECT_THAT(errorOf(program.run(1, {})), refusal("there is 'f'"));
   EXPECT_THAT(program.call(kInput, kMaxThreads + 1),
               isError(HalfulpErrorInvalidOption, "threads"));
+}
+
+TEST(Program, BoundsTheDefaultNumberOfThreads) {
+  // OpenMP keeps the number for each thread.
+  std::jthread([] {
+    omp_set_num_threads(1 << 20);
+    EXPECT_EQ(getDefaultThreads(), kMaxThreads);
+  });
+}
+
+TEST(Program, AForkDoesNotInheritTheLockOfTheModules) {
+  EXPECT_FALSE(takeFailedCheck());
+  std::jthread asker([](const std::stop_token &token) {
+    while (!token.stop_requested())
+      std::ignore = takeFailedCheck();
+  });
+  for (int round = 0; round < 20; ++round) {
+    pid_t child = fork();
+    if (!child) {
+      // The alarm only turns a hang into a failure.
+      alarm(60);
+      _exit(takeFailedCheck().has_value());
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+  }
 }
 
 TEST(Program, CopiesOnlyWhatItMust) {
