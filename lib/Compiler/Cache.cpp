@@ -78,14 +78,16 @@ CacheEntry::CacheEntry(Source source, const Options &options) {
   auto number = [](auto option) {
     return option ? static_cast<int>(*option) : -1;
   };
+  // This stops compiling when there is a new option, which the key may need.
+  const auto &[target, executor, accumulator, checkFinite, measure, fuse, tune,
+               vectorBits, dumpDirectory] = options;
   // The source's name is in the library's messages.
   key = hash(StringRef(kFormat), build,
              getBuildId(&mlir::registerMLIRContextCLOptions),
              getBuildId(&sys::getHostCPUName), sys::getHostCPUName(),
-             join(runtime::getHostFeatures(), ","), number(options.target),
-             options.accumulator, options.checkFinite, options.measure,
-             options.fuse, options.tune, number(options.vectorBits),
-             source.name, source.text);
+             join(runtime::getHostFeatures(), ","), number(target), accumulator,
+             checkFinite, measure, fuse, tune, number(vectorBits), source.name,
+             source.text);
   directory = runtime::findCacheFolder();
   path = directory + "/" + runtime::kCacheFilePrefix + key;
 }
