@@ -121,8 +121,12 @@ std::error_code OutputFile::writeTemporary(ArrayRef<StringRef> pieces,
           beside, descriptor, fs::CD_CreateNew, fs::OF_None, mode))
     return code;
   temporary = beside.str();
-  raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
-  return writePieces(stream, pieces);
+  // A network's file system may report a full disk only when the file is
+  // closed, and the stream would then end the process.
+  raw_fd_ostream stream(descriptor, /*shouldClose=*/false);
+  std::error_code code = writePieces(stream, pieces);
+  std::error_code closing = fs::closeFile(descriptor);
+  return code ? code : closing;
 }
 
 OutputFile::~OutputFile() {
