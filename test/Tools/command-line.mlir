@@ -1,4 +1,5 @@
 // RUN: halfulp-run --help | FileCheck %s --check-prefix=HELP
+// RUN: halfulp-run -help | FileCheck %s --check-prefix=HELP
 // HELP: usage: halfulp-run FILE
 // HELP: --inputs=FILES
 
@@ -11,6 +12,8 @@
 // NO-FILE: halfulp-run: error: give one FILE, not 0
 // RUN: not halfulp-run %t.absent 2>&1 | FileCheck %s --check-prefix=ABSENT
 // ABSENT: cannot read '{{.*}}.absent': No such file or directory
+// RUN: not halfulp-run -- --help 2>&1 | FileCheck %s --check-prefix=DASHED
+// DASHED: cannot read '--help'
 // RUN: not halfulp-run %s --enable-unsafe-fp-math 2>&1 | FileCheck %s --check-prefix=FLAG
 // FLAG: unknown flag '--enable-unsafe-fp-math'; the known ones are --inputs, --outputs,
 // RUN: not halfulp-run %s --target=sm_70 2>&1 | FileCheck %s --check-prefix=TARGET

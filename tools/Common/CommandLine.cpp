@@ -87,11 +87,18 @@ void CommandLine::printHelp() const {
   }
 }
 
+/// As in LLVM's tools, one dash is as good as two.
+static bool isFlag(StringRef word, StringRef name) {
+  if (!word.consume_front("-"))
+    return false;
+  word.consume_front("-");
+  return word == name.ltrim('-');
+}
+
 MaybeError CommandLine::parseFlag(StringRef word, ArrayRef<char *> &rest) {
   auto [name, value] = word.split('=');
-  // As in LLVM's tools, one dash is as good as two.
   auto flag = find_if(flags, [&](const Flag &candidate) {
-    return candidate.name.ltrim('-') == name.ltrim('-');
+    return isFlag(name, candidate.name);
   });
   if (flag == flags.end())
     return makeUsageError(
@@ -127,14 +134,20 @@ Result<std::string> CommandLine::parse(ArrayRef<char *> arguments) {
   return files.front().str();
 }
 
+/// Whether the flag `name` stands anywhere before `--`.
+static bool hasFlag(ArrayRef<char *> arguments, StringRef name) {
+  return any_of(
+      arguments.take_until([](StringRef word) { return word == "--"; }),
+      [&](StringRef word) { return isFlag(word, name); });
+}
+
 int CommandLine::run(int argc, char **argv,
                      function_ref<MaybeError(StringRef)> body) {
   ArrayRef<char *> arguments(argv + 1, argv + argc);
   MaybeError error;
-  if (any_of(arguments,
-             [](StringRef word) { return word == "--help" || word == "-h"; })) {
+  if (hasFlag(arguments, "--help") || hasFlag(arguments, "-h")) {
     printHelp();
-  } else if (is_contained(arguments, StringRef("--version"))) {
+  } else if (hasFlag(arguments, "--version")) {
     outs() << tool << " " << HALFULP_VERSION << "\n";
   } else {
     try {
