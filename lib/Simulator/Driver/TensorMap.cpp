@@ -12,7 +12,7 @@ using namespace halfulp::simulator::driver;
 
 /// By `CUtensorMapDataType`, up to bf16.
 static constexpr uint8_t kElementBytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2};
-static constexpr unsigned kChunkBytes = 16, kMaxBox = 256;
+static constexpr unsigned kMaxBox = 256;
 /// The largest `CUtensorMapSwizzle` and `CUtensorMapL2promotion` of Hopper.
 static constexpr unsigned kMaxSwizzle = 3, kMaxPromotion = 3;
 

@@ -190,7 +190,7 @@ void Access::read(void *data) {
     if (uint32_t used = instruction.usedBytes; used && used < bytes)
       forEachLane(lanes, [&](int lane) {
         // A kernel that uses the rest after all gets NaNs.
-        std::memset(at(lane), 0xFF, bytes);
+        std::memset(at(lane), kPoisonByte, bytes);
         copy(lane, used, findGlobal(lane, used));
       });
     else

@@ -5,6 +5,7 @@
 
 #include "Barriers.h"
 #include "Footprint.h"
+#include "Geometry.h"
 #include "GlobalRaces.h"
 #include "Mbarriers.h"
 #include "RegisterPool.h"

@@ -1,5 +1,6 @@
 #include "GlobalRaces.h"
 
+#include "Geometry.h"
 #include "Report.h"
 
 #include <algorithm>

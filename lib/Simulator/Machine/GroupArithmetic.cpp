@@ -12,7 +12,7 @@ static constexpr int kWarps = WarpGroup::kWarps;
 static constexpr int kWarpRows = MatrixOperands::kRows;
 static constexpr int kMaxTerms = MatrixOperands::kMaxTerms, kMaxColumns = 256;
 /// A *core matrix* is eight lines of one chunk.
-static constexpr uint32_t kChunkBytes = 16, kCoreLines = 8;
+static constexpr uint32_t kCoreLines = 8;
 
 namespace {
 /// Where a factor lies in shared memory. Its *lines* are its rows, or for the
@@ -21,7 +21,7 @@ struct Descriptor {
   explicit Descriptor(uint64_t bits)
       : start(getField(bits, 0)), leading(getField(bits, 16)),
         stride(getField(bits, 32)),
-        span(bits >> 62 ? 256 >> (bits >> 62) : 16) {}
+        span(bits >> 62 ? 256 >> (bits >> 62) : kChunkBytes) {}
 
   static uint32_t getField(uint64_t bits, int first) {
     return (bits >> first & 0x3FFF) * kChunkBytes;

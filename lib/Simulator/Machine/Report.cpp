@@ -1,17 +1,10 @@
 #include "Report.h"
 
+#include "Geometry.h"
+
 #include <charconv>
 
 namespace halfulp::simulator {
-
-Dim3 getCoordinates(uint64_t number, Dim3 sizes) {
-  Dim3 coordinates;
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    coordinates[axis] = number % sizes[axis];
-    number /= sizes[axis];
-  }
-  return coordinates;
-}
 
 std::string toHex(uint64_t value) {
   char digits[16];

@@ -1,4 +1,4 @@
-// The words of a fault. Blocks and threads are numbered with x fastest.
+// The words of a fault.
 
 #ifndef HALFULP_LIB_SIMULATOR_MACHINE_REPORT_H
 #define HALFULP_LIB_SIMULATOR_MACHINE_REPORT_H
@@ -7,30 +7,6 @@
 #include "Launch.h"
 
 namespace halfulp::simulator {
-
-inline uint64_t countBlocks(const Launch &launch) {
-  return uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2];
-}
-
-/// The blocks of a cluster.
-inline int countRanks(const Launch &launch) {
-  const Dim3 &sizes = launch.kernel.cluster;
-  return sizes[0] * sizes[1] * sizes[2];
-}
-
-inline uint64_t countClusters(const Launch &launch) {
-  return countBlocks(launch) / countRanks(launch);
-}
-
-inline int countThreads(const Launch &launch) {
-  return launch.block[0] * launch.block[1] * launch.block[2];
-}
-
-inline int countWarps(const Launch &launch) {
-  return (countThreads(launch) + kLanes - 1) / kLanes;
-}
-
-Dim3 getCoordinates(uint64_t number, Dim3 sizes);
 
 std::string toHex(uint64_t value);
 std::string describeThread(const Launch &launch, int thread);

@@ -1,6 +1,6 @@
 #include "Schedule.h"
 
-#include "Report.h"
+#include "Geometry.h"
 
 #include <numeric>
 

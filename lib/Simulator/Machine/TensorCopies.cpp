@@ -6,7 +6,7 @@
 
 namespace halfulp::simulator {
 
-static constexpr uint32_t kChunkBytes = 16, kBoxAlignment = 128;
+static constexpr uint32_t kBoxAlignment = 128;
 
 static TensorMap readMap(Warp &warp, const Instruction &instruction,
                          const Operand &operand, int lane) {

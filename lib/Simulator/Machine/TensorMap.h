@@ -7,6 +7,9 @@
 
 namespace halfulp::simulator {
 
+/// What TMA and `wgmma` move at once, and what a swizzle keeps together.
+inline constexpr uint32_t kChunkBytes = 16;
+
 struct TensorMap {
   static constexpr int kMaxRank = 5, kBytes = 128, kAlignment = 64;
   static constexpr uint64_t kSignature = 0x70614D726F736E54;
@@ -25,9 +28,9 @@ struct TensorMap {
 static_assert(sizeof(TensorMap) <= TensorMap::kBytes);
 
 /// Where the byte that would be at `offset` lies in shared memory. Within each
-/// `span`, 16-byte chunks are permuted by the number of their 128 bytes.
+/// `span`, the chunks are permuted by the number of their 128 bytes.
 inline uint32_t swizzle(uint32_t offset, uint32_t span) {
-  return offset ^ (offset >> 3 & (span - 16));
+  return offset ^ (offset >> 3 & (span - kChunkBytes));
 }
 
 } // namespace halfulp::simulator
