@@ -3,6 +3,7 @@
 #include "Prepared.h"
 #include "Strides.h"
 #include "Views.h"
+#include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -32,7 +33,7 @@ static linalg::GenericOp asUnary(Operation *op) {
 /// from consecutive memory once the view that turns them is stored.
 static void storeTransposed(Value factor) {
   Operation *turn = nullptr;
-  for (Operation *view = factor.getDefiningOp(); Strides::isView(view);
+  for (Operation *view = factor.getDefiningOp(); Strides::canFollow(view);
        view = view->getOperand(0).getDefiningOp())
     if (auto generic = dyn_cast<linalg::GenericOp>(view);
         generic && generic.getIndexingMapsArray()[0].isPermutation() &&
@@ -60,10 +61,7 @@ public:
         builder(function.getLoc(), function.getContext()) {}
 
   void run() {
-    // Resolved only up to here, every size is defined before the factor.
-    for (Operation &op : body) {
-      if (isa<ShapeRuleOpInterface>(op))
-        (void)sizes.resolve(&op);
+    resolveInOrder(body, sizes, [&](Operation &op) {
       if (auto product = dyn_cast<ordered::MatrixProductOpInterface>(op))
         for (OpOperand &factor : product.getFactors())
           align(factor);
@@ -71,7 +69,7 @@ public:
         keepScaleInPlace(grouped);
       if (auto dot = dyn_cast<ordered::DotOp>(op))
         llvm::for_each(ValueRange{dot.getLhs(), dot.getRhs()}, storeTransposed);
-    }
+    });
   }
 
 private:
@@ -116,7 +114,7 @@ private:
     for (;; tensor = tensor.getDefiningOp()->getOperand(0)) {
       tensor = simplify(tensor);
       chain.push_back(tensor);
-      if (!Strides::isView(tensor.getDefiningOp()))
+      if (!Strides::canFollow(tensor.getDefiningOp()))
         return llvm::to_vector(llvm::reverse(chain));
     }
   }
@@ -129,7 +127,7 @@ private:
       return tensor;
     Value source = op.getOperand(0);
     if (auto view = source.getDefiningOp<linalg::GenericOp>();
-        Strides::isView(view)) {
+        Strides::canFollow(view)) {
       Value &moved = movedAhead[tensor];
       if (!moved)
         moved = repeat(view, repeat(op, view.getOperand(0)));
@@ -153,7 +151,7 @@ private:
     if (isReshape(op))
       return mark(repeat(op, store(simplify(op->getOperand(0)))),
                   kInPlaceAttribute);
-    if (!Strides::isView(op))
+    if (!Strides::canFollow(op))
       return mark(tensor, kStoredAttribute);
 
     Value &stored = copies[{tensor, kDense}];

@@ -21,8 +21,9 @@ halfulp_library(HalfulpCodegen
   KernelScope.cpp
   Library.cpp
   LinearIndex.cpp
-  MergedColumns.cpp
+  Locate.cpp
   MemoryOrder.cpp
+  MergedColumns.cpp
   NearbyLanes.cpp
   Passes.cpp
   PermuteProducts.cpp
@@ -31,6 +32,8 @@ halfulp_library(HalfulpCodegen
   Prepared.cpp
   Quantize.cpp
   Reads.cpp
+  Roots.cpp
+  ScalarOps.cpp
   SeparableView.cpp
   Services.cpp
   SharedLanes.cpp

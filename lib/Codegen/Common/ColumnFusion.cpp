@@ -46,7 +46,7 @@ void FusionPlan::absorbColumnReductions() {
     for (Operation *root : group.roots)
       if (isRowReduction(root))
         terms.push_back(root->getOperand(0));
-      else if (roots.at(root).space == kPerElement)
+      else if (members.at(root).space == kPerElement)
         holders[root->getResult(0)].push_back(&group);
     for (auto [tensor, read] : traceReads(terms, isRoot))
       if (read.kind == Read::Element)
@@ -76,22 +76,21 @@ bool FusionPlan::absorb(Group &host, Group &guest,
   bool allFit =
       host.columnReductions < kMaxColumnReductions && sumBytes <= kMaxSumBytes;
   for (Operation *root : host.roots) {
-    bool takesOperand = isRowReduction(root) || root->hasAttr(kLayoutAttribute);
-    if (isRowReduction(root) || roots.at(root).space == kPerElement)
+    bool takesOperand = isRowReduction(root) || isLayout(root);
+    if (isRowReduction(root) || members.at(root).space == kPerElement)
       allFit &= columns == countColumns(takesOperand ? root->getOperand(0)
                                                      : root->getResult(0));
   }
   forEachReader(guest, [&](Value, Operation *reader, Read) {
-    allFit &= roots.at(reader).group != &host;
+    allFit &= groupOf(reader) != &host;
   });
   forEachReader(host, [&](Value result, Operation *reader, Read read) {
-    if (roots.at(reader).group != &guest)
+    if (groupOf(reader) != &guest)
       return;
     unsigned space = getSpace(result);
     if (reader != guest.anchor)
       allFit &= space == kPerColumn && read.kind == Read::Element;
-    else if (space == kPerColumn ||
-             result.getDefiningOp()->hasAttr(kLayoutAttribute))
+    else if (space == kPerColumn || isLayout(result.getDefiningOp()))
       allFit = false;
     else
       allFit &= termReads.lookup(result).kind ==
@@ -102,8 +101,8 @@ bool FusionPlan::absorb(Group &host, Group &guest,
     return false;
 
   for (Operation *root : guest.roots) {
-    roots[root].group = &host;
-    roots[root].space = kPerColumn;
+    members[root].group = &host;
+    members[root].space = kPerColumn;
   }
   host.roots.append(guest.roots);
   ++host.columnReductions;

@@ -1,5 +1,6 @@
 #include "halfulp/Codegen/Common/Digits.h"
 
+#include "Locate.h"
 #include "Placement.h"
 #include "Views.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"

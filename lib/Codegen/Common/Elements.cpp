@@ -2,8 +2,10 @@
 
 #include "Decoding.h"
 #include "Faults.h"
+#include "Locate.h"
 #include "NearbyLanes.h"
 #include "Reads.h"
+#include "ScalarOps.h"
 #include "SharedLanes.h"
 #include "Views.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -296,9 +298,7 @@ void Elements::narrow(Guard &guard, Value condition) {
 }
 
 void Elements::check(Operation *assertion, Value condition, Guard guard) {
-  Value holds =
-      builder.constant(builder.getBoolAttr(true), getWidth(condition));
-  narrow(guard, arith::XOrIOp::create(builder, condition, holds));
+  narrow(guard, builder.negate(condition));
   builder.when(guard.any, [&] { emitFault(scope, assertion); });
 }
 

@@ -1,11 +1,14 @@
 #include "Entry.h"
 
+#include "Faults.h"
 #include "Prepared.h"
-#include "halfulp/Codegen/Common/Elements.h"
-#include "halfulp/Codegen/Common/Library.h"
+#include "ScalarOps.h"
+#include "halfulp/Codegen/Common/Services.h"
 #include "halfulp/Runtime/Abi.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
 
@@ -93,8 +96,8 @@ private:
     auto operands = llvm::map_to_vector(op->getOperands(), [&](Value operand) {
       return values.lookup(operand);
     });
-    if (auto fault = op->getAttrOfType<IntegerAttr>(kFaultAttribute))
-      returnUnless(operands.front(), builder.constant(fault));
+    if (isa<cf::AssertOp>(op))
+      returnUnless(operands.front(), builder.constant(getFaultNumber(op)));
     else
       values.map(op->getResults(), emitScalarOp(builder, op, operands));
   }

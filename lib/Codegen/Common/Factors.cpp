@@ -2,6 +2,7 @@
 
 #include "Decoding.h"
 #include "Views.h"
+#include "halfulp/Dialect/Ordered/Ops.h"
 
 using namespace mlir;
 

@@ -1,6 +1,5 @@
 #include "Faults.h"
 
-#include "halfulp/Codegen/Common/Elements.h"
 #include "halfulp/Support/GroupSizes.h"
 #include "halfulp/Support/Location.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -9,6 +8,11 @@
 using namespace mlir;
 
 namespace halfulp::codegen {
+
+/// On a check, the number of its message in the library.
+static constexpr StringLiteral kFaultAttribute = "halfulp.fault";
+/// On an op that checks its group sizes, what a `cf.assert` has as its own.
+static constexpr StringLiteral kMessageAttribute = "halfulp.message";
 
 static bool hasGroups(Operation *op) {
   auto quantize = dyn_cast<ordered::QuantizeOp>(op);
@@ -56,12 +60,16 @@ std::string numberFaults(ModuleOp module) {
   return messages;
 }
 
+IntegerAttr getFaultNumber(Operation *check) {
+  return check->getAttrOfType<IntegerAttr>(kFaultAttribute);
+}
+
 void emitFault(KernelScope &scope, Operation *check) {
   KernelBuilder &builder = scope.getBuilder();
-  auto fault = check->getAttrOfType<IntegerAttr>(kFaultAttribute);
+  Value fault = builder.constant(getFaultNumber(check));
   // Any number of threads may store here, and any of them may win.
-  LLVM::StoreOp::create(builder, builder.constant(fault), scope.getFaultWord(),
-                        sizeof(int32_t), /*isVolatile=*/true);
+  LLVM::StoreOp::create(builder, fault, scope.getFaultWord(), sizeof(int32_t),
+                        /*isVolatile=*/true);
 }
 
 } // namespace halfulp::codegen

@@ -8,9 +8,6 @@
 
 namespace halfulp::codegen {
 
-/// On an op that checks its group sizes, what a `cf.assert` has as its own.
-inline constexpr llvm::StringLiteral kMessageAttribute = "halfulp.message";
-
 /// Puts each check's source line into its message, since a library keeps
 /// messages and not locations.
 void locateFaults(mlir::func::FuncOp function);
@@ -18,6 +15,9 @@ void locateFaults(mlir::func::FuncOp function);
 /// Gives each check the number of its message, and returns the messages, each
 /// with a zero byte after it.
 std::string numberFaults(mlir::ModuleOp module);
+
+/// The number that `check` was given, as an i32.
+mlir::IntegerAttr getFaultNumber(mlir::Operation *check);
 
 /// Emits the report that `check` has failed.
 void emitFault(KernelScope &scope, mlir::Operation *check);

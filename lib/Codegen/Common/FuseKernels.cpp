@@ -3,6 +3,7 @@
 
 #include "FusionPlan.h"
 #include "Prepared.h"
+#include "Views.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -135,8 +136,7 @@ private:
         func::CallOp::create(builder, location, kernel, operands).getResults());
   }
 
-  /// A result of the function, from the kernel's result that it is a reshape
-  /// of.
+  /// A result of the function, which may be a reshape of a kernel's.
   Value getOnHost(Value result) {
     Operation *op = result.getDefiningOp();
     if (!isReshape(op))

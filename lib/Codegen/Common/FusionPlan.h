@@ -3,16 +3,15 @@
 #ifndef HALFULP_LIB_CODEGEN_COMMON_FUSIONPLAN_H
 #define HALFULP_LIB_CODEGEN_COMMON_FUSIONPLAN_H
 
-#include "Reads.h"
+#include "Roots.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <deque>
 
 namespace halfulp::codegen {
 
-/// First chooses the *roots*: the ops whose results may take memory. Every
-/// other op is evaluated by each root that reads it. Then puts roots into
-/// groups, each of which becomes a `Kernel`.
+/// Puts the `Roots` of a function into groups, each of which becomes a
+/// `Kernel`.
 class FusionPlan {
 public:
   struct Group {
@@ -41,21 +40,15 @@ public:
   unsigned getSpace(mlir::Value result) const;
 
 private:
-  struct Root {
+  /// Where a root has been put.
+  struct Member {
     Group *group = nullptr;
     /// The space that its loop runs over.
     unsigned space = 0;
-    /// The results of other roots that it reads.
-    llvm::SmallVector<mlir::Value> inputs;
-    /// How many ops it evaluates.
-    unsigned weight = 0;
   };
-  using Readers = llvm::SmallMapVector<mlir::Operation *, Read, 2>;
 
-  void chooseRoots(mlir::Block &body, bool fuse);
-  void collectReaders(mlir::Value tensor);
-  bool deservesMemory(mlir::Operation *op) const;
-  bool isOnlyReduced(mlir::Value tensor) const;
+  /// Null unless `op` is a root that has been put into a group by now.
+  Group *groupOf(mlir::Operation *op) const { return members.lookup(op).group; }
 
   void join(mlir::Operation *root);
   void joinScales(mlir::Operation *root);
@@ -71,10 +64,8 @@ private:
                 llvm::function_ref<void(mlir::Value, mlir::Operation *, Read)>
                     visit) const;
 
-  llvm::DenseSet<mlir::Value> returned;
-  /// The roots that evaluate each tensor, or load it.
-  llvm::DenseMap<mlir::Value, Readers> readers;
-  llvm::DenseMap<mlir::Operation *, Root> roots;
+  Roots roots;
+  llvm::DenseMap<mlir::Operation *, Member> members;
   std::deque<Group> groups;
 };
 

@@ -26,17 +26,6 @@ bool isRowReduction(Operation *op) {
          getColumnDimension(reduce.getInput()) == reduce.getDimension();
 }
 
-bool isReshape(Operation *op) {
-  return isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
-                         tensor::ExpandShapeOp>(op);
-}
-
-Value skipReshapes(Value tensor) {
-  while (isReshape(tensor.getDefiningOp()))
-    tensor = tensor.getDefiningOp()->getOperand(0);
-  return tensor;
-}
-
 Value getFollowed(Value result) {
   for (Value view = result; view.hasOneUse();) {
     Operation *reader = *view.user_begin();
@@ -99,7 +88,7 @@ Kernel::Kernel(func::FuncOp function) : function(function) {
     outputs.push_back({result.get(), destinations[number],
                        static_cast<unsigned>(space.getInt())});
     Operation *op = result.get().getDefiningOp();
-    if (op && op->hasAttr(kLayoutAttribute)) {
+    if (op && isLayout(op)) {
       absorbLayout(outputs.back());
       flat = false;
       hasLayout = true;

@@ -3,6 +3,7 @@
 #include "Entry.h"
 #include "Faults.h"
 #include "Prepared.h"
+#include "Views.h"
 #include "halfulp/Runtime/Abi.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

@@ -4,6 +4,7 @@
 #include "Decoding.h"
 #include "LinearIndex.h"
 #include "Placement.h"
+#include "Views.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

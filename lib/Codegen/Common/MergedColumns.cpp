@@ -1,6 +1,7 @@
 #include "MergedColumns.h"
 
 #include "Reads.h"
+#include "Views.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

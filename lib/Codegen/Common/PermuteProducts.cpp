@@ -1,6 +1,7 @@
 #include "Placement.h"
 #include "Prepared.h"
 #include "Views.h"
+#include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -65,21 +66,18 @@ struct PermuteProducts : impl::PermuteProductsPassBase<PermuteProducts> {
     func::FuncOp function = getOperation();
     if (failed(checkPrepared(function)))
       return signalPassFailure();
-    // Resolved only up to here, every size is defined before the product.
     ShapeResolver sizes(&getContext(), ShapeResolver::Checks::Omit);
-    for (Operation &op : llvm::make_early_inc_range(function.front())) {
-      if (isa<ShapeRuleOpInterface>(op))
-        (void)sizes.resolve(&op);
+    resolveInOrder(function.front(), sizes, [&](Operation &op) {
       if (!isa<ordered::ContractOp>(op) && !(dots && isa<ordered::DotOp>(op)))
-        continue;
+        return;
       linalg::GenericOp view = findPermutation(op.getResult(0));
       auto contraction = dyn_cast<ordered::ContractOp>(op);
       if (!view || (contraction && !runsDownRows(view)))
-        continue;
+        return;
       view->setAttr(kPermutedAttribute, UnitAttr::get(&getContext()));
       if (contraction)
         transposeTwice(contraction, sizes);
-    }
+    });
   }
 };
 } // namespace

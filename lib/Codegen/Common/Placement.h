@@ -3,7 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_COMMON_PLACEMENT_H
 #define HALFULP_LIB_CODEGEN_COMMON_PLACEMENT_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/Operation.h"
 
 namespace halfulp::codegen {
 
@@ -14,6 +14,10 @@ inline constexpr llvm::StringLiteral kStoredAttribute = "halfulp.stored";
 /// The kernel that computes the operand can write it so. Nothing reads the
 /// padding, which stays unwritten.
 inline constexpr llvm::StringLiteral kLayoutAttribute = "halfulp.layout";
+
+inline bool isLayout(mlir::Operation *op) {
+  return op->hasAttr(kLayoutAttribute);
+}
 
 /// The op is a view that never takes memory.
 inline constexpr llvm::StringLiteral kInPlaceAttribute = "halfulp.in_place";
@@ -28,6 +32,11 @@ inline constexpr llvm::StringLiteral kDigitsAttribute = "halfulp.digits";
 /// kernel's outputs follow it in that result's place. A contraction's columns
 /// stay innermost through them.
 inline constexpr llvm::StringLiteral kPermutedAttribute = "halfulp.permuted";
+
+/// All of the above. The passes trust them, so input may have none.
+inline constexpr llvm::StringLiteral kPlacementAttributes[] = {
+    kDigitsAttribute, kInPlaceAttribute,  kLayoutAttribute,
+    kLinesAttribute,  kPermutedAttribute, kStoredAttribute};
 
 } // namespace halfulp::codegen
 

@@ -1,5 +1,9 @@
-#include "halfulp/Codegen/Common/Library.h"
+#include "Entry.h"
+#include "Views.h"
+#include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Codegen/Common/Passes.h"
+#include "halfulp/Support/ByteWidth.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;

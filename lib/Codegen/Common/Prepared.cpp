@@ -28,19 +28,26 @@ LogicalResult checkPrepared(func::FuncOp function) {
 
 ShapeResolver resolveSizes(func::FuncOp function) {
   ShapeResolver resolver(function.getContext(), ShapeResolver::Checks::Omit);
-  for (Operation &op : function.front()) {
-    if (isa<ShapeRuleOpInterface>(op))
-      (void)resolver.resolve(&op);
+  resolveInOrder(function.front(), resolver, [&](Operation &op) {
     if (isa<func::CallOp>(op))
       for (auto [result, destination] : llvm::zip_equal(
                op.getResults(), op.getOperands().take_back(op.getNumResults())))
         resolver.record(result, resolver.shapeOf(destination));
-  }
+  });
   return resolver;
 }
 
-Value createEmpty(OpBuilder &builder, Location location, Type type,
-                  ArrayRef<Extent> shape) {
+void resolveInOrder(Block &body, ShapeResolver &sizes,
+                    function_ref<void(Operation &)> visit) {
+  for (Operation &op : llvm::make_early_inc_range(body)) {
+    if (isa<ShapeRuleOpInterface>(op))
+      (void)sizes.resolve(&op);
+    visit(op);
+  }
+}
+
+static Value createEmpty(OpBuilder &builder, Location location, Type type,
+                         ArrayRef<Extent> shape) {
   SmallVector<Value> dynamic;
   for (auto [dimension, extent] : llvm::enumerate(shape))
     if (cast<RankedTensorType>(type).isDynamicDim(dimension))

@@ -15,8 +15,11 @@ llvm::LogicalResult checkPrepared(mlir::func::FuncOp function);
 /// results of each call having the shapes of its destinations.
 ShapeResolver resolveSizes(mlir::func::FuncOp function);
 
-mlir::Value createEmpty(mlir::OpBuilder &builder, mlir::Location location,
-                        mlir::Type type, llvm::ArrayRef<Extent> shape);
+/// Visits each op of `body` when `sizes` has resolved it and no later op. So
+/// every size is defined before the op, and may be used in front of it. `visit`
+/// may erase the op.
+void resolveInOrder(mlir::Block &body, ShapeResolver &sizes,
+                    llvm::function_ref<void(mlir::Operation &)> visit);
 
 /// An empty tensor of the type and the sizes of `like`.
 mlir::Value createEmptyLike(mlir::OpBuilder &builder, ShapeResolver &sizes,

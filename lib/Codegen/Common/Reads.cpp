@@ -2,8 +2,9 @@
 
 #include "Decoding.h"
 #include "LinearIndex.h"
+#include "Views.h"
 #include "halfulp/Codegen/Common/Kernel.h"
-#include "halfulp/Codegen/Common/KernelBuilder.h"
+#include "halfulp/Support/ByteWidth.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -174,7 +175,7 @@ bool isNarrowing(Operation *op) {
              getByteWidth(getElementTypeOrSelf(op->getOperand(0)));
 }
 
-bool isView(Operation *op) {
+bool isViewOrCast(Operation *op) {
   return isReshape(op) || isa<tensor::ExtractSliceOp>(op) || onlyConverts(op);
 }
 
@@ -188,10 +189,10 @@ bool isFreeToRepeat(Operation *op) {
         generic.getBody()->without_terminator(),
         llvm::IsaPred<arith::ConstantOp, CastOpInterface, linalg::IndexOp>);
   if (!isNarrowing(op))
-    return isView(op);
+    return isViewOrCast(op);
   // Repeating a rounding would keep the wide tensor in memory, which is free
   // only if it is there anyway.
-  while (op && isView(op))
+  while (op && isViewOrCast(op))
     op = op->getOperand(0).getDefiningOp();
   return !op;
 }
@@ -199,7 +200,7 @@ bool isFreeToRepeat(Operation *op) {
 /// Whether `tensor` is a view in which elements of its source appear in several
 /// windows.
 static bool hasWindows(Value tensor) {
-  for (Operation *op = tensor.getDefiningOp(); op && isView(op);
+  for (Operation *op = tensor.getDefiningOp(); op && isViewOrCast(op);
        op = op->getOperand(0).getDefiningOp())
     if (auto generic = dyn_cast<linalg::GenericOp>(op))
       for (AffineExpr index : generic.getIndexingMapsArray()[0].getResults())

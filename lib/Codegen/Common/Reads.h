@@ -46,7 +46,7 @@ traceReads(llvm::ArrayRef<mlir::Value> tensors,
 bool ignoresShapes(mlir::Operation *op);
 
 /// Whether `op` only picks elements of its operand, and at most converts them.
-bool isView(mlir::Operation *op);
+bool isViewOrCast(mlir::Operation *op);
 
 /// Whether evaluating `op` again costs no more than loading its result.
 bool isFreeToRepeat(mlir::Operation *op);

@@ -1,8 +1,8 @@
 #include "halfulp/Codegen/Common/SeparableView.h"
 
 #include "LinearIndex.h"
+#include "Locate.h"
 #include "Reads.h"
-#include "Views.h"
 #include "halfulp/Codegen/Common/Elements.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -79,7 +79,7 @@ std::optional<SeparableView> SeparableView::find(KernelScope &scope,
   Value source = tensor;
   for (; !scope.getBuffer(source);
        source = source.getDefiningOp()->getOperand(0)) {
-    if (!isView(source.getDefiningOp()))
+    if (!isViewOrCast(source.getDefiningOp()))
       return std::nullopt;
     dependences.follow(source.getDefiningOp());
   }

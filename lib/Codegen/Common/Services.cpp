@@ -1,3 +1,5 @@
+#include "halfulp/Codegen/Common/Services.h"
+
 #include "halfulp/Codegen/Common/Library.h"
 #include "halfulp/Runtime/Abi.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

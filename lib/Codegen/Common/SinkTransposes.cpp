@@ -2,6 +2,7 @@
 #include "Prepared.h"
 #include "Views.h"
 #include "halfulp/Codegen/Common/Passes.h"
+#include "halfulp/Dialect/Ordered/Ops.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -51,11 +52,8 @@ struct SinkTransposes : impl::SinkTransposesPassBase<SinkTransposes> {
     func::FuncOp function = getOperation();
     if (failed(checkPrepared(function)))
       return signalPassFailure();
-    // Resolved only up to here, every size is defined before the pad.
     ShapeResolver sizes(&getContext(), ShapeResolver::Checks::Omit);
-    for (Operation &op : llvm::make_early_inc_range(function.front())) {
-      if (isa<ShapeRuleOpInterface>(op))
-        (void)sizes.resolve(&op);
+    resolveInOrder(function.front(), sizes, [&](Operation &op) {
       auto pad = dyn_cast<tensor::PadOp>(op);
       auto view =
           pad ? pad.getSource().getDefiningOp<linalg::GenericOp>() : nullptr;
@@ -64,7 +62,7 @@ struct SinkTransposes : impl::SinkTransposesPassBase<SinkTransposes> {
           view.getIndexingMapsArray().front().isPermutation() &&
           isOnlyAFactor(pad))
         swapWithPad(view, pad, sizes);
-    }
+    });
   }
 };
 } // namespace

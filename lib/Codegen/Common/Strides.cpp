@@ -86,7 +86,7 @@ Strides::Axis Strides::merge(ArrayRef<Axis> parts, ArrayRef<Product> lengths) {
   return whole.value_or(Axis());
 }
 
-bool Strides::isView(Operation *op) {
+bool Strides::canFollow(Operation *op) {
   if (!op || !getViewSource(op) || op->hasAttr(kPermutedAttribute))
     return false;
   auto generic = dyn_cast<linalg::GenericOp>(op);

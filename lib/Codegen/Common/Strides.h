@@ -17,8 +17,8 @@ public:
   Strides(ShapeResolver &sizes, mlir::Value tensor,
           std::optional<unsigned> padded = std::nullopt, int64_t multiple = 1);
 
-  /// Whether `follow` takes `op`, which may be null.
-  static bool isView(mlir::Operation *op);
+  /// Whether `op`, which may be null, is a view that `follow` takes.
+  static bool canFollow(mlir::Operation *op);
   /// Moves on to the result of `view`, a view of the present tensor.
   void follow(mlir::Operation *view);
 

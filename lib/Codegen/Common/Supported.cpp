@@ -69,8 +69,7 @@ static LogicalResult checkOp(Operation *op) {
     return op->emitOpError(
         "computes in an 8-bit float, which only stores numbers; widen those "
         "with arith.extf, and make them with train.quantize");
-  for (StringRef name : {kDigitsAttribute, kInPlaceAttribute, kLayoutAttribute,
-                         kLinesAttribute, kPermutedAttribute, kStoredAttribute})
+  for (StringRef name : kPlacementAttributes)
     if (op->hasAttr(name))
       return op->emitOpError("has the attribute ")
              << name

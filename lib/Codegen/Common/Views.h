@@ -1,12 +1,17 @@
-// Where an op reads its operand, for a position in its result.
+// The ops that only pick elements of their operand.
 
 #ifndef HALFULP_LIB_CODEGEN_COMMON_VIEWS_H
 #define HALFULP_LIB_CODEGEN_COMMON_VIEWS_H
 
-#include "halfulp/Codegen/Common/Coordinate.h"
-#include "halfulp/Codegen/Common/KernelScope.h"
+#include "mlir/IR/Operation.h"
 
 namespace halfulp::codegen {
+
+/// Whether `op` is a reshape, which moves nothing in memory.
+bool isReshape(mlir::Operation *op);
+
+/// `tensor` before any reshapes.
+mlir::Value skipReshapes(mlir::Value tensor);
 
 bool isReshapeOrSlice(mlir::Operation *op);
 
@@ -15,15 +20,6 @@ mlir::OpOperand *getViewSource(mlir::Operation *op);
 
 /// Whether `op` is a `linalg.generic` whose columns are not its first input's.
 bool movesColumns(mlir::Operation *op);
-
-/// `source` is read by a reshape, a slice or a `linalg.generic`.
-Position locateSource(KernelScope &scope, mlir::OpOperand &source,
-                      llvm::ArrayRef<Coordinate> position);
-
-/// The other way, where `source` is read by a permutation or by an op that
-/// splits or joins dimensions.
-Position locateResult(KernelScope &scope, mlir::OpOperand &source,
-                      llvm::ArrayRef<Coordinate> position);
 
 } // namespace halfulp::codegen
 

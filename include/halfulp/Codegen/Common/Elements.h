@@ -10,9 +10,6 @@
 
 namespace halfulp::codegen {
 
-/// On a `cf.assert`, the number of its message in the library.
-inline constexpr llvm::StringLiteral kFaultAttribute = "halfulp.fault";
-
 /// Emits the elements of any tensor in a kernel for one vector of lanes, by
 /// following the ops that define it back to memory. This is what fuses: a back
 /// end writes the loops of an anchor, and reads operands and writes outputs

@@ -26,12 +26,6 @@ std::optional<unsigned> getColumnDimension(mlir::Value tensor);
 /// Whether `op` reduces the columns of its input.
 bool isRowReduction(mlir::Operation *op);
 
-/// Whether `op` is a reshape, which moves nothing in memory.
-bool isReshape(mlir::Operation *op);
-
-/// `tensor` before any reshapes.
-mlir::Value skipReshapes(mlir::Value tensor);
-
 /// The dimensions of `tensor` that are not a static 1, in the order in which
 /// its elements come from memory, as far as that can be told. The innermost is
 /// first.
@@ -51,9 +45,8 @@ bool hasAlignedFactors(mlir::Operation *op);
 /// A kernel is of one of two kinds.
 ///
 /// - It has an *anchor*: an `ordered` op other than a row reduction. Each
-/// output
-///   has the rows and columns of one of the anchor's results, and reads that
-///   result only at its own position.
+///   output has the rows and columns of one of the anchor's results, and reads
+///   that result only at its own position.
 /// - Or it is a *row kernel*: all its outputs and reductions have the same
 ///   number of rows, and each row reads reductions of that row only. For a
 ///   GPU it may also hold *column reductions* of its elements. Only the outputs
@@ -87,8 +80,7 @@ public:
   /// Null for a row kernel.
   mlir::Operation *getAnchor() const { return anchor; }
   /// Whether every tensor is read at the output's own offset, or has one
-  /// element.
-  /// Shapes then do not matter, and all elements count as one row.
+  /// element. Shapes then do not matter, and all elements count as one row.
   bool isFlat() const { return flat; }
   /// How many of the last dimensions of `tensor` count as its columns, since
   /// nothing in the kernel tells them apart.

@@ -54,12 +54,6 @@ private:
   llvm::DenseMap<mlir::Value, mlir::Value> buffers;
 };
 
-/// Emits the scalar op `op` on `operands`, each a scalar or a vector, with
-/// `index` as i64. Nothing is folded: upstream's folders call the host's libm.
-llvm::SmallVector<mlir::Value> emitScalarOp(KernelBuilder &builder,
-                                            mlir::Operation *op,
-                                            mlir::ValueRange operands);
-
 } // namespace halfulp::codegen
 
 #endif // HALFULP_CODEGEN_COMMON_KERNELSCOPE_H

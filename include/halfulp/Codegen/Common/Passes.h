@@ -21,7 +21,7 @@ void buildHostLoweringPipeline(mlir::OpPassManager &passes);
 /// Adds what the passes that form or emit kernels depend on.
 void registerKernelDialects(mlir::DialectRegistry &registry);
 
-/// Makes this folder's passes and pipelines known to the command line.
+/// Makes this folder's passes known to the command line.
 void registerCodegen();
 
 } // namespace halfulp::codegen
