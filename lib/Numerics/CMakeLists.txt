@@ -7,4 +7,5 @@ halfulp_library(HalfulpNumerics
   Passes.cpp
   Quantize.cpp
   Random.cpp
+  Supported.cpp
   LINK HalfulpSupport)

@@ -5,6 +5,7 @@
 #include "Emitted.h"
 #include "Fp8.h"
 #include "Functions.h"
+#include "Supported.h"
 #include "halfulp/Numerics/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Iterators.h"
@@ -17,70 +18,6 @@ namespace halfulp::numerics {
 
 #define GEN_PASS_DEF_EXPANDARITHMETICPASS
 #include "halfulp/Numerics/Passes.h.inc"
-
-static bool isNarrow(Type type) {
-  return isa<BFloat16Type, Float16Type>(getElementTypeOrSelf(type));
-}
-
-static bool isByteFloat(Type type) {
-  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E8M0FNUType>(
-      getElementTypeOrSelf(type));
-}
-
-static bool isArithmetic(Operation *op) {
-  return isa_and_present<arith::ArithDialect, math::MathDialect>(
-      op->getDialect());
-}
-
-/// Whether `op` computes with a float, and does not merely move its bits.
-static bool computesWithFloats(Operation *op) {
-  auto isFloat = [](Type type) {
-    return isa<FloatType>(getElementTypeOrSelf(type));
-  };
-  return isArithmetic(op) &&
-         !isa<arith::ConstantOp, arith::BitcastOp, arith::SelectOp>(op) &&
-         (llvm::any_of(op->getOperandTypes(), isFloat) ||
-          llvm::any_of(op->getResultTypes(), isFloat));
-}
-
-/// Whether `op` would become a call to libm whose result is not exact.
-static bool callsPlatform(Operation *op) {
-  return isa<math::MathDialect>(op->getDialect()) &&
-         !isa<math::AbsFOp, math::CeilOp, math::ClampFOp, math::CopySignOp,
-              math::FloorOp, math::FmaOp, math::IsFiniteOp, math::IsInfOp,
-              math::IsNaNOp, math::IsNormalOp, math::RoundEvenOp, math::RoundOp,
-              math::SqrtOp, math::TruncOp>(op);
-}
-
-static LogicalResult checkSupported(Operation *op) {
-  SmallVector<Type> types(op->getOperandTypes());
-  llvm::append_range(types, op->getResultTypes());
-  for (Type type : types) {
-    if (isa<TensorType>(type))
-      return op->emitOpError("works on tensors; expand arithmetic after "
-                             "lowering to scalars and vectors");
-    Type element = getElementTypeOrSelf(type);
-    if (!isNarrow(element) && !element.isF32() && !element.isF64() &&
-        !(isByteFloat(element) && isa<arith::ExtFOp>(op)) &&
-        !(element.isInteger() && element.getIntOrFloatBitWidth() <= 64))
-      return op->emitOpError()
-             << "has no expansion for " << element
-             << "; use bf16, f16, f32, f64 or an integer of up to 64 bits";
-  }
-
-  if (auto cast = dyn_cast<arith::TruncFOp>(op))
-    if (cast.getRoundingmode().value_or(arith::RoundingMode::to_nearest_even) !=
-        arith::RoundingMode::to_nearest_even)
-      return op->emitOpError(
-          "must round to nearest, ties to even (N1); remove its rounding mode");
-
-  if (callsPlatform(op) && !hasExpansion(op) &&
-      !getElementTypeOrSelf(op->getOperand(0)).isF64())
-    return op->emitOpError(
-        "would call the platform's library, whose bits differ between targets "
-        "(N11); compute it in f64, or from other functions");
-  return success();
-}
 
 static Operation *getFunction(Operation *op) {
   return op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
@@ -109,6 +46,10 @@ public:
 
   /// Null if the op is basic already.
   Value build() {
+    // A tensor or a memref gets here only to be moved, by a select or a
+    // bitcast.
+    if (isa<TensorType, BaseMemRefType>(op->getResult(0).getType()))
+      return {};
     return TypeSwitch<Operation *, Value>(op)
         .Case([&](arith::BitcastOp cast) { return expandBitcast(cast); })
         .Case([&](arith::SelectOp select) { return expandSelect(select); })
@@ -172,10 +113,19 @@ private:
                                              x.getValue());
     if (resultType.isF16())
       return fromBits(narrowToF16(x).getValue());
-    Emitted<float> wide = roundToBf16(x);
+    return toBf16(roundToBf16(x));
+  }
+
+  /// `wide`, which bf16 holds exactly, as that type.
+  Value toBf16(Emitted<float> wide) {
     Value result = fromBits(packBf16(wide).getValue());
     rounded[result] = wide.getValue();
     return result;
+  }
+
+  /// `x` as the result type, which is f32 or f64.
+  Value toWide(Emitted<float> x) {
+    return resultType.isF64() ? convert<double>(x).getValue() : x.getValue();
   }
 
   Value expandBitcast(arith::BitcastOp cast) {
@@ -188,7 +138,7 @@ private:
   /// LLVM would select between narrow floats in f32, and call libgcc to round.
   Value expandSelect(arith::SelectOp select) {
     if (!(isNarrow(resultType) || isByteFloat(resultType)) ||
-        isNative(resultType) || isa<TensorType>(select.getType()))
+        isNative(resultType))
       return {};
     Value ifTrue = getBits(select.getTrueValue());
     Value ifFalse = getBits(select.getFalseValue());
@@ -217,23 +167,15 @@ private:
     Emitted<float> wide = widenFp8(input);
     if (resultType.isF16())
       return narrow(wide);
-    if (!resultType.isBF16())
-      return resultType.isF64() ? convert<double>(wide).getValue()
-                                : wide.getValue();
     // bf16 holds every FP8 number.
-    Value result = fromBits(packBf16(wide).getValue());
-    rounded[result] = wide.getValue();
-    return result;
+    return resultType.isBF16() ? toBf16(wide) : toWide(wide);
   }
 
   Value expandFloatCast(Value input) {
     if (isByteFloat(input.getType()))
       return expandFp8Cast(input);
-    if (isNarrow(input.getType())) {
-      auto wide = emitter.wrap<float>(widen(input));
-      return resultType.isF64() ? convert<double>(wide).getValue()
-                                : wide.getValue();
-    }
+    if (isNarrow(input.getType()))
+      return toWide(emitter.wrap<float>(widen(input)));
     if (!isNarrow(resultType))
       return {};
     return narrow(getElementTypeOrSelf(input).isF64()

@@ -45,3 +45,11 @@ func.func @tensor(%x: tensor<?xf32>) -> tensor<?xf32> {
   %y = math.exp %x : tensor<?xf32>
   return %y : tensor<?xf32>
 }
+
+// -----
+
+func.func @scaling(%x: f32) -> bf16 {
+  // expected-error @+1 {{write the scaling and the cast as two ops}}
+  %y = arith.scaling_truncf %x, %x : f32, f32 to bf16
+  return %y : bf16
+}

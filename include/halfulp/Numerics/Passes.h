@@ -10,7 +10,7 @@ namespace halfulp::numerics {
 #define GEN_PASS_DECL
 #include "halfulp/Numerics/Passes.h.inc"
 
-/// Makes this folder's passes and pipelines known to the command line.
+/// Makes this folder's passes known to the command line.
 void registerNumerics();
 
 } // namespace halfulp::numerics
