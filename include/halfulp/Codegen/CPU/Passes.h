@@ -21,7 +21,7 @@ struct Options {
 /// Takes linalg and `ordered` ops on tensors to a library in the LLVM dialect.
 void buildPipeline(mlir::OpPassManager &passes, const Options &options);
 
-/// Makes this folder's passes and pipelines known to the command line.
+/// Makes this folder's passes known to the command line.
 void registerCPU();
 
 } // namespace halfulp::cpu
