@@ -26,7 +26,7 @@ static FailureOr<Shape> getOutputShape(Op op, ShapeContext &shapes) {
   if (failed(checkRank(shapes, query, 4, "query")) ||
       failed(checkRank(shapes, key, 4, "key")) ||
       failed(checkRank(shapes, value, 4, "value")) ||
-      failed(checkProbability(shapes, op.getDropout())))
+      failed(checkFraction(shapes, op.getDropout(), "dropout probability")))
     return failure();
   if (!op.getSeed() && !op.getDropout().isZero())
     return shapes.reject("needs a seed for its dropout");

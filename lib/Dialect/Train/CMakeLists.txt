@@ -2,6 +2,7 @@ halfulp_library(HalfulpTrainDialect
   Activation.cpp
   Attention.cpp
   Attributes.cpp
+  Checks.cpp
   ClassLoss.cpp
   Contract.cpp
   Conv.cpp

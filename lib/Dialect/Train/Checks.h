@@ -1,4 +1,4 @@
-// Checks that the shape rules of several families share.
+// What the shape rules of several families share.
 
 #ifndef HALFULP_LIB_DIALECT_TRAIN_CHECKS_H
 #define HALFULP_LIB_DIALECT_TRAIN_CHECKS_H
@@ -7,13 +7,42 @@
 
 namespace halfulp::train {
 
-inline llvm::LogicalResult checkDimension(ShapeContext &shapes,
-                                          int64_t dimension, int64_t rank) {
-  if (dimension >= 0 && dimension < rank)
-    return llvm::success();
-  return shapes.reject("has no dimension " + llvm::Twine(dimension) +
-                       " in a tensor of rank " + llvm::Twine(rank));
-}
+llvm::LogicalResult checkDimension(ShapeContext &shapes, int64_t dimension,
+                                   int64_t rank);
+
+llvm::LogicalResult checkRank(ShapeContext &shapes,
+                              llvm::ArrayRef<Extent> shape, size_t rank,
+                              llvm::StringRef name);
+
+/// Rejects a `number` that is not from 0 to 1.
+llvm::LogicalResult checkFraction(ShapeContext &shapes,
+                                  const llvm::APFloat &number,
+                                  llvm::StringRef name);
+
+/// Rejects a floating operand of an op with an integer result.
+llvm::LogicalResult checkNoTruncation(ShapeContext &shapes,
+                                      mlir::Operation *op);
+
+/// Requires that a backward op's `gradient` has the forward result's shape.
+void requireGradientShape(ShapeContext &shapes, mlir::Value gradient,
+                          llvm::ArrayRef<Extent> result);
+
+/// `shape` without `dimensions`, which must ascend. A reduction with no
+/// identity `needsTerm`.
+mlir::FailureOr<Shape> getReducedShape(ShapeContext &shapes, Shape shape,
+                                       llvm::ArrayRef<int64_t> dimensions,
+                                       bool needsTerm = false);
+
+/// Appends `shape` to `results`, or passes its failure on.
+llvm::LogicalResult appendShape(const mlir::FailureOr<Shape> &shape,
+                                llvm::SmallVectorImpl<Shape> &results);
+
+/// The rule of a backward op whose forward op gives the shape `forward`: a
+/// result in the shape of each of `primals`.
+llvm::LogicalResult inferGradients(ShapeContext &shapes, mlir::Value gradient,
+                                   const mlir::FailureOr<Shape> &forward,
+                                   mlir::ValueRange primals,
+                                   llvm::SmallVectorImpl<Shape> &results);
 
 /// The rule of an op that works along a dimension and keeps its input's shape.
 template <typename Op>
@@ -23,33 +52,12 @@ llvm::LogicalResult inferAlongDimension(Op op, ShapeContext &shapes,
   return checkDimension(shapes, op.getDimension(), results.back().size());
 }
 
-inline llvm::LogicalResult checkRank(ShapeContext &shapes,
-                                     llvm::ArrayRef<Extent> shape, size_t rank,
-                                     llvm::StringRef name) {
-  if (shape.size() == rank)
-    return llvm::success();
-  return shapes.reject("needs rank " + llvm::Twine(rank) + " for its " + name +
-                       ", but has rank " + llvm::Twine(shape.size()));
-}
-
-inline llvm::LogicalResult checkProbability(ShapeContext &shapes,
-                                            const llvm::APFloat &probability) {
-  double value = probability.convertToDouble();
-  if (value >= 0 && value <= 1)
-    return llvm::success();
-  return shapes.reject("needs a dropout probability from 0 to 1");
-}
-
-/// Rejects a floating operand of an op with an integer result.
-llvm::LogicalResult checkNoTruncation(ShapeContext &shapes,
-                                      mlir::Operation *op);
-
-/// Requires that a backward op's `gradient` has the forward result's shape.
-inline void requireGradientShape(ShapeContext &shapes, mlir::Value gradient,
-                                 llvm::ArrayRef<Extent> result) {
-  shapes.requireEqual(result, shapes.shapeOf(gradient),
-                      "sizes of the result and its gradient");
-}
+namespace detail {
+/// The rule that ElementwiseBase.td gives its ops.
+llvm::LogicalResult
+inferElementwiseShape(mlir::Operation *op, ShapeContext &shapes,
+                      llvm::SmallVectorImpl<Shape> &results);
+} // namespace detail
 
 } // namespace halfulp::train
 

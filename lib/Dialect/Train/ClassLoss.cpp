@@ -42,21 +42,13 @@ static Shape getLossShape(LossReduction reduction, const Shape &lines) {
   return reduction == LossReduction::None ? lines : Shape();
 }
 
-static LogicalResult checkSmoothing(ShapeContext &shapes,
-                                    const APFloat &smoothing) {
-  double value = smoothing.convertToDouble();
-  if (value >= 0 && value <= 1)
-    return success();
-  return shapes.reject("needs a label smoothing from 0 to 1");
-}
-
 LogicalResult CrossEntropyOp::inferShapes(ShapeContext &shapes,
                                           SmallVectorImpl<Shape> &results) {
   FailureOr<Shape> lines = getLinesShape(*this, shapes);
   if (failed(lines))
     return failure();
   results.append({getLossShape(getReduction(), *lines), *lines, *lines});
-  return checkSmoothing(shapes, getLabelSmoothing());
+  return checkFraction(shapes, getLabelSmoothing(), "label smoothing");
 }
 
 /// The operands of a cross entropy that have gradients.
@@ -83,7 +75,7 @@ CrossEntropyBackwardOp::inferShapes(ShapeContext &shapes,
                         "sizes of the lines and their statistics");
   for (Value primal : getPrimals(*this))
     results.push_back(shapes.shapeOf(primal));
-  return checkSmoothing(shapes, getLabelSmoothing());
+  return checkFraction(shapes, getLabelSmoothing(), "label smoothing");
 }
 
 LogicalResult NllLossOp::inferShapes(ShapeContext &shapes,

@@ -63,31 +63,20 @@ static FailureOr<Shape> getGroupedShape(Op op, ShapeContext &shapes) {
   return Shape{input[0], weight[1]};
 }
 
-static LogicalResult append(const FailureOr<Shape> &shape,
-                            SmallVectorImpl<Shape> &results) {
-  if (succeeded(shape))
-    results.push_back(*shape);
-  return shape;
-}
-
 /// A gradient for each floating operand but the first, which is that of
 /// `product`.
 static LogicalResult appendGradients(Operation *op,
                                      const FailureOr<Shape> &product,
                                      ShapeContext &shapes,
                                      SmallVectorImpl<Shape> &results) {
-  if (failed(product))
-    return failure();
-  requireGradientShape(shapes, op->getOperand(0), *product);
-  for (Value operand : op->getOperands().drop_front())
-    if (getFloatElementType(operand))
-      results.push_back(shapes.shapeOf(operand));
-  return success();
+  auto primals = llvm::filter_to_vector(op->getOperands().drop_front(),
+                                        getFloatElementType);
+  return inferGradients(shapes, op->getOperand(0), product, primals, results);
 }
 
 LogicalResult LinearOp::inferShapes(ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results) {
-  return append(getLinearShape(*this, shapes), results);
+  return appendShape(getLinearShape(*this, shapes), results);
 }
 
 LogicalResult LinearBackwardOp::inferShapes(ShapeContext &shapes,
@@ -97,7 +86,7 @@ LogicalResult LinearBackwardOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult MatmulOp::inferShapes(ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results) {
-  return append(getMatmulShape(*this, shapes), results);
+  return appendShape(getMatmulShape(*this, shapes), results);
 }
 
 LogicalResult MatmulBackwardOp::inferShapes(ShapeContext &shapes,
@@ -107,7 +96,7 @@ LogicalResult MatmulBackwardOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult GroupedLinearOp::inferShapes(ShapeContext &shapes,
                                            SmallVectorImpl<Shape> &results) {
-  return append(getGroupedShape(*this, shapes), results);
+  return appendShape(getGroupedShape(*this, shapes), results);
 }
 
 LogicalResult

@@ -97,10 +97,7 @@ static FailureOr<Shape> getResultShape(Op op, ShapeContext &shapes) {
 
 LogicalResult ConvOp::inferShapes(ShapeContext &shapes,
                                   SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getResultShape(*this, shapes);
-  if (succeeded(shape))
-    results.push_back(*shape);
-  return shape;
+  return appendShape(getResultShape(*this, shapes), results);
 }
 
 LogicalResult ConvBackwardOp::inferShapes(ShapeContext &shapes,

@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Discrete.h"
 
+#include "Checks.h"
 #include "Gradients.h"
 
 using namespace mlir;

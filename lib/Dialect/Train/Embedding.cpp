@@ -71,31 +71,19 @@ static FailureOr<Shape> getBagsShape(Op op, ShapeContext &shapes) {
 
 LogicalResult EmbeddingOp::inferShapes(ShapeContext &shapes,
                                        SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getEmbeddingShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  results.push_back(*shape);
-  return success();
+  return appendShape(getEmbeddingShape(*this, shapes), results);
 }
 
 LogicalResult
 EmbeddingBackwardOp::inferShapes(ShapeContext &shapes,
                                  SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getEmbeddingShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  requireGradientShape(shapes, getGradient(), *shape);
-  results.push_back(shapes.shapeOf(getWeight()));
-  return success();
+  return inferGradients(shapes, getGradient(), getEmbeddingShape(*this, shapes),
+                        getWeight(), results);
 }
 
 LogicalResult EmbeddingBagOp::inferShapes(ShapeContext &shapes,
                                           SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getBagsShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  results.push_back(*shape);
-  return success();
+  return appendShape(getBagsShape(*this, shapes), results);
 }
 
 LogicalResult

@@ -3,6 +3,7 @@
 #include "halfulp/Dialect/Train/Elementwise.h"
 #include "halfulp/Dialect/Train/Reduce.h"
 #include "halfulp/Dialect/Train/Shape.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 
@@ -58,6 +59,16 @@ Wide train::select(Value condition, Wide onTrue, Wide onFalse) {
 SmallVector<OpFoldResult> train::getSizes(GradientBuilder &builder,
                                           Value tensor) {
   return tensor::getMixedSizes(builder, builder.getLoc(), tensor);
+}
+
+Value train::countElements(GradientBuilder &builder,
+                           ArrayRef<OpFoldResult> sizes) {
+  Value count = arith::ConstantIndexOp::create(builder, 1);
+  for (OpFoldResult size : sizes)
+    count = builder.createOrFold<arith::MulIOp>(
+        count,
+        getValueOrCreateConstantIndexOp(builder, builder.getLoc(), size));
+  return builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), count);
 }
 
 template <typename Op>

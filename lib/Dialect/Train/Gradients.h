@@ -57,6 +57,9 @@ Wide select(mlir::Value condition, Wide onTrue, Wide onFalse);
 
 llvm::SmallVector<mlir::OpFoldResult> getSizes(GradientBuilder &builder,
                                                mlir::Value tensor);
+/// The product of `sizes`, as an i64 scalar.
+mlir::Value countElements(GradientBuilder &builder,
+                          llvm::ArrayRef<mlir::OpFoldResult> sizes);
 mlir::Value reshape(GradientBuilder &builder, mlir::Value tensor,
                     llvm::ArrayRef<mlir::OpFoldResult> sizes);
 mlir::Value broadcast(GradientBuilder &builder, mlir::Value tensor,

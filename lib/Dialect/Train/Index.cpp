@@ -36,21 +36,13 @@ static FailureOr<Shape> getPickedShape(Op op, ShapeContext &shapes,
 
 LogicalResult IndexOp::inferShapes(ShapeContext &shapes,
                                    SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getPickedShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  results.push_back(*shape);
-  return success();
+  return appendShape(getPickedShape(*this, shapes), results);
 }
 
 LogicalResult IndexBackwardOp::inferShapes(ShapeContext &shapes,
                                            SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = getPickedShape(*this, shapes);
-  if (failed(shape))
-    return failure();
-  requireGradientShape(shapes, getGradient(), *shape);
-  results.push_back(shapes.shapeOf(getInput()));
-  return success();
+  return inferGradients(shapes, getGradient(), getPickedShape(*this, shapes),
+                        getInput(), results);
 }
 
 template <typename Op>

@@ -5,7 +5,7 @@
 #include "halfulp/Dialect/Train/Elementwise.h"
 #include "halfulp/Dialect/Train/Reduce.h"
 #include "halfulp/Dialect/Train/Shape.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -57,16 +57,6 @@ static SmallVector<OpFoldResult> getCommonSizes(GradientBuilder &builder,
         known = size;
   }
   return common;
-}
-
-static Value countElements(GradientBuilder &builder,
-                           ArrayRef<OpFoldResult> sizes) {
-  Value count = arith::ConstantIndexOp::create(builder, 1);
-  for (OpFoldResult size : sizes)
-    count = builder.createOrFold<arith::MulIOp>(
-        count,
-        getValueOrCreateConstantIndexOp(builder, builder.getLoc(), size));
-  return builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), count);
 }
 
 /// The `n` of a mean, or null.

@@ -112,17 +112,6 @@ static LogicalResult appendPooled(Operation *op, const FailureOr<Shape> &pooled,
   return pooled;
 }
 
-template <typename Op>
-static LogicalResult appendGradient(Op op, const FailureOr<Shape> &pooled,
-                                    ShapeContext &shapes,
-                                    SmallVectorImpl<Shape> &results) {
-  if (failed(pooled))
-    return failure();
-  requireGradientShape(shapes, op.getGradient(), *pooled);
-  results.push_back(shapes.shapeOf(op.getInput()));
-  return success();
-}
-
 /// Requires of a backward op's indices what the forward op gives.
 template <typename Op>
 static void checkIndices(Op op, ShapeContext &shapes, size_t rank) {
@@ -142,8 +131,9 @@ LogicalResult MaxPoolOp::inferShapes(ShapeContext &shapes,
 LogicalResult MaxPoolBackwardOp::inferShapes(ShapeContext &shapes,
                                              SmallVectorImpl<Shape> &results) {
   checkIndices(*this, shapes, getWindow().size());
-  return appendGradient(*this, getWindowedShape(*this, shapes, getDilations()),
-                        shapes, results);
+  return inferGradients(shapes, getGradient(),
+                        getWindowedShape(*this, shapes, getDilations()),
+                        getInput(), results);
 }
 
 LogicalResult AveragePoolOp::inferShapes(ShapeContext &shapes,
@@ -154,7 +144,8 @@ LogicalResult AveragePoolOp::inferShapes(ShapeContext &shapes,
 LogicalResult
 AveragePoolBackwardOp::inferShapes(ShapeContext &shapes,
                                    SmallVectorImpl<Shape> &results) {
-  return appendGradient(*this, getAverageShape(*this, shapes), shapes, results);
+  return inferGradients(shapes, getGradient(), getAverageShape(*this, shapes),
+                        getInput(), results);
 }
 
 LogicalResult AdaptiveMaxPoolOp::inferShapes(ShapeContext &shapes,
@@ -167,7 +158,8 @@ LogicalResult
 AdaptiveMaxPoolBackwardOp::inferShapes(ShapeContext &shapes,
                                        SmallVectorImpl<Shape> &results) {
   checkIndices(*this, shapes, getRank());
-  return appendGradient(*this, getAdaptiveGradientShape(*this, shapes), shapes,
+  return inferGradients(shapes, getGradient(),
+                        getAdaptiveGradientShape(*this, shapes), getInput(),
                         results);
 }
 
@@ -180,7 +172,8 @@ AdaptiveAveragePoolOp::inferShapes(ShapeContext &shapes,
 LogicalResult
 AdaptiveAveragePoolBackwardOp::inferShapes(ShapeContext &shapes,
                                            SmallVectorImpl<Shape> &results) {
-  return appendGradient(*this, getAdaptiveGradientShape(*this, shapes), shapes,
+  return inferGradients(shapes, getGradient(),
+                        getAdaptiveGradientShape(*this, shapes), getInput(),
                         results);
 }
 

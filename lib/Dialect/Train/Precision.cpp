@@ -24,6 +24,13 @@ LogicalResult AutocastOp::verifyRegions() {
   return success();
 }
 
+/// A gradient has the shape of its value, and any floating type.
+static bool canBeGradientOf(Type gradient, Type value) {
+  return isa<RankedTensorType>(gradient) &&
+         isa<FloatType>(getElementTypeOrSelf(gradient)) &&
+         succeeded(verifyCompatibleShape(gradient, value));
+}
+
 LogicalResult BackwardOp::verifyRegions() {
   if (!isa_and_present<func::ReturnOp>((*this)->getNextNode()))
     return emitOpError("must stand just before its function's return");
@@ -36,21 +43,10 @@ LogicalResult BackwardOp::verifyRegions() {
     return emitOpError("names more results than it yields");
   for (auto [output, gradient] :
        llvm::zip(getOutputs().getTypes(), getBody()->getArgumentTypes()))
-    if (!isa<RankedTensorType>(gradient) ||
-        !isa<FloatType>(getElementTypeOrSelf(gradient)) ||
-        failed(verifyCompatibleShape(output, gradient)))
+    if (!canBeGradientOf(gradient, output))
       return emitOpError("has a gradient of ")
              << gradient << " for an output of " << output;
   return success();
-}
-
-/// Whether the tensors match in shape, whatever their floating types are.
-static bool haveShapesOf(TypeRange types, TypeRange models) {
-  return llvm::equal(types, models, [](Type type, Type model) {
-    return isa<RankedTensorType>(type) &&
-           isa<FloatType>(getElementTypeOrSelf(type)) &&
-           succeeded(verifyCompatibleShape(type, model));
-  });
 }
 
 LogicalResult CustomGradientOp::verifyRegions() {
@@ -58,8 +54,8 @@ LogicalResult CustomGradientOp::verifyRegions() {
     return emitOpError("needs a result of the type of each output");
   if (!llvm::equal(getBody()->getArgumentTypes(), getResultTypes()))
     return emitOpError("needs a gradient argument of the type of each result");
-  if (!haveShapesOf(getBody()->getTerminator()->getOperandTypes(),
-                    getInputs().getTypes()))
+  if (!llvm::equal(getBody()->getTerminator()->getOperandTypes(),
+                   getInputs().getTypes(), canBeGradientOf))
     return emitOpError("must yield a gradient of the shape of each input");
   return success();
 }

@@ -1,6 +1,5 @@
 #include "halfulp/Dialect/Train/Quantize.h"
 
-#include "Checks.h"
 #include "halfulp/Interfaces/CopyShapes.h"
 
 using namespace mlir;
@@ -102,7 +101,8 @@ LogicalResult DequantizeOp::inferShapes(ShapeContext &shapes,
     return failure();
   if (!getType().getRank())
     return shapes.reject("needs a result of its copy's rank");
-  Extent terms = shapes.mix(getType().getShape().back(), getODSOperands(2))[0];
+  Extent terms = shapes.mix(getType().getShape().back(),
+                            getTermsMutable().getAsOperandRange())[0];
   shapes.requireAtMost(0, terms, "sizes that are not negative");
   shapes.requireAtMost(terms, copy->columns, "no more terms than its copy has");
   results.emplace_back(copy->batch).append({copy->rows, terms});

@@ -19,7 +19,7 @@ void TrainDialect::registerRandomOps() {
 LogicalResult DropoutOp::inferShapes(ShapeContext &shapes,
                                      SmallVectorImpl<Shape> &results) {
   results.push_back(shapes.shapeOf(getInput()));
-  return checkProbability(shapes, getProbability());
+  return checkFraction(shapes, getProbability(), "dropout probability");
 }
 
 LogicalResult DropoutOp::differentiate(GradientBuilder &builder) {
@@ -33,9 +33,5 @@ LogicalResult DropoutOp::differentiate(GradientBuilder &builder) {
 
 LogicalResult RandomOp::inferShapes(ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = shapes.sizesOf(getType(), getSizes());
-  if (failed(shape))
-    return failure();
-  results.push_back(*shape);
-  return success();
+  return appendShape(shapes.sizesOf(getType(), getSizes()), results);
 }

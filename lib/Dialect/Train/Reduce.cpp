@@ -1,9 +1,8 @@
 #include "halfulp/Dialect/Train/Reduce.h"
 
+#include "Checks.h"
 #include "Factors.h"
-#include "ReducedShape.h"
 #include "halfulp/Dialect/Train/Elementwise.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -88,13 +87,9 @@ LogicalResult SumOp::differentiate(GradientBuilder &builder) {
 
 LogicalResult MeanOp::differentiate(GradientBuilder &builder) {
   SmallVector<OpFoldResult> sizes = getSizes(builder, getInput());
-  Value count = arith::ConstantIndexOp::create(builder, 1);
-  for (int64_t dimension : getDimensions())
-    count = builder.createOrFold<arith::MulIOp>(
-        count,
-        getValueOrCreateConstantIndexOp(builder, getLoc(), sizes[dimension]));
-  Wide n(builder,
-         builder.createOrFold<arith::IndexCastOp>(builder.getI64Type(), count));
+  auto reduced = llvm::map_to_vector(
+      getDimensions(), [&](int64_t dimension) { return sizes[dimension]; });
+  Wide n(builder, countElements(builder, reduced));
   Wide dy(builder, builder.getGradient());
   builder.contribute(getInput(), spread(builder, *this, dy / n));
   return success();

@@ -20,30 +20,19 @@ void TrainDialect::registerShapeOps() {
       >();
 }
 
-/// Appends the shape that an op's result type and `sizes` operands spell.
-template <typename Op>
-static LogicalResult appendSizes(Op op, ShapeContext &shapes,
-                                 SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> shape = shapes.sizesOf(op.getType(), op.getSizes());
-  if (failed(shape))
-    return failure();
-  results.push_back(*shape);
-  return success();
-}
-
 LogicalResult FullOp::inferShapes(ShapeContext &shapes,
                                   SmallVectorImpl<Shape> &results) {
-  return appendSizes(*this, shapes, results);
+  return appendShape(shapes.sizesOf(getType(), getSizes()), results);
 }
 
 LogicalResult IotaOp::inferShapes(ShapeContext &shapes,
                                   SmallVectorImpl<Shape> &results) {
-  return appendSizes(*this, shapes, results);
+  return appendShape(shapes.sizesOf(getType(), getSizes()), results);
 }
 
 LogicalResult ReshapeOp::inferShapes(ShapeContext &shapes,
                                      SmallVectorImpl<Shape> &results) {
-  if (failed(appendSizes(*this, shapes, results)))
+  if (failed(appendShape(shapes.sizesOf(getType(), getSizes()), results)))
     return failure();
   Extent before = shapes.product(shapes.shapeOf(getInput()));
   shapes.requireEqual(before, shapes.product(results.back()),
@@ -53,7 +42,7 @@ LogicalResult ReshapeOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult BroadcastOp::inferShapes(ShapeContext &shapes,
                                        SmallVectorImpl<Shape> &results) {
-  if (failed(appendSizes(*this, shapes, results)))
+  if (failed(appendShape(shapes.sizesOf(getType(), getSizes()), results)))
     return failure();
   shapes.requireBroadcastable(getInput(), results.back(), "the input");
   return success();
@@ -94,21 +83,13 @@ static FailureOr<Shape> getSliceShape(Op op, ShapeContext &shapes) {
 
 LogicalResult SliceOp::inferShapes(ShapeContext &shapes,
                                    SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> slice = getSliceShape(*this, shapes);
-  if (failed(slice))
-    return failure();
-  results.push_back(*slice);
-  return success();
+  return appendShape(getSliceShape(*this, shapes), results);
 }
 
 LogicalResult SliceBackwardOp::inferShapes(ShapeContext &shapes,
                                            SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> slice = getSliceShape(*this, shapes);
-  if (failed(slice))
-    return failure();
-  requireGradientShape(shapes, getGradient(), *slice);
-  results.push_back(shapes.shapeOf(getInput()));
-  return success();
+  return inferGradients(shapes, getGradient(), getSliceShape(*this, shapes),
+                        getInput(), results);
 }
 
 LogicalResult PadOp::inferShapes(ShapeContext &shapes,

@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Softmax.h"
 
+#include "Checks.h"
 #include "Gradients.h"
-#include "ReducedShape.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -43,12 +43,9 @@ LogicalResult LogSoftmaxOp::inferShapes(ShapeContext &shapes,
 
 LogicalResult LogSumExpOp::inferShapes(ShapeContext &shapes,
                                        SmallVectorImpl<Shape> &results) {
-  FailureOr<Shape> lines =
-      getReducedShape(shapes, shapes.shapeOf(getInput()), getDimensions());
-  if (failed(lines))
-    return failure();
-  results.push_back(*lines);
-  return success();
+  return appendShape(
+      getReducedShape(shapes, shapes.shapeOf(getInput()), getDimensions()),
+      results);
 }
 
 LogicalResult
@@ -69,13 +66,9 @@ LogSoftmaxBackwardOp::inferShapes(ShapeContext &shapes,
 LogicalResult
 LogSumExpBackwardOp::inferShapes(ShapeContext &shapes,
                                  SmallVectorImpl<Shape> &results) {
-  results.push_back(shapes.shapeOf(getInput()));
   FailureOr<Shape> lines =
-      getReducedShape(shapes, results.back(), getDimensions());
-  if (failed(lines))
-    return failure();
-  requireGradientShape(shapes, getGradient(), *lines);
-  return success();
+      getReducedShape(shapes, shapes.shapeOf(getInput()), getDimensions());
+  return inferGradients(shapes, getGradient(), lines, getInput(), results);
 }
 
 LogicalResult LogCumSumExpOp::inferShapes(ShapeContext &shapes,

@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Statistic.h"
 
+#include "Checks.h"
 #include "Gradients.h"
-#include "ReducedShape.h"
 
 using namespace mlir;
 using namespace halfulp;
@@ -38,16 +38,11 @@ template <typename Op>
 static LogicalResult inferStatistic(Op op, ShapeContext &shapes,
                                     SmallVectorImpl<Shape> &results) {
   FailureOr<Shape> forward = getForwardShape(op, shapes);
-  if (failed(forward))
-    return failure();
-  if constexpr (requires { op.getGradient(); }) {
-    requireGradientShape(shapes, op.getGradient(), *forward);
-    for (Value primal : op->getOperands().drop_front())
-      results.push_back(shapes.shapeOf(primal));
-  } else {
-    results.push_back(*forward);
-  }
-  return success();
+  if constexpr (requires { op.getGradient(); })
+    return inferGradients(shapes, op.getGradient(), forward,
+                          op->getOperands().drop_front(), results);
+  else
+    return appendShape(forward, results);
 }
 
 template <typename Backward, typename Op>

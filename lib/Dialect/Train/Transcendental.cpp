@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Transcendental.h"
 
+#include "Checks.h"
 #include "Gradients.h"
 #include "halfulp/Dialect/Train/Elementwise.h"
 

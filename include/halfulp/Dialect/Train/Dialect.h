@@ -29,12 +29,6 @@ namespace halfulp::train {
 /// The element type in which an op computes a result of type `result`.
 mlir::Type getWorkingType(mlir::Type result);
 
-namespace detail {
-llvm::LogicalResult
-inferElementwiseShape(mlir::Operation *op, ShapeContext &shapes,
-                      llvm::SmallVectorImpl<Shape> &results);
-} // namespace detail
-
 } // namespace halfulp::train
 
 #endif // HALFULP_DIALECT_TRAIN_DIALECT_H
