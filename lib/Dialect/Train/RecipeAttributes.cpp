@@ -1,4 +1,4 @@
-// The syntax of quantizers and recipes.
+// The syntax and the verifiers of quantizers and recipes.
 
 #include "halfulp/Dialect/Train/Dialect.h"
 
@@ -35,6 +35,19 @@ QuantizerAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return fault.empty() ? success() : emitError() << fault;
 }
 
+// A `Role` indexes a recipe's products, and is cast to a `ContractionRole`.
+static_assert(ContractionRole(Role::Forward) == ContractionRole::Forward &&
+              ContractionRole(Role::InputGradient) ==
+                  ContractionRole::InputGradient &&
+              ContractionRole(Role::WeightGradient) ==
+                  ContractionRole::WeightGradient);
+
+/// `None` is never written.
+static StringRef getKeyword(BackwardOverride choice) {
+  return choice == BackwardOverride::Dequantized ? "dequantized"
+                                                 : "high_precision";
+}
+
 /// One `key = value` after the recipe's name.
 static ParseResult parseVariation(AsmParser &parser, Recipe &recipe) {
   SMLoc location = parser.getCurrentLocation();
@@ -56,7 +69,7 @@ static ParseResult parseVariation(AsmParser &parser, Recipe &recipe) {
     return failure();
   for (BackwardOverride choice :
        {BackwardOverride::HighPrecision, BackwardOverride::Dequantized}) {
-    if (name == getName(choice)) {
+    if (name == getKeyword(choice)) {
       recipe.backwardOverride = choice;
       return success();
     }
@@ -74,7 +87,7 @@ Attribute RecipeAttr::parse(AsmParser &parser, Type) {
   if (!recipe) {
     parser.emitError(location, "unknown recipe '")
         << name << "'; the known ones are "
-        << llvm::join(ArrayRef(Recipe::kNames), ", ");
+        << llvm::join(Recipe::getBuiltInNames(), ", ");
     return {};
   }
   while (succeeded(parser.parseOptionalComma()))
@@ -87,10 +100,10 @@ Attribute RecipeAttr::parse(AsmParser &parser, Type) {
 
 void RecipeAttr::print(AsmPrinter &printer) const {
   Recipe recipe = getValue();
-  std::optional<Recipe> builtIn = Recipe::getBuiltIn(recipe.name);
-  printer << '<' << recipe.name;
+  Recipe builtIn = *Recipe::getBuiltIn(recipe.getName());
+  printer << '<' << recipe.getName();
   for (auto [number, product] : llvm::enumerate(recipe.products)) {
-    if (builtIn && product == builtIn->products[number])
+    if (product == builtIn.products[number])
       continue;
     printer << ", " << stringifyRole(static_cast<Role>(number)) << " = (";
     printQuantizer(printer, product.lhs);
@@ -99,14 +112,50 @@ void RecipeAttr::print(AsmPrinter &printer) const {
     printer << ')';
   }
   if (recipe.backwardOverride != BackwardOverride::None)
-    printer << ", backward_override = " << getName(recipe.backwardOverride);
+    printer << ", backward_override = " << getKeyword(recipe.backwardOverride);
   printer << '>';
+}
+
+static StringRef findFault(const Recipe::Product &product, Role role) {
+  const auto &[lhs, rhs] = product;
+  bool isWeightGradient = role == Role::WeightGradient;
+  for (const Quantizer &quantizer : {lhs, rhs})
+    if (StringRef fault = quantizer.findFault(); !fault.empty())
+      return fault;
+  if (lhs.blockTerms != rhs.blockTerms)
+    return "both operands' blocks need the same number of terms";
+  // A square would mix rows of different groups.
+  if (lhs.blockLines > 1 || (isWeightGradient && rhs.blockLines > 1))
+    return "only the weight may have square blocks";
+  if (!isWeightGradient && (lhs.hadamard || rhs.hadamard))
+    return "only weight_gradient may have a Hadamard transform";
+  if (lhs.hadamard != rhs.hadamard)
+    return "a Hadamard transform cancels only if both operands have it";
+  return {};
 }
 
 LogicalResult RecipeAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  Recipe value) {
-  if (!Recipe::getBuiltIn(value.name))
-    return emitError() << "a recipe starts from Recipe::getBuiltIn";
-  std::string fault = value.findFault();
-  return fault.empty() ? success() : emitError() << fault;
+  for (auto [number, product] : llvm::enumerate(value.products)) {
+    auto role = static_cast<Role>(number);
+    if (StringRef fault = findFault(product, role); !fault.empty())
+      return emitError() << "in " << stringifyRole(role) << ", " << fault;
+  }
+  const auto &[forward, inputGradient, weightGradient] = value.products;
+  for (auto [operand, first, second] :
+       {std::tuple("x", forward.lhs, weightGradient.rhs),
+        std::tuple("W", forward.rhs, inputGradient.rhs),
+        std::tuple("dy", inputGradient.lhs, weightGradient.lhs)}) {
+    bool isDelayed = first.scale == ScaleRule::Delayed;
+    if (isDelayed != (second.scale == ScaleRule::Delayed) ||
+        (isDelayed && first.format != second.format))
+      return emitError() << operand
+                         << " has one delayed scale, so both its copies need "
+                            "that rule and one format";
+  }
+  if (value.hasState() && value.backwardOverride != BackwardOverride::None)
+    return emitError() << "delayed scaling refuses backward_override = "
+                       << getKeyword(value.backwardOverride)
+                       << "; use a recipe without state, such as current";
+  return success();
 }

@@ -5,43 +5,53 @@
 
 #include "halfulp/Support/Quantizer.h"
 #include "halfulp/Support/Target.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLForwardCompat.h"
 
 #include <array>
+#include <optional>
 
 namespace halfulp::train {
 
+/// What a layer's backward op multiplies in place of quantized copies: the
+/// original operands, or what their forward copies stand for.
 enum class BackwardOverride { None, HighPrecision, Dequantized };
 
-/// Its name in IR, or nothing for `None`.
-llvm::StringRef getName(BackwardOverride choice);
-
-struct Recipe {
+/// A built-in recipe, or one that varies it. `RecipeAttr::getChecked` refuses a
+/// variation that contradicts itself.
+class Recipe {
+public:
   /// The quantizers of `(x, W)`, `(dy, W)` or `(dy, x)`.
   struct Product {
     Quantizer lhs, rhs;
     bool operator==(const Product &) const = default;
   };
 
-  static constexpr llvm::StringLiteral kNames[] = {"delayed", "current",
-                                                   "block", "mxfp8", "nvfp4"};
-
+  static llvm::ArrayRef<llvm::StringLiteral> getBuiltInNames();
   /// Nothing if no built-in recipe has that name.
   static std::optional<Recipe> getBuiltIn(llvm::StringRef name);
+
+  /// That of the built-in recipe that this one is, or varies.
+  llvm::StringRef getName() const { return name; }
+
+  /// Whether any operand has a delayed scale.
+  bool hasState() const;
 
   const Product &operator[](ContractionRole role) const {
     return products[llvm::to_underlying(role)];
   }
   bool operator==(const Recipe &) const = default;
 
-  /// Whether any operand has a delayed scale.
-  bool hasState() const;
-  /// What contradicts itself, or nothing.
-  std::string findFault() const;
-
-  /// The built-in recipe that this one is, or varies.
-  llvm::StringRef name;
+  /// In the order of `ContractionRole`.
   std::array<Product, 3> products;
   BackwardOverride backwardOverride = BackwardOverride::None;
+
+private:
+  Recipe(llvm::StringLiteral name, const std::array<Product, 3> &products)
+      : products(products), name(name) {}
+
+  /// A literal, since an attribute keeps it for as long as its context lives.
+  llvm::StringRef name;
 };
 
 llvm::hash_code hash_value( // NOLINT(readability-identifier-naming)
