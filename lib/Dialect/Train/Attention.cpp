@@ -36,9 +36,11 @@ static FailureOr<Shape> getOutputShape(Op op, ShapeContext &shapes) {
   shapes.requireEqual(query[3], key[3], "depths of the query and the key");
   shapes.requireEqual(ArrayRef(key).drop_back(), ArrayRef(value).drop_back(),
                       "leading sizes of the key and the value");
+  Shape scores = {query[0], query[1], query[2], key[2]};
+  if (failed(checkCountable(shapes, scores)))
+    return failure();
   if (op.getMask())
-    shapes.requireBroadcastable(
-        op.getMask(), {query[0], query[1], query[2], key[2]}, "the mask");
+    shapes.requireBroadcastable(op.getMask(), scores, "the mask");
   return Shape{query[0], query[1], query[2], value[3]};
 }
 

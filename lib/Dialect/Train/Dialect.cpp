@@ -1,5 +1,6 @@
 #include "halfulp/Dialect/Train/Dialect.h"
 
+#include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Support/DialectVersion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -16,8 +17,9 @@ namespace {
 struct Inliner final : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
 
-  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
-    return true;
+  /// A `train.backward` must stay last in its own function.
+  bool isLegalToInline(Operation *op, Region *, bool, IRMapping &) const final {
+    return !isa<BackwardOp>(op);
   }
   bool isLegalToInline(Region *, Region *, bool, IRMapping &) const final {
     return true;

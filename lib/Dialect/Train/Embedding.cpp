@@ -25,7 +25,10 @@ static FailureOr<Extent> getWidth(Op op, ShapeContext &shapes) {
     return failure();
   if (IntegerAttr padding = op.getPaddingIndexAttr()) {
     StringRef need = "a padding index within the table";
-    shapes.requireAtMost(0, padding.getInt(), need);
+    // As an `Extent`, the least integer would read as unknown.
+    if (padding.getInt() < 0)
+      return shapes.reject("needs " + need + ", but has " +
+                           Twine(padding.getInt()));
     shapes.requireAtMost(shapes.add(padding.getInt(), 1), weight[0], need);
   }
   return weight[1];

@@ -21,8 +21,9 @@ std::optional<double> Wide::getConstant() const {
   };
   if (auto real = dyn_cast<FloatAttr>(constant))
     return convert(real.getValueAsDouble());
-  if (value.getType().isInteger(64))
-    return convert(cast<IntegerAttr>(constant).getInt());
+  if (auto integer = dyn_cast<IntegerAttr>(constant);
+      integer && value.getType().isInteger(64))
+    return convert(integer.getInt());
   return std::nullopt;
 }
 

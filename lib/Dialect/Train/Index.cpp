@@ -29,6 +29,8 @@ static FailureOr<Shape> getPickedShape(Op op, ShapeContext &shapes,
                          " index tensors, but has " + Twine(count));
   Shape shape = shapes.broadcast(op.getIndices());
   shape.append(input.begin() + count, input.end());
+  if (failed(checkCountable(shapes, shape)))
+    return failure();
   if (values)
     shapes.requireBroadcastable(values, shape, "the values");
   return shape;

@@ -41,9 +41,9 @@ static FailureOr<Shape> getWindowedShape(Op op, ShapeContext &shapes,
       failed(checkAxes(shapes, op.getWindow(), rank, 1, "window sizes")) ||
       failed(checkAxes(shapes, op.getStrides(), rank, 1, "strides")) ||
       failed(checkAxes(shapes, op.getPadding(), rank, 0, "padding")) ||
-      failed(checkAxes(shapes, dilations, rank, 1, "dilations")))
+      failed(checkAxes(shapes, dilations, rank, 1, "dilations")) ||
+      failed(checkCountable(shapes, Shape(op.getWindow()))))
     return failure();
-  shapes.product(Shape(op.getWindow())); // It must not overflow.
   for (auto [size, taps, stride, padding, dilation] :
        llvm::zip_equal(MutableArrayRef(*shape).take_back(rank), op.getWindow(),
                        op.getStrides(), op.getPadding(), dilations)) {

@@ -18,6 +18,8 @@ void TrainDialect::registerProbeOps() {
 
 LogicalResult CheckFiniteOp::inferShapes(ShapeContext &shapes,
                                          SmallVectorImpl<Shape> &results) {
+  if (!llvm::isInt<32>(int64_t{getBase()} + Grade::kNan))
+    return shapes.reject("needs a base that leaves room for each grade in i32");
   for (Value source : getSources())
     shapes.requireBroadcastable(source, shapes.shapeOf(getValue()), "source");
   results.emplace_back();

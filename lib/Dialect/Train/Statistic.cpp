@@ -30,8 +30,10 @@ template <typename Op>
   requires llvm::is_one_of<Op, CosineSimilarityOp,
                            CosineSimilarityBackwardOp>::value
 static FailureOr<Shape> getForwardShape(Op op, ShapeContext &shapes) {
-  return getReducedShape(shapes, shapes.broadcast({op.getLhs(), op.getRhs()}),
-                         op.getDimension());
+  Shape terms = shapes.broadcast({op.getLhs(), op.getRhs()});
+  if (failed(checkCountable(shapes, terms)))
+    return failure();
+  return getReducedShape(shapes, terms, op.getDimension());
 }
 
 template <typename Op>
