@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Attention.h"
 
+#include "Dropout.h"
 #include "Orders.h"
-#include "Random.h"
 #include "Semantics.h"
 #include "halfulp/Numerics/CoarseExp.h"
 

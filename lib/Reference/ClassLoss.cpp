@@ -94,13 +94,6 @@ struct Targets {
 
 } // namespace
 
-template <typename T>
-static std::vector<T> multiply(std::vector<T> a, const std::vector<T> &b) {
-  for (auto [left, right] : llvm::zip_equal(a, b))
-    left *= right;
-  return a;
-}
-
 /// The `s` of each class.
 template <typename T>
 static std::vector<T> getSurprises(std::vector<T> x, T maximum, T total) {

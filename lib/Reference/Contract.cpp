@@ -77,13 +77,8 @@ static void writeWithBias(Op op, Working<T> working, std::vector<T> y) {
 template <typename T>
 static void writeUnbroadcast(Working<T> working, Value gradient,
                              const std::vector<T> &terms, Sizes shape) {
-  Sizes sizes = working.sizes(gradient);
-  int64_t missing = shape.size() - sizes.size();
-  SmallVector<int64_t> dimensions;
-  for (int64_t dimension : llvm::seq<int64_t>(shape.size()))
-    if (dimension < missing || sizes[dimension - missing] == 1)
-      dimensions.push_back(dimension);
-  working.write(gradient, Lines(shape, dimensions).reduce(terms, sum<T>));
+  Lines copies = Lines::ofCopies(working.sizes(gradient), shape);
+  working.write(gradient, copies.reduce(terms, sum<T>));
 }
 
 template <typename Op, typename T>

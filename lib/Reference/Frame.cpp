@@ -2,6 +2,7 @@
 
 #include "halfulp/Support/ByteWidth.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
 
@@ -56,12 +57,14 @@ LogicalResult Frame::bind(Value value, Tensor tensor) {
   return success();
 }
 
+static SmallVector<int64_t> getSizes(ArrayRef<Extent> shape) {
+  return llvm::map_to_vector(shape, std::mem_fn(&Extent::getConstant));
+}
+
 LogicalResult Frame::allocate(Value result, ArrayRef<Extent> shape) {
   if (failed(checkHoldable(result)))
     return failure();
-  Tensor tensor{getElementTypeOrSelf(result), {}, {}};
-  for (Extent extent : shape)
-    tensor.sizes.push_back(extent.getConstant());
+  Tensor tensor{getElementTypeOrSelf(result), getSizes(shape), {}};
   std::optional<size_t> bytes = countBytes(tensor.elementType, tensor.sizes);
   if (!bytes)
     return result.getDefiningOp()->emitOpError("cannot have the sizes [")
@@ -73,6 +76,10 @@ LogicalResult Frame::allocate(Value result, ArrayRef<Extent> shape) {
 
 int64_t Frame::getInteger(Value value) {
   return decode<int64_t>((*this)[value]).front();
+}
+
+SmallVector<int64_t> Frame::getBroadcastSizes(ValueRange values) {
+  return getSizes(broadcast(values));
 }
 
 Shape Frame::shapeOf(Value value) { return Shape(Sizes((*this)[value].sizes)); }

@@ -26,6 +26,9 @@ public:
   /// The number in an integer scalar, or in a tensor of one integer.
   int64_t getInteger(mlir::Value value);
 
+  /// The sizes that `values` broadcast to, which a shape rule has checked.
+  llvm::SmallVector<int64_t> getBroadcastSizes(mlir::ValueRange values);
+
   Shape shapeOf(mlir::Value value) override;
   Extent extentOf(mlir::Value index) override { return getInteger(index); }
 

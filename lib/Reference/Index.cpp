@@ -22,10 +22,7 @@ struct Picks {
 template <typename Op>
 static FailureOr<Picks> pick(Op op, Frame &frame) {
   Sizes input = frame[op.getInput()].sizes;
-  Picks picks;
-  for (Extent extent : frame.broadcast(op.getIndices()))
-    picks.sizes.push_back(extent.getConstant());
-
+  Picks picks{frame.getBroadcastSizes(op.getIndices()), {}};
   std::vector<int64_t> rows(countElements(picks.sizes));
   for (auto [operand, size] : llvm::zip(op.getIndices(), input)) {
     const Tensor &tensor = frame[operand];
@@ -112,13 +109,8 @@ static void evaluate(IndexPutBackwardOp op, const Picks &picks,
   if (!op.getValues())
     return;
 
-  Sizes values = working.sizes(op.getValues());
-  int64_t rank = picks.sizes.size(), missing = rank - values.size();
-  auto repeated = llvm::filter_to_vector(llvm::seq(rank), [&](int64_t each) {
-    return each < missing || values[each - missing] == 1;
-  });
-  working.write(op.getValuesGradient(),
-                Lines(picks.sizes, repeated).reduce(terms, sum<T>));
+  Lines copies = Lines::ofCopies(working.sizes(op.getValues()), picks.sizes);
+  working.write(op.getValuesGradient(), copies.reduce(terms, sum<T>));
 }
 
 template <typename Op, typename View>

@@ -1,6 +1,5 @@
 #include "Layout.h"
 
-#include "Elements.h"
 #include "halfulp/Support/ByteWidth.h"
 
 #include <cstring>
@@ -86,6 +85,15 @@ Lines::Lines(Sizes sizes, ArrayRef<int64_t> dimensions) {
   }
   llvm::append_range(permutation, dimensions);
   offsets = transposeOffsets(sizes, permutation);
+}
+
+Lines Lines::ofCopies(Sizes from, Sizes to) {
+  int64_t missing = std::ssize(to) - std::ssize(from);
+  SmallVector<int64_t> repeated;
+  for (int64_t dimension : llvm::seq<int64_t>(to.size()))
+    if (dimension < missing || from[dimension - missing] == 1)
+      repeated.push_back(dimension);
+  return {to, repeated};
 }
 
 } // namespace halfulp::reference

@@ -40,6 +40,10 @@ class Lines {
 public:
   Lines(Sizes sizes, llvm::ArrayRef<int64_t> dimensions);
 
+  /// A line for each element of a tensor of shape `from`, which holds its
+  /// copies once it is broadcast to `to`.
+  static Lines ofCopies(Sizes from, Sizes to);
+
   int64_t count() const { return lineCount; }
   int64_t length() const { return lineLength; }
 

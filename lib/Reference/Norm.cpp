@@ -50,13 +50,6 @@ static void apply(std::vector<T> &tensor, Combine combine, const Lines &lines,
   }
 }
 
-template <typename T>
-static std::vector<T> multiply(std::vector<T> a, const std::vector<T> &b) {
-  for (auto [left, right] : llvm::zip_equal(a, b))
-    left *= right;
-  return a;
-}
-
 /// `(Σ term) / (n − correction)` for each line.
 template <typename T>
 static std::vector<T> average(const Lines &lines, const std::vector<T> &terms,

@@ -20,12 +20,18 @@ T sum(const std::vector<T> &terms);
 template <typename T>
 T product(const std::vector<T> &terms);
 
-/// `Σ a · b`, with each product rounded.
+/// `a · b`, element by element.
 template <typename T>
-T sumOfProducts(std::vector<T> a, const std::vector<T> &b) {
+std::vector<T> multiply(std::vector<T> a, const std::vector<T> &b) {
   for (auto [left, right] : llvm::zip_equal(a, b))
     left *= right;
-  return sum(a);
+  return a;
+}
+
+/// `Σ a · b`, with each product rounded.
+template <typename T>
+T sumOfProducts(const std::vector<T> &a, const std::vector<T> &b) {
+  return sum(multiply(a, b));
 }
 
 template <typename T>

@@ -75,8 +75,8 @@ static std::vector<T> computeLosses(BinaryCrossEntropyWithLogitsOp op,
 
 template <typename Op, typename T>
 static LogicalResult evaluate(Op op, Working<T> working) {
-  auto sizes = llvm::map_to_vector(working.frame.broadcast(op->getOperands()),
-                                   std::mem_fn(&Extent::getConstant));
+  SmallVector<int64_t> sizes =
+      working.frame.getBroadcastSizes(op->getOperands());
   if constexpr (std::is_same_v<Op, BinaryCrossEntropyOp>)
     for (Value operand : {op.getInput(), op.getTarget()})
       for (T p : working.read(operand, sizes))

@@ -1,6 +1,6 @@
 #include "halfulp/Dialect/Train/Random.h"
 
-#include "Random.h"
+#include "Dropout.h"
 #include "Semantics.h"
 
 using namespace mlir;

@@ -2,6 +2,9 @@
 
 #include "Semantics.h"
 
+#include <cmath>
+#include <numeric>
+
 using namespace mlir;
 using namespace halfulp::train;
 
@@ -13,13 +16,11 @@ template <typename T>
 static Positions find(ArgsortOp op, const std::vector<T> &x) {
   Positions order(x.size());
   std::iota(order.begin(), order.end(), 0);
-  auto goesBefore = [&](T first, T second) {
+  llvm::stable_sort(order, [&](int64_t i, int64_t j) {
+    T first = x[i], second = x[j];
     if (op.getDescending())
       std::swap(first, second);
     return first < second || (std::isnan(second) && !std::isnan(first));
-  };
-  llvm::sort(order, [&](int64_t i, int64_t j) {
-    return i < j ? !goesBefore(x[j], x[i]) : goesBefore(x[i], x[j]);
   });
   return order;
 }

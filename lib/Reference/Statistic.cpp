@@ -177,17 +177,10 @@ template <typename T>
 struct Vectors {
   template <typename Op>
   Vectors(Op op, Working<T> working)
-      : sizes(getSizes(op, working)), lines(sizes, op.getDimension()),
-        epsilon(toWorking<T>(op.getEpsilon())),
+      : sizes(working.frame.getBroadcastSizes({op.getLhs(), op.getRhs()})),
+        lines(sizes, op.getDimension()), epsilon(toWorking<T>(op.getEpsilon())),
         lhs(working.read(op.getLhs(), sizes)),
         rhs(working.read(op.getRhs(), sizes)) {}
-
-  template <typename Op>
-  static SmallVector<int64_t> getSizes(Op op, Working<T> working) {
-    return llvm::map_to_vector(
-        working.frame.broadcast({op.getLhs(), op.getRhs()}),
-        std::mem_fn(&Extent::getConstant));
-  }
 
   T getDivisor(Line<T> x) const { return maximum(getNorm(x, 2), epsilon); }
   std::vector<T> getUnit(Line<T> x) const { return divide(x, getDivisor(x)); }
@@ -225,13 +218,8 @@ static void evaluate(CosineSimilarityBackwardOp op, Working<T> working) {
                 map(project(v, y, a, 2, vectors.getDivisor(a)),
                     [&](T element) { return dy[line] * element; }));
     }
-    Sizes kept = working.sizes(result);
-    int64_t missing = std::ssize(vectors.sizes) - std::ssize(kept);
-    SmallVector<int64_t> repeated;
-    for (int64_t dimension : llvm::seq(std::ssize(vectors.sizes)))
-      if (dimension < missing || kept[dimension - missing] == 1)
-        repeated.push_back(dimension);
-    working.write(result, Lines(vectors.sizes, repeated).reduce(terms, sum<T>));
+    Lines copies = Lines::ofCopies(working.sizes(result), vectors.sizes);
+    working.write(result, copies.reduce(terms, sum<T>));
   };
   differentiate(op.getLhsGradient(), vectors.lhs, vectors.rhs);
   differentiate(op.getRhsGradient(), vectors.rhs, vectors.lhs);

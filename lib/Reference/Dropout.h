@@ -1,7 +1,7 @@
 // Dropout's mask, which attention has too.
 
-#ifndef HALFULP_LIB_REFERENCE_RANDOM_H
-#define HALFULP_LIB_REFERENCE_RANDOM_H
+#ifndef HALFULP_LIB_REFERENCE_DROPOUT_H
+#define HALFULP_LIB_REFERENCE_DROPOUT_H
 
 #include "halfulp/Numerics/Philox.h"
 
@@ -24,4 +24,4 @@ struct Dropout {
 
 } // namespace halfulp::reference
 
-#endif // HALFULP_LIB_REFERENCE_RANDOM_H
+#endif // HALFULP_LIB_REFERENCE_DROPOUT_H
