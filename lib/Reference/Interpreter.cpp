@@ -2,6 +2,7 @@
 
 #include "Semantics.h"
 #include "halfulp/Support/Location.h"
+#include "halfulp/Support/Nesting.h"
 
 #include <new>
 #include <stdexcept>
@@ -36,16 +37,24 @@ static LogicalResult bindAll(ValueRange values, std::vector<Tensor> tensors,
   return success();
 }
 
-static void releaseDeadValues(Operation *op, Frame &frame) {
-  auto releaseIfDead = [&](Value value) {
-    if (llvm::none_of(value.getUsers(), [&](Operation *user) {
-          return user->getBlock() != op->getBlock() ||
-                 op->isBeforeInBlock(user);
-        }))
-      frame.release(value);
-  };
-  llvm::for_each(op->getOperands(), releaseIfDead);
-  llvm::for_each(op->getResults(), releaseIfDead);
+/// `Operation::isBeforeInBlock` would write to IR that other threads may read.
+static DenseMap<Value, Operation *> findLastUsers(Block &block) {
+  DenseMap<Value, Operation *> lastUsers;
+  for (Operation &op : block)
+    for (Value operand : op.getOperands())
+      lastUsers[operand] = &op;
+  return lastUsers;
+}
+
+static void releaseDeadValues(Operation *op,
+                              const DenseMap<Value, Operation *> &lastUsers,
+                              Frame &frame) {
+  for (Value operand : op->getOperands())
+    if (lastUsers.lookup(operand) == op)
+      frame.release(operand);
+  for (Value result : op->getResults())
+    if (result.use_empty())
+      frame.release(result);
 }
 
 namespace {
@@ -62,6 +71,9 @@ public:
       return function.emitError("@")
              << function.getName() << " takes " << function.getNumArguments()
              << " arguments, but got " << arguments.size();
+    if (running.size() > size_t{kMaxNesting})
+      return function.emitError("calls nest more than ")
+             << kMaxNesting << " deep";
     // With no branches, a function that calls itself never returns.
     if (!running.insert(function).second)
       return function.emitOpError("calls itself without end");
@@ -69,11 +81,12 @@ public:
     Frame frame;
     if (failed(bindAll(function.getArguments(), std::move(arguments), frame)))
       return failure();
+    DenseMap<Value, Operation *> lastUsers = findLastUsers(function.front());
     for (Operation &op : function.front().without_terminator()) {
       location = op.getLoc();
       if (failed(evaluate(&op, frame)))
         return failure();
-      releaseDeadValues(&op, frame);
+      releaseDeadValues(&op, lastUsers, frame);
     }
     running.erase(function);
     return copyOperands(function.front().getTerminator(), frame);

@@ -123,6 +123,11 @@ static LogicalResult evaluateByFolding(Operation *op, Frame &frame) {
 
 /// Upstream does not fold a cast that rounds or saturates.
 static LogicalResult evaluateCastOfFloat(Operation *op, Frame &frame) {
+  constexpr auto kNearest = arith::RoundingMode::to_nearest_even;
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
+      narrowing && narrowing.getRoundingmode().value_or(kNearest) != kNearest)
+    return op->emitOpError(
+        "must round to nearest, ties to even (N1); remove its rounding mode");
   if (failed(allocateScalar(op, frame)))
     return failure();
   Tensor &input = frame[op->getOperand(0)], &result = frame[op->getResult(0)];

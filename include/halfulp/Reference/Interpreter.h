@@ -20,8 +20,12 @@ struct Tensor {
   std::vector<std::byte> bytes;
 };
 
-/// Runs `function`, which is in legal form, by the rules of its module's
-/// target. An error's message starts with the `file:line: ` of the op at fault.
+/// Runs `function`, which is verified and in legal form, by the rules of its
+/// module's target. It changes no IR, so threads may run one function at once
+/// if its context is multithreaded.
+///
+/// Arguments that do not fit and failed checks (N13) are errors, whose messages
+/// start with the `file:line: ` of the op at fault.
 llvm::Expected<std::vector<Tensor>> interpret(mlir::func::FuncOp function,
                                               llvm::ArrayRef<Tensor> arguments);
 

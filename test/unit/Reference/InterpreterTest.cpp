@@ -122,6 +122,22 @@ TEST(Interpreter, RefusesWhatItCannotRun) {
               HasSubstr("calls itself"));
   EXPECT_THAT(getProgramError("func.func private @main()", {}),
               HasSubstr("needs a body"));
+  EXPECT_THAT(getOpError("arith.truncf %0 toward_zero : f64 to f32", {{"f64"}},
+                         {{"f32"}}),
+              HasSubstr("must round to nearest"));
+}
+
+TEST(Interpreter, LimitsHowDeepCallsNest) {
+  auto makeChain = [](int calls) {
+    std::string module;
+    for (int n = 0; n < calls; ++n)
+      module += "func.func @f" + std::to_string(n) + "() { call @f" +
+                std::to_string(n + 1) + "() : () -> ()\n return }\n";
+    return module + "func.func @f" + std::to_string(calls) + "() { return }";
+  };
+  expectProgram(makeChain(256), {}, {});
+  EXPECT_THAT(getProgramError(makeChain(257), {}),
+              HasSubstr("calls nest more than 256 deep"));
 }
 
 } // namespace
