@@ -42,6 +42,7 @@ halfulp_library(HalfulpNVVM
   Hopper/Ring.cpp
   Hopper/Roles.cpp
   Hopper/Staging.cpp
+  Instructions.cpp
   PaddedTile.cpp
   Passes.cpp
   Quantize/Block.cpp

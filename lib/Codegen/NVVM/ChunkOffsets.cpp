@@ -74,10 +74,8 @@ Value ChunkOffsets::at(KernelBuilder &builder, Integer first, Integer own,
   for (const Term &term : terms) {
     // LLVM does not see through the intrinsic. Otherwise it would multiply in
     // 64 bits, and give each chunk a counter of its own for the first term.
-    Value high = LLVM::CallIntrinsicOp::create(
-                     builder, word, builder.getStringAttr("llvm.nvvm.mulhi.ui"),
-                     ValueRange{twice, toWord(term.multiplier)})
-                     .getResult(0);
+    Value high = callIntrinsic(builder, "llvm.nvvm.mulhi.ui", word,
+                               {twice, toWord(term.multiplier)});
     Value quotient = arith::ShRUIOp::create(builder, high, toWord(term.shift));
     offset = arith::AddIOp::create(
         builder, offset,

@@ -224,11 +224,7 @@ void Device::releaseShared() {
 void Device::synchronize() { NVVM::Barrier0Op::create(builder); }
 
 void Device::synchronizeWarp() {
-  NVVM::SyncWarpOp::create(builder, getWord(kAllLanes));
-}
-
-Value Device::getWord(int64_t constant) {
-  return arith::ConstantIntOp::create(builder, constant, 32);
+  NVVM::SyncWarpOp::create(builder, getWord(builder, kAllLanes));
 }
 
 Value Device::shuffle(Value value, Value operand, bool isButterfly) {
@@ -244,7 +240,8 @@ Value Device::shuffle(Value value, Value operand, bool isButterfly) {
   }
   Values words = unpack(builder.createOrFold<LLVM::BitcastOp>(
       codegen::getLanesType(word, bits / 32), value));
-  Value lanes = getWord(kAllLanes), last = getWord(kWarpSize - 1);
+  Value lanes = getWord(builder, kAllLanes),
+        last = getWord(builder, kWarpSize - 1);
   for (Value &part : words)
     part = NVVM::ShflOp::create(
         builder, word, lanes, part, operand, last,
@@ -253,7 +250,7 @@ Value Device::shuffle(Value value, Value operand, bool isButterfly) {
 }
 
 Value Device::exchange(Value value, int64_t bits) {
-  return shuffle(value, getWord(bits), /*isButterfly=*/true);
+  return shuffle(value, getWord(builder, bits), /*isButterfly=*/true);
 }
 
 Value Device::fetch(Value value, Integer source) {
@@ -262,13 +259,13 @@ Value Device::fetch(Value value, Integer source) {
 
 Value Device::ballot(Value condition) {
   return NVVM::VoteSyncOp::create(builder, builder.getI32Type(),
-                                  getWord(kAllLanes), condition,
+                                  getWord(builder, kAllLanes), condition,
                                   NVVM::VoteSyncKind::ballot);
 }
 
 Value Device::any(Value condition) {
   return NVVM::VoteSyncOp::create(builder, builder.getI1Type(),
-                                  getWord(kAllLanes), condition,
+                                  getWord(builder, kAllLanes), condition,
                                   NVVM::VoteSyncKind::any);
 }
 

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_DEVICE_H
 #define HALFULP_LIB_CODEGEN_NVVM_DEVICE_H
 
+#include "Instructions.h"
 #include "Site.h"
 #include "halfulp/Codegen/Common/Elements.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -12,10 +13,8 @@ namespace halfulp::nvvm {
 using codegen::Coordinate;
 using codegen::Elements;
 using codegen::Kernel;
-using codegen::KernelBuilder;
 using codegen::KernelScope;
 using codegen::Position;
-using Values = KernelBuilder::Values;
 using Integers = llvm::SmallVector<Integer>;
 
 inline constexpr int64_t kWarpSize = 32;
@@ -127,7 +126,6 @@ private:
   Integer getBlock(Integer hostBlocks);
   mlir::BlockArgument addParameter(mlir::Value onHost);
   mlir::LLVM::GlobalOp getSharedSymbol();
-  mlir::Value getWord(int64_t constant);
   mlir::Value shuffle(mlir::Value value, mlir::Value operand, bool isButterfly);
 
   Values parameters;

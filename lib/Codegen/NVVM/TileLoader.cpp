@@ -41,12 +41,8 @@ TileLoader::TileLoader(Device &device, const SharedTile &shared,
     }
     return;
   }
-  auto toInteger = [&](Value address) {
-    return Integer(builder, LLVM::PtrToIntOp::create(
-                                builder, builder.getI64Type(), address));
-  };
   if (!across.size.isSameAs(1))
-    pitch = toInteger(getAddress(1, 0)) - toInteger(source);
+    pitch = getBytesBetween(builder, source, getAddress(1, 0));
   source = builder.advance(source, builder.getI8Type(), across.own * pitch);
   source = builder.advance(source, tile.getElementType(), along.own);
 }
@@ -75,10 +71,6 @@ Value TileLoader::locateByDigits(Integer firstLine, int64_t line,
                          Integer(builder, chunks) * kVectorBytes);
 }
 
-Value TileLoader::getWord(int64_t constant) const {
-  return arith::ConstantIntOp::create(builder, constant, 32);
-}
-
 /// How much of the tile at `first` is within the matrix, counted from this
 /// thread's first chunk, as an i32. Null if all of it is.
 Value TileLoader::countLeft(const Axis &axis, Integer first) const {
@@ -92,17 +84,17 @@ Value TileLoader::countLeft(const Axis &axis, Integer first) const {
 
 /// The bytes to read of the chunk at `offset`, where the line has `left`.
 Value TileLoader::countBytes(Value left, int64_t offset) const {
-  Value all = getWord(kVectorBytes), none = getWord(0);
+  Value all = getWord(builder, kVectorBytes), none = getWord(builder, 0);
   if (!left)
     return all;
   if (along.size.isMultipleOf(tile.getChunkLength()))
     return builder.select(arith::CmpIOp::create(builder,
                                                 arith::CmpIPredicate::sgt, left,
-                                                getWord(offset)),
+                                                getWord(builder, offset)),
                           all, none);
   Value bytes = arith::MulIOp::create(
-      builder, arith::SubIOp::create(builder, left, getWord(offset)),
-      getWord(getByteWidth(tile.getElementType())));
+      builder, arith::SubIOp::create(builder, left, getWord(builder, offset)),
+      getWord(builder, getByteWidth(tile.getElementType())));
   return arith::MinSIOp::create(
       builder, arith::MaxSIOp::create(builder, bytes, none), all);
 }
@@ -123,10 +115,10 @@ void TileLoader::copy(Integer stage, Integer firstRow, Integer firstColumn,
 
   auto copyChunk = [&](int64_t line, int64_t offset, Value bytes) {
     if (linesLeft)
-      bytes = builder.select(arith::CmpIOp::create(builder,
-                                                   arith::CmpIPredicate::sgt,
-                                                   linesLeft, getWord(line)),
-                             bytes, getWord(0));
+      bytes = builder.select(
+          arith::CmpIOp::create(builder, arith::CmpIPredicate::sgt, linesLeft,
+                                getWord(builder, line)),
+          bytes, getWord(builder, 0));
     Value from =
         hasDigits ? locateByDigits(firstLine, line, firstAlong, offset)
                   : builder.advance(builder.advance(first, byte, line * pitch),
@@ -138,8 +130,8 @@ void TileLoader::copy(Integer stage, Integer firstRow, Integer firstColumn,
                                                                 : Value());
   };
   for (int64_t offset = 0; offset < along.extent; offset += along.step) {
-    Value bytes =
-        builder.select(isWanted, countBytes(lengthLeft, offset), getWord(0));
+    Value bytes = builder.select(isWanted, countBytes(lengthLeft, offset),
+                                 getWord(builder, 0));
     // A small tile has no chunk for some threads.
     Value hasChunk = offset + along.step > along.extent
                          ? builder.less(along.own, along.extent - offset)

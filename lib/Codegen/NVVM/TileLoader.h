@@ -43,7 +43,6 @@ private:
                              Integer firstAlong, int64_t offset) const;
   mlir::Value countLeft(const Axis &axis, Integer first) const;
   mlir::Value countBytes(mlir::Value left, int64_t offset) const;
-  mlir::Value getWord(int64_t constant) const;
 
   KernelScope &scope;
   KernelBuilder &builder;

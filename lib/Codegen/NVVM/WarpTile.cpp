@@ -17,20 +17,9 @@ namespace halfulp::nvvm {
 
 using codegen::isFp8;
 
-/// The side of the matrices that `ldmatrix` loads, and a `mma.sync`'s columns.
+/// The columns of one `mma.sync`, and so of a matrix of `ldmatrix`.
 static constexpr int64_t kHalf = kTileUnit / 2;
-
-static Type getStructOfFour(Type member) {
-  return LLVM::LLVMStructType::getLiteral(member.getContext(),
-                                          {member, member, member, member});
-}
-
-static Values getMembers(KernelBuilder &builder, Value structure) {
-  Values members;
-  for (int64_t index : llvm::seq<int64_t>(4))
-    members.push_back(LLVM::ExtractValueOp::create(builder, structure, index));
-  return members;
-}
+static_assert(kHalf == kMatrixSide);
 
 /// Two elements as the register that `nvvm.mma.sync` expects for them.
 static Value toRegister(KernelBuilder &builder, Value pair, Type element) {
@@ -42,8 +31,8 @@ static Value toRegister(KernelBuilder &builder, Value pair, Type element) {
 /// Loads the first `rows` of `tile`, whose columns are terms, for one unit of
 /// those, as 8×8 matrices. In each 16 rows, A's registers step through the rows
 /// first. For two B's side by side, they step through the terms first.
-static Values loadMatrices(Device &device, const SharedTile &tile, int64_t rows,
-                           bool termsFirst) {
+static Values loadFragments(Device &device, const SharedTile &tile,
+                            int64_t rows, bool termsFirst) {
   KernelBuilder &builder = device.builder;
   // Each eight threads give the addresses of one matrix's lines.
   Integer matrix = device.lane / kHalf, line = device.lane % kHalf;
@@ -57,16 +46,10 @@ static Values loadMatrices(Device &device, const SharedTile &tile, int64_t rows,
   SharedTile own = tile.from(down, across);
 
   Values registers;
-  for (int64_t row = 0; row < rows; row += kTileUnit) {
-    Value loaded = NVVM::LdMatrixOp::create(
-        builder, getStructOfFour(builder.getI32Type()), own.getAddress(row, 0),
-        /*num=*/4,
-        tile.isColumnMajor() ? NVVM::MMALayout::col : NVVM::MMALayout::row,
-        builder.getAttr<NVVM::LdStMatrixShapeAttr>(kHalf, kHalf),
-        NVVM::LdStMatrixEltType::B16);
-    for (Value pair : getMembers(builder, loaded))
+  for (int64_t row = 0; row < rows; row += kTileUnit)
+    for (Value pair :
+         loadMatrices(builder, own.getAddress(row, 0), tile.isColumnMajor()))
       registers.push_back(toRegister(builder, pair, tile.getElementType()));
-  }
   return registers;
 }
 
@@ -118,14 +101,14 @@ bool WarpTile::usesTensorCores(Type lhs, Type rhs, Type sum) {
 
 WarpTile::Fragments WarpTile::loadLhs(const SharedTile &lhs,
                                       Integer term) const {
-  return loadMatrices(device, lhs.from(firstRow, term), rows,
-                      /*termsFirst=*/false);
+  return loadFragments(device, lhs.from(firstRow, term), rows,
+                       /*termsFirst=*/false);
 }
 
 WarpTile::Fragments WarpTile::loadRhs(const SharedTile &rhs,
                                       Integer term) const {
-  return loadMatrices(device, rhs.from(term, firstColumn).transpose(), columns,
-                      /*termsFirst=*/true);
+  return loadFragments(device, rhs.from(term, firstColumn).transpose(), columns,
+                       /*termsFirst=*/true);
 }
 
 /// A pair of accumulators lies just where A wants a register.
@@ -144,7 +127,8 @@ WarpTile::Fragments WarpTile::asLhs(int64_t term) const {
 /// One `mma.sync`, which gives a structure of four sums.
 static Value emitMma(KernelBuilder &builder, ValueRange a, ValueRange b,
                      ValueRange sums, Type lhs, Type rhs) {
-  Type result = getStructOfFour(builder.getF32Type());
+  Type result = LLVM::LLVMStructType::getLiteral(
+      builder.getContext(), llvm::to_vector(sums.getTypes()));
   if (!isFp8(lhs)) {
     auto type = lhs.isF16() ? NVVM::MMATypes::f16 : NVVM::MMATypes::bf16;
     return NVVM::MmaOp::create(
@@ -153,16 +137,11 @@ static Value emitMma(KernelBuilder &builder, ValueRange a, ValueRange b,
         std::array{NVVM::MMALayout::row, NVVM::MMALayout::col});
   }
   // Upstream's op refuses FP8.
-  auto getName = [](Type element) {
-    return isa<Float8E5M2Type>(element) ? "e5m2" : "e4m3";
-  };
-  StringAttr intrinsic =
-      builder.getStringAttr(Twine("llvm.nvvm.mma.m16n8k32.row.col.f32.") +
-                            getName(lhs) + "." + getName(rhs) + ".f32");
-  return LLVM::CallIntrinsicOp::create(
-             builder, result, intrinsic,
-             llvm::to_vector(llvm::concat<Value>(a, b, sums)))
-      .getResult(0);
+  return callIntrinsic(builder,
+                       "llvm.nvvm.mma.m16n8k32.row.col.f32." + getPtxName(lhs) +
+                           "." + getPtxName(rhs) + ".f32",
+                       result,
+                       llvm::to_vector(llvm::concat<Value>(a, b, sums)));
 }
 
 void WarpTile::addProduct(ArrayRef<Value> lhs, ArrayRef<Value> rhs,

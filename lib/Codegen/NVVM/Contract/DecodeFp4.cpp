@@ -4,7 +4,6 @@
 
 #include "DecodeFp4.h"
 
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
@@ -20,16 +19,9 @@ static constexpr uint64_t kSignBits = 0x80808080'80808080;
 
 /// Appends two pairs of bf16, for the four nibbles at the low end of `word`.
 static void decodeFour(KernelBuilder &builder, Value word, Values &pairs) {
-  auto get = [&](uint64_t bits) {
-    return builder.constant(
-        builder.getI32IntegerAttr(static_cast<int32_t>(bits)));
-  };
-  auto pick = [&](Value low, Value high, Value selector) -> Value {
-    return NVVM::PermuteOp::create(builder, word.getType(), low, high, selector,
-                                   NVVM::PermuteMode::DEFAULT);
-  };
+  auto get = [&](uint64_t bits) { return getWord(builder, bits); };
   auto lookUp = [&](uint64_t table, Value nibbles) {
-    return pick(get(table), get(table >> 32), nibbles);
+    return permuteBytes(builder, get(table), get(table >> 32), nibbles);
   };
   Value magnitudes = LLVM::AndOp::create(builder, word, get(0x7777));
   // A negative number gives 0xFF here, and any other 0x80.
@@ -39,7 +31,7 @@ static void decodeFour(KernelBuilder &builder, Value word, Values &pairs) {
       LLVM::OrOp::create(builder, lookUp(kUpperBytes, magnitudes), signs);
   Value lower = lookUp(kLowerBytes, magnitudes);
   for (uint64_t selector : {0x5140, 0x7362})
-    pairs.push_back(pick(lower, upper, get(selector)));
+    pairs.push_back(permuteBytes(builder, lower, upper, get(selector)));
 }
 
 Value decodeFp4(Device &device, const codegen::Fp4Factor &factor,

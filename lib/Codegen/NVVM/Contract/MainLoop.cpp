@@ -38,8 +38,7 @@ MainLoop::MainLoop(Device &device, Contraction op, const Tiling &tiling,
       rhs{createTile(device, tiling, op.getRhs(), /*isRhs=*/true)},
       zeros(createZeros(device, getElementTypeOrSelf(work.result.tensor),
                         tiling)),
-      stages({arith::ConstantIntOp::create(builder, 0, 32),
-              arith::ConstantIntOp::create(builder, tiling.stages - 1, 32)}) {
+      stages({getWord(builder, 0), getWord(builder, tiling.stages - 1)}) {
   if (tiling.lhs.isDecoded)
     lhs.decoder.emplace(device, lhs.tile, work.lhs, /*isRhs=*/false, work.row,
                         work.begin, work.end);
@@ -104,13 +103,11 @@ Integer MainLoop::getStage(unsigned which) {
 }
 
 void MainLoop::advance() {
-  auto getWord = [&](int64_t constant) -> Value {
-    return arith::ConstantIntOp::create(builder, constant, 32);
-  };
-  Value next = arith::AddIOp::create(builder, stages[kPresent], getWord(1));
+  Value next =
+      arith::AddIOp::create(builder, stages[kPresent], getWord(builder, 1));
   Value wraps = arith::CmpIOp::create(builder, arith::CmpIPredicate::eq, next,
-                                      getWord(tiling.stages));
-  stages = {builder.select(wraps, getWord(0), next), stages[kPresent]};
+                                      getWord(builder, tiling.stages));
+  stages = {builder.select(wraps, getWord(builder, 0), next), stages[kPresent]};
 }
 
 MainLoop::Fragments MainLoop::loadFragments(int64_t unit) {

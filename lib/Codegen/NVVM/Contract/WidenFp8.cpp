@@ -31,14 +31,10 @@ static Value widenByCvt(KernelBuilder &builder, Value word, int64_t half,
 static Value widenByBits(KernelBuilder &builder, Value word, int64_t half,
                          Type element) {
   Type type = word.getType();
-  auto get = [&](uint32_t bits) {
-    return builder.constant(
-        builder.getI32IntegerAttr(static_cast<int32_t>(bits)));
-  };
+  auto get = [&](uint32_t bits) { return getWord(builder, bits); };
   // E5M2 is the upper byte of an f16.
-  Value upper = NVVM::PermuteOp::create(builder, type, word, get(0),
-                                        get(half ? 0x3424 : 0x1404),
-                                        NVVM::PermuteMode::DEFAULT);
+  Value upper =
+      permuteBytes(builder, word, get(0), get(half ? 0x3424 : 0x1404));
   if (isa<Float8E5M2Type>(element))
     return upper;
 

@@ -25,15 +25,6 @@ static Value findSource(Value factor) {
   return factor;
 }
 
-static Integer getBytesBetween(KernelBuilder &builder, Value first,
-                               Value last) {
-  auto toInteger = [&](Value pointer) {
-    return Integer(builder, LLVM::PtrToIntOp::create(
-                                builder, builder.getI64Type(), pointer));
-  };
-  return toInteger(last) - toInteger(first);
-}
-
 bool FactorMap::canMap(Value factor) {
   return isa<BlockArgument>(findSource(factor));
 }

@@ -49,12 +49,6 @@ private:
 };
 } // namespace
 
-static StringRef getName(Type element) {
-  if (getByteWidth(element) == 2)
-    return element.isF16() ? "f16" : "bf16";
-  return isa<Float8E5M2Type>(element) ? "e5m2" : "e4m3";
-}
-
 /// Appends a thread's sums, in the order of the instruction's registers.
 static void listSums(WarpTile &sums, SmallVectorImpl<Value *> &registers) {
   for (int64_t pair = 0; pair < sums.getOwnColumns(); pair += WarpTile::kPair)
@@ -104,8 +98,8 @@ void Products::issue(Product &product) {
   std::string head = llvm::formatv(
       "wgmma.mma_async.sync.aligned.m64n{0}k{1}.f32.{2}.{3} {4}, {5}, ${6}",
       rhs.getRows(), unit,
-      getName(product.lhs ? product.lhs->getElementType() : element),
-      getName(element), listOperands(0, count),
+      getPtxName(product.lhs ? product.lhs->getElementType() : element),
+      getPtxName(element), listOperands(0, count),
       product.lhs ? "$" + std::to_string(count + 1)
                   : listOperands(count + 1, kLhsRegisters),
       count);

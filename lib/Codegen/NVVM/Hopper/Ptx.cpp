@@ -42,12 +42,8 @@ Values emitPtx(KernelBuilder &builder, const Twine &text, ValueRange inputs,
       /*has_side_effects=*/true, /*is_align_stack=*/false,
       LLVM::tailcallkind::TailCallKind::None, LLVM::AsmDialectAttr(),
       ArrayAttr());
-  Values values;
-  for (int64_t index : llvm::seq(std::ssize(types)))
-    values.push_back(types.size() == 1 ? op.getRes()
-                                       : LLVM::ExtractValueOp::create(
-                                             builder, op.getRes(), index)
-                                             .getRes());
+  Values values = types.size() > 1 ? getMembers(builder, op.getRes())
+                                   : Values(op->getResults());
   for (auto [index, value] : llvm::enumerate(updated))
     *value = values[results.size() + index];
   values.truncate(results.size());

@@ -107,10 +107,9 @@ WarpTile Staging::compute(const WarpTile &sums, int64_t first,
 void Staging::store(const WarpTile &part, int64_t buffer,
                     ArrayRef<Integer> coordinates) const {
   KernelBuilder &builder = device.builder;
-  constexpr int64_t kSide = kTileUnit / 2;
   SharedTile tile = buffers->inStage(warp * kBuffers + buffer);
   SharedTile own =
-      tile.from(device.lane % kTileUnit, device.lane / kTileUnit * kSide);
+      tile.from(device.lane % kTileUnit, device.lane / kTileUnit * kMatrixSide);
   device.synchronizeWarp();
   for (int64_t column = 0; column < tile.getColumns(); column += kTileUnit) {
     Values words = llvm::map_to_vector(part.asLhs(column), [&](Value pair) {
@@ -118,7 +117,7 @@ void Staging::store(const WarpTile &part, int64_t buffer,
     });
     NVVM::StMatrixOp::create(
         builder, own.getAddress(0, column), words, NVVM::MMALayout::row,
-        builder.getAttr<NVVM::LdStMatrixShapeAttr>(kSide, kSide),
+        builder.getAttr<NVVM::LdStMatrixShapeAttr>(kMatrixSide, kMatrixSide),
         NVVM::LdStMatrixEltType::B16);
   }
   NVVM::FenceProxyOp::create(

@@ -4,8 +4,6 @@
 
 #include "Codes.h"
 
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-
 using namespace mlir;
 
 namespace halfulp::nvvm::quantize {
@@ -29,17 +27,13 @@ private:
   std::pair<Value, Value> roundFour(ValueRange products, size_t first,
                                     size_t step);
 
-  Value get(uint32_t word) {
-    return builder.constant(
-        builder.getI32IntegerAttr(static_cast<int32_t>(word)));
-  }
   template <typename Op>
   Value apply(Value lhs, Value rhs) {
     return Op::create(builder, lhs, rhs);
   }
   template <typename Op>
   Value apply(Value lhs, uint32_t rhs) {
-    return apply<Op>(lhs, get(rhs));
+    return apply<Op>(lhs, getWord(builder, rhs));
   }
   Value toWord(Value number) {
     return LLVM::BitcastOp::create(builder, builder.getI32Type(), number);
@@ -54,13 +48,6 @@ private:
 };
 
 } // namespace
-
-static Value callIntrinsic(KernelBuilder &builder, StringRef name, Type result,
-                           ValueRange operands) {
-  return LLVM::CallIntrinsicOp::create(builder, result,
-                                       builder.getStringAttr(name), operands)
-      .getResult(0);
-}
 
 /// A word whose lowest seven bits, or with a `draw` those from bit 16 on, are
 /// the code of `|product|`. That of NaN is 0x7F, or 8 in E2M1.
@@ -98,9 +85,8 @@ Value Encoder::round(Value product, Value draw) {
 
 /// The word that has the same `byte` of each of four.
 Value Encoder::gatherBytes(ValueRange words, uint32_t byte) {
-  auto permute = [&](Value low, Value high, uint32_t selectors) -> Value {
-    return NVVM::PermuteOp::create(builder, low.getType(), low, high,
-                                   get(selectors), NVVM::PermuteMode::DEFAULT);
+  auto permute = [&](Value low, Value high, uint32_t selector) {
+    return permuteBytes(builder, low, high, getWord(builder, selector));
   };
   Value low = permute(words[0], words[1], 0x40 + 0x11 * byte);
   return permute(low, permute(words[2], words[3], 0x40 + 0x11 * byte), 0x5410);

@@ -11,15 +11,12 @@
 #include "InputTile.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
 
 namespace halfulp::nvvm::quantize {
 
 static constexpr int64_t kBankChunks = 8;
-/// The side of the matrices that `ldmatrix` loads, and how many it loads.
-static constexpr int64_t kMatrixSide = 8, kMatrices = 4;
 
 InputTile::InputTile(Device &device, const Tiling &tiling)
     : device(device), tiling(tiling), hasPairs(!tiling.element.isF32()),
@@ -66,19 +63,10 @@ Values InputTile::loadAcross(Value address) const {
 }
 
 Values InputTile::loadPairsAcross(Value address) const {
-  KernelBuilder &builder = device.builder;
-  auto type = LLVM::LLVMStructType::getLiteral(
-      builder.getContext(), SmallVector<Type>(kMatrices, builder.getI32Type()));
   Values words;
-  for (int64_t term = 0; term < kRunTerms; term += 2 * kMatrices) {
-    Value loaded = NVVM::LdMatrixOp::create(
-        builder, type, advance(address, term, 0), kMatrices,
-        NVVM::MMALayout::col,
-        builder.getAttr<NVVM::LdStMatrixShapeAttr>(kMatrixSide, kMatrixSide),
-        NVVM::LdStMatrixEltType::B16);
-    for (int64_t matrix : llvm::seq(kMatrices))
-      words.push_back(LLVM::ExtractValueOp::create(builder, loaded, matrix));
-  }
+  for (int64_t term = 0; term < kRunTerms; term += 2 * kMatricesAtOnce)
+    words.append(loadMatrices(device.builder, advance(address, term, 0),
+                              /*transposes=*/true));
   return words;
 }
 
