@@ -64,6 +64,7 @@ halfulp_library(HalfulpNVVM
   Site.cpp
   Sort.cpp
   SplitRows.cpp
+  ThreadCode.cpp
   TileLoader.cpp
   Traffic.cpp
   Transpose.cpp

@@ -61,25 +61,24 @@ ChunkOffsets::ChunkOffsets(Device &device, Value factor, unsigned dimension) {
   }
 }
 
-Value ChunkOffsets::at(KernelBuilder &builder, Integer first, Integer own,
+Value ChunkOffsets::at(ThreadCode &code, Integer first, Integer own,
                        int64_t constant) const {
-  Type word = builder.getI32Type();
-  auto toWord = [&](Integer integer) {
-    return builder.createOrFold<arith::TruncIOp>(word, builder.get(integer));
-  };
+  KernelBuilder &builder = code.builder;
   // In this order the first sum leaves the loops.
-  Value invariant = toWord((own + constant) * 2);
-  Value twice = arith::AddIOp::create(builder, invariant, toWord(first * 2));
-  Value offset = toWord(0);
+  Value invariant = code.toWord((own + constant) * 2);
+  Value twice =
+      arith::AddIOp::create(builder, invariant, code.toWord(first * 2));
+  Value offset = code.toWord(0);
   for (const Term &term : terms) {
     // LLVM does not see through the intrinsic. Otherwise it would multiply in
     // 64 bits, and give each chunk a counter of its own for the first term.
-    Value high = callIntrinsic(builder, "llvm.nvvm.mulhi.ui", word,
-                               {twice, toWord(term.multiplier)});
-    Value quotient = arith::ShRUIOp::create(builder, high, toWord(term.shift));
+    Value high = callIntrinsic(builder, "llvm.nvvm.mulhi.ui", twice.getType(),
+                               {twice, code.toWord(term.multiplier)});
+    Value quotient =
+        arith::ShRUIOp::create(builder, high, code.toWord(term.shift));
     offset = arith::AddIOp::create(
         builder, offset,
-        arith::MulIOp::create(builder, quotient, toWord(term.jump)));
+        arith::MulIOp::create(builder, quotient, code.toWord(term.jump)));
   }
   return offset;
 }

@@ -25,7 +25,7 @@ public:
 
   /// The i32 offset at `first + own + constant`, which along the factor's lines
   /// starts a chunk.
-  mlir::Value at(KernelBuilder &builder, Integer first, Integer own,
+  mlir::Value at(ThreadCode &code, Integer first, Integer own,
                  int64_t constant) const;
 
 private:

@@ -1,7 +1,7 @@
 #include "CopyKernel.h"
 
 #include "EntryPoint.h"
-#include "halfulp/Codegen/Common/KernelBuilder.h"
+#include "ThreadCode.h"
 #include "halfulp/Runtime/CopyKernel.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -11,7 +11,6 @@ using namespace mlir;
 namespace halfulp::nvvm {
 
 namespace copy = abi::copy;
-using codegen::Integer;
 
 namespace {
 
@@ -30,14 +29,13 @@ struct Unit {
   Value inside;
 };
 
-class CopyEmitter {
+class CopyEmitter : ThreadCode {
 public:
   CopyEmitter(LLVM::LLVMFuncOp function, LLVM::GlobalOp tile)
-      : function(function),
-        builder(function.getLoc(), &function.front(), function.front().end()),
+      : ThreadCode(function.getLoc(), function.front()), function(function),
         shared(LLVM::AddressOfOp::create(builder, tile)),
-        thread(
-            widen(NVVM::ThreadIdXOp::create(builder, builder.getI32Type()))) {}
+        thread(toInteger(
+            NVVM::ThreadIdXOp::create(builder, builder.getI32Type()))) {}
 
   void run() {
     bits[0] = getInteger(offsetof(copy::Parameters, columnBits));
@@ -50,7 +48,7 @@ public:
     // A test of a bit, since LLVM would make a jump table of equalities.
     Integer unitBytes = getInteger(offsetof(copy::Parameters, unitBytes));
     for (int64_t bytes = 1; bytes <= copy::kMaxUnitBytes; bytes *= 2)
-      builder.when(builder.less(0, apply<arith::AndIOp>(unitBytes, bytes)),
+      builder.when(builder.less(0, unitBytes & bytes),
                    [&] { moveTile(reads, writes, bytes); });
     LLVM::ReturnOp::create(builder, ValueRange());
   }
@@ -65,15 +63,6 @@ private:
                       axis * sizeof(copy::Axis) + offset);
   }
 
-  Integer widen(Value word) {
-    return {builder,
-            arith::ExtUIOp::create(builder, builder.getI64Type(), word)};
-  }
-  template <typename Op>
-  Integer apply(Integer lhs, Integer rhs) {
-    return {builder, Op::create(builder, builder.get(lhs), builder.get(rhs))};
-  }
-
   /// Splits the block's number over the axes, in 32 bits, where division is
   /// several times as fast.
   void findTile() {
@@ -81,17 +70,15 @@ private:
     source.start = getParameter(offsetof(copy::Parameters, source));
     destination.start = getParameter(offsetof(copy::Parameters, destination));
     for (int axis = 0; axis < copy::kAxes; ++axis) {
-      Value blocks = arith::TruncIOp::create(
-          builder, builder.getI32Type(),
-          builder.get(getMember(axis, offsetof(copy::Axis, blocks))));
+      Value blocks = toWord(getMember(axis, offsetof(copy::Axis, blocks)));
       Value quotient = arith::DivUIOp::create(builder, rest, blocks);
-      Integer first = widen(arith::SubIOp::create(
+      Integer first = toInteger(arith::SubIOp::create(
           builder, rest, arith::MulIOp::create(builder, quotient, blocks)));
       rest = quotient;
       Integer from = getMember(axis, offsetof(copy::Axis, sourceStride));
       Integer to = getMember(axis, offsetof(copy::Axis, destinationStride));
       if (axis < 2) {
-        first = apply<arith::ShLIOp>(first, bits[axis]);
+        first = first << bits[axis];
         left[axis] = getMember(axis, offsetof(copy::Axis, size)) - first;
         source.strides[axis] = from;
         destination.strides[axis] = to;
@@ -102,15 +89,14 @@ private:
   }
 
   Value advance(Value pointer, Integer bytes) {
-    return LLVM::GEPOp::create(builder, pointer.getType(), builder.getI8Type(),
-                               pointer, ValueRange(builder.get(bytes)));
+    return builder.advance(pointer, builder.getI8Type(), bytes);
   }
 
   /// The column and the row of the `index`-th unit, counted along `axis` first.
   std::array<Integer, 2> locate(Integer index, int axis) {
     std::array<Integer, 2> place;
-    place[1 - axis] = apply<arith::ShRUIOp>(index, bits[axis]);
-    place[axis] = index - apply<arith::ShLIOp>(place[1 - axis], bits[axis]);
+    place[1 - axis] = index >> bits[axis];
+    place[axis] = index - (place[1 - axis] << bits[axis]);
     return place;
   }
 
@@ -128,7 +114,7 @@ private:
                                   builder.less(place[1], left[1]));
       Value address = advance(matrix.start, place[0] * matrix.strides[0] +
                                                 place[1] * matrix.strides[1]);
-      Integer slot = apply<arith::ShLIOp>(place[1], bits[0]) + place[0];
+      Integer slot = (place[1] << bits[0]) + place[0];
       units.push_back(
           {LLVM::SelectOp::create(builder, inside, address, matrix.start),
            slot + slot / copy::kPaddingInterval, inside});
@@ -148,7 +134,7 @@ private:
     for (auto [unit, value] : llvm::zip_equal(reads, values))
       LLVM::StoreOp::create(builder, value, advance(shared, unit.slot * bytes),
                             bytes);
-    NVVM::Barrier0Op::create(builder);
+    synchronize();
     for (const Unit &unit : writes)
       builder.when(unit.inside, [&] {
         Value value = LLVM::LoadOp::create(
@@ -158,7 +144,6 @@ private:
   }
 
   LLVM::LLVMFuncOp function;
-  codegen::KernelBuilder builder;
   Value shared;
   Integer thread;
   /// For the columns and the rows: the base-2 logarithm of how many a tile has,

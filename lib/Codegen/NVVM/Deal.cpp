@@ -21,11 +21,7 @@ SmallVector<Piece> Deal::getPieces(Device &device, Integer thread,
   std::optional<int64_t> span = getSpan().getConstant();
   int64_t inside = span ? countInside(begin, columns, *span) : 0;
   // A place in the stretch fits 32 bits, where a comparison is one instruction.
-  auto toWord = [&](Integer place) {
-    return builder.createOrFold<arith::TruncIOp>(builder.getI32Type(),
-                                                 builder.get(place));
-  };
-  Value last = toWord(min(columns - begin, getSpan()) - width);
+  Value last = device.toWord(min(columns - begin, getSpan()) - width);
 
   SmallVector<Piece> dealt;
   for (int64_t piece : llvm::seq(pieces)) {
@@ -34,7 +30,7 @@ SmallVector<Piece> Deal::getPieces(Device &device, Integer thread,
       dealt.push_back({offset, begin + offset, {}});
       continue;
     }
-    Value word = toWord(offset);
+    Value word = device.toWord(offset);
     Integer clamped =
         device.toInteger(arith::MinUIOp::create(builder, word, last));
     dealt.push_back({offset,

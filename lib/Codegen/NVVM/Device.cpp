@@ -2,10 +2,8 @@
 
 #include "EntryPoint.h"
 #include "halfulp/Runtime/Abi.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 
@@ -15,8 +13,7 @@ static constexpr size_t kMaxParameters = 4096 / sizeof(int64_t);
 
 static constexpr llvm::StringLiteral kSharedSymbol = "shared_memory";
 /// One turn of the banks, so that each allocation starts at the first.
-static constexpr int64_t kSharedAlignment = 128;
-static constexpr int64_t kAllLanes = -1;
+static constexpr int64_t kSharedAlignment = kBankChunks * kVectorBytes;
 
 static LLVM::LLVMFuncOp createFunction(const Site &site, StringRef kind,
                                        int64_t threads) {
@@ -55,13 +52,14 @@ static void describePointer(KernelBuilder &builder, LLVM::LLVMFuncOp function,
 }
 
 Device::Device(const Site &site, StringRef kind, int64_t threads)
-    : site(site), function(createFunction(site, kind, threads)),
-      threads(threads),
-      builder(function.getLoc(), &function.front(), function.front().end()),
+    : Device(site, createFunction(site, kind, threads), threads) {}
+
+Device::Device(const Site &site, LLVM::LLVMFuncOp function, int64_t threads)
+    : ThreadCode(function.getLoc(), function.front()), threads(threads),
       scope(site.host.scope.getKernel(), builder, function.getArguments()),
       thread(toInteger(readRegister<NVVM::ThreadIdXOp>(builder, threads))),
-      warp(thread / kWarpSize), lane(thread % kWarpSize),
-      parameters(site.host.flatArguments) {
+      warp(thread / kWarpSize), lane(thread % kWarpSize), site(site),
+      function(function), parameters(site.host.flatArguments) {
   builder.setScalarLanes();
   for (BlockArgument parameter : function.getArguments())
     describePointer(builder, function, parameter);
@@ -124,11 +122,6 @@ Integer Device::pass(Integer onHost) {
           onHost.getAlignment()};
 }
 
-Integers Device::split(Integer index, ArrayRef<Integer> sizes) {
-  return llvm::map_to_vector(delinearize(builder, index, sizes),
-                             std::mem_fn(&Coordinate::getBase));
-}
-
 Integer Device::getBlock(Integer blocks) {
   constexpr int64_t kMaxBlocks = std::numeric_limits<int32_t>::max();
   hostBlocks = blocks;
@@ -139,13 +132,14 @@ Integer Device::getBlock(Integer blocks) {
 
 Integers Device::spreadBlocks(function_ref<Integers(KernelScope &)> getGrid) {
   Integer block = getBlock(product(getGrid(site.host.scope)));
-  return split(block, getGrid(scope));
+  return findPoint(block, getGrid(scope));
 }
 
 Integers Device::spreadBlocks(ArrayRef<Integer> hostGrid) {
   Integer block = getBlock(product(hostGrid));
-  return split(block, llvm::map_to_vector(
-                          hostGrid, [&](Integer size) { return pass(size); }));
+  Integers grid =
+      llvm::map_to_vector(hostGrid, [&](Integer size) { return pass(size); });
+  return findPoint(block, grid);
 }
 
 void Device::spreadItems(function_ref<Integers(KernelScope &)> getGrid,
@@ -157,7 +151,7 @@ void Device::spreadItems(function_ref<Integers(KernelScope &)> getGrid,
   Integer items = product(grid);
   builder.when(items.isMultipleOf(threads) ? Value()
                                            : builder.less(item, items),
-               [&] { body(split(item, grid)); });
+               [&] { body(findPoint(item, grid)); });
 }
 
 Launched Device::launch(std::optional<Integer> hostThreads) {
@@ -221,98 +215,6 @@ void Device::releaseShared() {
   sharedBytes = 0;
 }
 
-void Device::synchronize() { NVVM::Barrier0Op::create(builder); }
-
-void Device::synchronizeWarp() {
-  NVVM::SyncWarpOp::create(builder, getWord(builder, kAllLanes));
-}
-
-Value Device::shuffle(Value value, Value operand, bool isButterfly) {
-  Type type = value.getType(), word = builder.getI32Type();
-  unsigned bits = type.getIntOrFloatBitWidth();
-  if (bits < 32) {
-    Value narrow = builder.createOrFold<LLVM::BitcastOp>(
-        builder.getIntegerType(bits), value);
-    Value wide = shuffle(arith::ExtUIOp::create(builder, word, narrow), operand,
-                         isButterfly);
-    wide = arith::TruncIOp::create(builder, narrow.getType(), wide);
-    return builder.createOrFold<LLVM::BitcastOp>(type, wide);
-  }
-  Values words = unpack(builder.createOrFold<LLVM::BitcastOp>(
-      codegen::getLanesType(word, bits / 32), value));
-  Value lanes = getWord(builder, kAllLanes),
-        last = getWord(builder, kWarpSize - 1);
-  for (Value &part : words)
-    part = NVVM::ShflOp::create(
-        builder, word, lanes, part, operand, last,
-        isButterfly ? NVVM::ShflKind::bfly : NVVM::ShflKind::idx, UnitAttr());
-  return builder.createOrFold<LLVM::BitcastOp>(type, pack(words));
-}
-
-Value Device::exchange(Value value, int64_t bits) {
-  return shuffle(value, getWord(builder, bits), /*isButterfly=*/true);
-}
-
-Value Device::fetch(Value value, Integer source) {
-  return shuffle(value, toWord(source), /*isButterfly=*/false);
-}
-
-Value Device::ballot(Value condition) {
-  return NVVM::VoteSyncOp::create(builder, builder.getI32Type(),
-                                  getWord(builder, kAllLanes), condition,
-                                  NVVM::VoteSyncKind::ballot);
-}
-
-Value Device::any(Value condition) {
-  return NVVM::VoteSyncOp::create(builder, builder.getI1Type(),
-                                  getWord(builder, kAllLanes), condition,
-                                  NVVM::VoteSyncKind::any);
-}
-
-static Values collect(ArrayRef<Values *> state) {
-  Values all;
-  for (Values *part : state)
-    all.append(*part);
-  return all;
-}
-
-static void distribute(ValueRange all, ArrayRef<Values *> state) {
-  auto next = all.begin();
-  for (Values *part : state)
-    for (Value &value : *part)
-      value = *next++;
-}
-
-void Device::loop(Integer begin, Integer end, Integer step,
-                  ArrayRef<Values *> state, function_ref<void(Integer)> body) {
-  distribute(builder.loop(begin, end, step, collect(state),
-                          [&](Integer position, ValueRange carried) {
-                            distribute(carried, state);
-                            body(position);
-                            return collect(state);
-                          }),
-             state);
-}
-
-void Device::branch(Value condition, ArrayRef<Values *> state,
-                    function_ref<void()> onTrue, function_ref<void()> onFalse) {
-  if (!condition)
-    return onTrue();
-  Values before = collect(state);
-  auto branch = scf::IfOp::create(builder, ValueRange(before).getTypes(),
-                                  condition, /*addThenBlock=*/true,
-                                  /*addElseBlock=*/true);
-  OpBuilder::InsertionGuard guard(builder);
-  for (auto [block, body] : {std::pair(branch.thenBlock(), onTrue),
-                             std::pair(branch.elseBlock(), onFalse)}) {
-    builder.setInsertionPointToStart(block);
-    distribute(before, state);
-    body();
-    scf::YieldOp::create(builder, collect(state));
-  }
-  distribute(branch.getResults(), state);
-}
-
 void Device::keepLoopsRolled() {
   auto unroll = LLVM::LoopUnrollAttr::get(builder.getContext(),
                                           /*disable=*/builder.getBoolAttr(true),
@@ -322,29 +224,6 @@ void Device::keepLoopsRolled() {
                                     {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});
   function.walk(
       [&](scf::ForOp loop) { loop->setAttr("loop_annotation", annotation); });
-}
-
-Value Device::toWord(Integer integer) {
-  return builder.createOrFold<arith::TruncIOp>(builder.getI32Type(),
-                                               builder.get(integer));
-}
-
-Integer Device::toInteger(Value word) {
-  return {builder, arith::ExtUIOp::create(builder, builder.getI64Type(), word)};
-}
-
-Values Device::unpack(Value lanes) {
-  if (codegen::getWidth(lanes) == 1)
-    return {lanes};
-  return vector::ToElementsOp::create(builder, lanes).getElements();
-}
-
-Value Device::pack(ValueRange scalars) {
-  if (scalars.size() == 1)
-    return scalars.front();
-  return vector::FromElementsOp::create(
-      builder, codegen::getLanesType(scalars.front().getType(), scalars.size()),
-      scalars);
 }
 
 } // namespace halfulp::nvvm

@@ -4,9 +4,6 @@ using namespace mlir;
 
 namespace halfulp::nvvm {
 
-/// So many of the widest accesses cover the banks once.
-static constexpr int64_t kAccessesPerTurn = 8;
-
 SharedTerms::SharedTerms(Device &device, Value memory, Type element,
                          int64_t width)
     : device(&device), memory(memory), element(element),
@@ -20,7 +17,7 @@ SharedTerms SharedTerms::from(Integer first) const {
 }
 
 Integer SharedTerms::swizzle(Integer index) const {
-  return index ^ (index / kAccessesPerTurn & (accesses - 1) * perAccess);
+  return index ^ (index / kBankChunks & (accesses - 1) * perAccess);
 }
 
 Value SharedTerms::load(Integer index, int64_t width) const {

@@ -7,9 +7,6 @@
 
 namespace halfulp::nvvm {
 
-/// The 16-byte chunks that the banks of shared memory serve at once.
-inline constexpr int64_t kBankChunks = 8;
-
 /// The last two dimensions of a tensor, at one position in the others.
 struct Matrix {
   Matrix(const KernelScope &scope, mlir::Value tensor,

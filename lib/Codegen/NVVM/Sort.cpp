@@ -85,8 +85,8 @@ static void spreadKeys(Device &device, const Keys &host,
       device.thread;
   Integer rows = device.pass(host.rows), length = device.pass(host.length);
   device.builder.when(device.builder.less(index, rows * length), [&] {
-    Position place = delinearize(device.builder, index, {rows, length});
-    body(place[0].getBase(), place[1].getBase());
+    Integers place = device.findPoint(index, {rows, length});
+    body(place[0], place[1]);
   });
 }
 
@@ -102,9 +102,8 @@ static Launched emitRuns(const Site &site, const Keys &host, Runs to) {
   Integer bits = device.pass(hostBits), runs = device.pass(hostRuns);
 
   Integer run = (block * kThreads + device.thread) >> bits;
-  Position place =
-      delinearize(builder, min(run, rows * runs - 1), {rows, runs});
-  Integer row = place[0].getBase(), first = place[1].getBase() << bits;
+  Integers place = device.findPoint(min(run, rows * runs - 1), {rows, runs});
+  Integer row = place[0], first = place[1] << bits;
   Integer own = device.thread & ((Integer(1) << bits) - 1);
   Integer count = min(length - first, Integer(1) << bits);
   Integer key(builder, host.read(device, row, first + min(own, count - 1)));

@@ -15,7 +15,7 @@ static constexpr auto kGlobalSpace =
 
 TileLoader::TileLoader(Device &device, const SharedTile &shared,
                        const Matrix &matrix, bool isVast)
-    : scope(device.scope), builder(device.builder), matrix(matrix),
+    : device(device), builder(device.builder), matrix(matrix),
       tile(shared.isColumnMajor() ? shared.transpose() : shared),
       isTransposed(shared.isColumnMajor()),
       hasDigits(codegen::hasDigits(matrix.tensor)) {
@@ -52,7 +52,7 @@ Value TileLoader::getAddress(Integer line, Integer place) const {
       isTransposed ? matrix.locate(place, line) : matrix.locate(line, place);
   return LLVM::AddrSpaceCastOp::create(
       builder, builder.getType<LLVM::LLVMPointerType>(kGlobalSpace),
-      Elements(scope, 1).getAddress(matrix.tensor, position));
+      Elements(device.scope, 1).getAddress(matrix.tensor, position));
 }
 
 /// The address of one of this thread's chunks. A loop moves the tile one way,
@@ -62,8 +62,8 @@ Value TileLoader::locateByDigits(Integer firstLine, int64_t line,
   if (!across.offsets || !along.offsets)
     return getAddress(firstLine + across.own + line,
                       firstAlong + along.own + offset);
-  Value toLine = across.offsets->at(builder, firstLine, across.own, line);
-  Value inLine = along.offsets->at(builder, firstAlong, along.own, offset);
+  Value toLine = across.offsets->at(device, firstLine, across.own, line);
+  Value inLine = along.offsets->at(device, firstAlong, along.own, offset);
   Value chunks =
       arith::ExtUIOp::create(builder, builder.getI64Type(),
                              arith::AddIOp::create(builder, toLine, inLine));

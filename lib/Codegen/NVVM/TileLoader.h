@@ -44,7 +44,7 @@ private:
   mlir::Value countLeft(const Axis &axis, Integer first) const;
   mlir::Value countBytes(mlir::Value left, int64_t offset) const;
 
-  KernelScope &scope;
+  Device &device;
   KernelBuilder &builder;
   Matrix matrix;
   /// With its lines for rows.

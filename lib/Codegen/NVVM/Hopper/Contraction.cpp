@@ -80,9 +80,7 @@ private:
     device.loop(
         block / plan.ranks, product(grid), clusters,
         {&pipeline.ring.cursor, &turn}, [&](Integer number) {
-          Integers point =
-              llvm::map_to_vector(delinearize(builder, number, grid),
-                                  std::mem_fn(&Coordinate::getBase));
+          Integers point = device.findPoint(number, grid);
           Integer now(builder, turn[0]);
           turn[0] = builder.get(now + 1);
           if (grouped) {

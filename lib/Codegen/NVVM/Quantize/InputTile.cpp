@@ -16,8 +16,6 @@ using namespace mlir;
 
 namespace halfulp::nvvm::quantize {
 
-static constexpr int64_t kBankChunks = 8;
-
 InputTile::InputTile(Device &device, const Tiling &tiling)
     : device(device), tiling(tiling), hasPairs(!tiling.element.isF32()),
       chunk(kVectorBytes / getByteWidth(tiling.element)) {
