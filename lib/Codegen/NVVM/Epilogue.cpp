@@ -1,6 +1,5 @@
 #include "Epilogue.h"
 
-#include "WarpTile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -22,11 +21,12 @@ int64_t chooseOutputWidth(const KernelScope &scope, Value result) {
                      kVectorBytes / bytes);
 }
 
-SmallVector<Value> listOutputs(const KernelScope &scope, Value result) {
-  SmallVector<Value> outputs = {codegen::getFollowed(result)};
-  for (const Kernel::Output &output : scope.getKernel().getOutputs())
-    outputs.push_back(output.destination);
-  return outputs;
+Launched chooseByOutputAlignment(const Site &site, Value result,
+                                 function_ref<Launched(const Site &)> emit) {
+  Values tensors = {codegen::getFollowed(result)};
+  for (const Kernel::Output &output : site.host.scope.getKernel().getOutputs())
+    tensors.push_back(output.destination);
+  return site.chooseByAlignment(tensors, kMaxOutputWidth, emit);
 }
 
 int64_t countFusedOps(const Kernel &kernel) {
@@ -37,28 +37,15 @@ int64_t countFusedOps(const Kernel &kernel) {
   return ops;
 }
 
-Epilogue::Epilogue(Device &device, Value staging, int64_t columns,
-                   Complete complete)
-    : device(device), builder(device.builder), sum(builder.getF32Type()),
-      rows(kTileUnit), columns(columns),
-      chunk(kVectorBytes / getByteWidth(sum)),
-      pitch(llvm::alignTo(columns, kBankChunks * chunk)), partRows(rows),
-      complete(complete), memory(staging) {}
-
-Epilogue::Epilogue(Device &device, Type sum, int64_t rows, int64_t columns,
-                   Complete complete)
-    : device(device), builder(device.builder), sum(sum), rows(rows),
-      columns(columns), chunk(kVectorBytes / getByteWidth(sum)),
-      pitch(llvm::alignTo(columns, kBankChunks * chunk)), partRows(rows),
-      complete(complete) {
-  int64_t perRow = device.threads / kWarpSize * pitch;
-  while (partRows % (2 * kTileUnit) == 0 &&
-         partRows * perRow / chunk * kVectorBytes > device.getSharedBytes())
-    partRows /= 2;
-  device.releaseShared();
-  memory = builder.advance(device.allocateShared(sum, partRows * perRow), sum,
-                           device.warp * (partRows * pitch));
+int64_t Epilogue::getPitch(Type sum, int64_t columns) {
+  return llvm::alignTo(columns, kBankChunks * kVectorBytes / getByteWidth(sum));
 }
+
+Epilogue::Epilogue(Device &device, Value memory, Type sum, int64_t rows,
+                   int64_t columns, Complete complete)
+    : device(device), builder(device.builder), memory(memory), sum(sum),
+      rows(rows), columns(columns), chunk(kVectorBytes / getByteWidth(sum)),
+      pitch(getPitch(sum, columns)), complete(complete) {}
 
 /// Where `column` lies within `row`. Chunks are permuted so that none meet in a
 /// bank: not the pairs that four quads write, nor consecutive chunks, nor every
@@ -69,7 +56,7 @@ Integer Epilogue::swizzle(Integer row, Integer column) const {
   return column ^ (phase * chunk);
 }
 
-void Epilogue::storePart(ArrayRef<Value> sums) {
+void Epilogue::store(ArrayRef<Value> sums) const {
   constexpr int64_t kPair = WarpTile::kPair;
   Integer quad = device.lane / WarpTile::kQuadThreads;
   Integer own = swizzle(quad, device.lane % WarpTile::kQuadThreads * kPair);
@@ -87,7 +74,7 @@ void Epilogue::storePart(ArrayRef<Value> sums) {
 
 /// `row` is swizzled as `likeRow` is.
 Value Epilogue::load(Integer row, Integer likeRow, Integer column,
-                     int64_t width) {
+                     int64_t width) const {
   Values sums;
   for (int64_t lane = 0; lane < width; lane += chunk)
     sums.append(device.unpack(
@@ -98,8 +85,8 @@ Value Epilogue::load(Integer row, Integer likeRow, Integer column,
                                builder.constant(sum, 0, width));
 }
 
-void Epilogue::finishPart(const Matrix &result, Integer firstRow,
-                          Integer firstColumn) {
+void Epilogue::finish(const Matrix &result, Integer firstRow,
+                      Integer firstColumn) const {
   int64_t width = chooseOutputWidth(device.scope, result.tensor);
   int64_t across = std::gcd(columns / width, kWarpSize);
   int64_t down = kWarpSize / across;
@@ -117,35 +104,37 @@ void Epilogue::finishPart(const Matrix &result, Integer firstRow,
                   result.locate(firstRow + row, lanes));
     };
     builder.when(builder.less(resultColumn, result.columns), [&] {
-      builder.loop(top, min(result.rows - firstRow, partRows), down,
-                   finishVector);
+      builder.loop(top, min(result.rows - firstRow, rows), down, finishVector);
     });
   });
 }
 
-void Epilogue::run(Values sums, const Matrix &result, Integer row,
-                   Integer column) {
-  int64_t count = partRows * columns / kWarpSize;
-  device.loop(0, rows, partRows, &sums, [&](Integer partRow) {
-    storePart(ArrayRef(sums).take_front(count));
+void finishTile(Device &device, const WarpTile &tile, const Matrix &result,
+                Integer row, Integer column, Epilogue::Complete complete) {
+  Type sum = tile.getElementType();
+  int64_t pitch = Epilogue::getPitch(sum, tile.getColumns());
+  int64_t perRow = device.threads / kWarpSize * pitch;
+  // The parts are as large as fit the memory that the block had anyway.
+  int64_t partRows = tile.getRows();
+  while (partRows % (2 * kTileUnit) == 0 &&
+         partRows * perRow * getByteWidth(sum) > device.getSharedBytes())
+    partRows /= 2;
+  device.releaseShared();
+  Value all = device.allocateShared(sum, partRows * perRow);
+  Value own =
+      device.builder.advance(all, sum, device.warp * (partRows * pitch));
+  Epilogue epilogue(device, own, sum, partRows, tile.getColumns(), complete);
+
+  Integer top = row + tile.getFirstRow(), left = column + tile.getFirstColumn();
+  Values sums = tile.values;
+  int64_t count = partRows * tile.getColumns() / kWarpSize;
+  device.loop(0, tile.getRows(), partRows, &sums, [&](Integer partRow) {
+    epilogue.store(ArrayRef(sums).take_front(count));
     device.synchronizeWarp();
-    finishPart(result, row + partRow, column);
+    epilogue.finish(result, top + partRow, left);
     device.synchronizeWarp();
     // The next part moves up, so that one body serves all.
     std::copy(sums.begin() + count, sums.end(), sums.begin());
-  });
-}
-
-void Epilogue::run(ArrayRef<Values> parts, const Matrix &result,
-                   function_ref<std::pair<Integer, Integer>(Integer)> locate) {
-  builder.loop(0, std::ssize(parts), 1, [&](Integer number) {
-    for (int64_t index : llvm::seq(std::ssize(parts)))
-      builder.when(builder.equal(number, index),
-                   [&] { storePart(parts[index]); });
-    device.synchronizeWarp();
-    auto [row, column] = locate(number);
-    finishPart(result, row, column);
-    device.synchronizeWarp();
   });
 }
 

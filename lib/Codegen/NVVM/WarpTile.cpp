@@ -8,6 +8,7 @@
 
 #include "Tree.h"
 #include "halfulp/Codegen/Common/Factors.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -119,7 +120,7 @@ WarpTile::Fragments WarpTile::asLhs(int64_t term) const {
       for (int64_t lower : {0, 1}) {
         Value pair = device.pack((*this)[ownRow + lower].slice(
             (term / kHalf + half) * kPair, kPair));
-        registers.push_back(toRegister(device.builder, pair, getSumType()));
+        registers.push_back(toRegister(device.builder, pair, getElementType()));
       }
   return registers;
 }
@@ -185,7 +186,7 @@ WarpTile::Factors WarpTile::loadColumns(const SharedTile &own, int64_t term,
 /// Adds one term, given an element for each own row and each own column.
 void WarpTile::addOuterProduct(ValueRange lhs, ValueRange rhs) {
   KernelBuilder &builder = device.builder;
-  auto widen = [&, wide = getSumType()](Value factor) {
+  auto widen = [&, wide = getElementType()](Value factor) {
     return builder.convert(factor, wide);
   };
   Values right = llvm::map_to_vector(rhs, widen);
@@ -196,7 +197,7 @@ void WarpTile::addOuterProduct(ValueRange lhs, ValueRange rhs) {
 
 void WarpTile::addProduct(const SharedTile &lhs, const SharedTile &rhs) {
   Type element = lhs.getElementType();
-  if (usesTensorCores(element, rhs.getElementType(), getSumType())) {
+  if (usesTensorCores(element, rhs.getElementType(), getElementType())) {
     for (int64_t term = 0; term < lhs.getColumns();
          term += getUnitTerms(element)) {
       Fragments left = loadLhs(lhs, term);
@@ -206,7 +207,8 @@ void WarpTile::addProduct(const SharedTile &lhs, const SharedTile &rhs) {
   }
 
   int64_t terms = std::min(lhs.getChunkLength(), rhs.getChunkLength());
-  terms = std::min<int64_t>(terms, kVectorBytes / getByteWidth(getSumType()));
+  terms =
+      std::min<int64_t>(terms, kVectorBytes / getByteWidth(getElementType()));
   // The swizzle repeats after eight lines, so addresses change little.
   device.loop(0, lhs.getColumns(), kBankChunks, &values, [&](Integer first) {
     SharedTile ownLhs = lhs.from(threadRow, first);
@@ -221,8 +223,8 @@ void WarpTile::addProduct(const SharedTile &lhs, const SharedTile &rhs) {
 }
 
 void WarpTile::addProduct(const WarpTile &lhs, const SharedTile &rhs) {
-  Type element = lhs.values.front().getType();
-  if (usesTensorCores(element, rhs.getElementType(), getSumType())) {
+  Type element = lhs.getElementType();
+  if (usesTensorCores(element, rhs.getElementType(), getElementType())) {
     for (int64_t term = 0; term < lhs.columns; term += kTileUnit) {
       Fragments left = lhs.asLhs(term);
       addProduct(left, loadRhs(rhs, term), element);
@@ -246,10 +248,9 @@ void WarpTile::addProduct(const WarpTile &lhs, const SharedTile &rhs) {
     });
 }
 
-void WarpTile::finish(const Matrix &result, Integer row, Integer column,
-                      Epilogue::Complete complete) const {
-  Epilogue(device, getSumType(), rows, columns, complete)
-      .run(values, result, row + firstRow, column + firstColumn);
+void WarpTile::add(const WarpTile &part) {
+  for (auto [sum, term] : llvm::zip_equal(values, part.values))
+    sum = arith::AddFOp::create(device.builder, sum, term);
 }
 
 } // namespace halfulp::nvvm

@@ -3,7 +3,6 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
 #define HALFULP_LIB_CODEGEN_NVVM_WARPTILE_H
 
-#include "Epilogue.h"
 #include "SharedTile.h"
 
 namespace halfulp::nvvm {
@@ -31,6 +30,9 @@ public:
   WarpTile(Device &device, mlir::Type element, int64_t rows, int64_t columns,
            Integer firstRow, Integer firstColumn = 0);
 
+  mlir::Type getElementType() const { return values.front().getType(); }
+  int64_t getRows() const { return rows; }
+  int64_t getColumns() const { return columns; }
   int64_t getOwnRows() const { return rows / kQuads; }
   int64_t getOwnColumns() const { return columns / kQuadThreads; }
   /// Where the warp's tile lies in the block's.
@@ -72,17 +74,13 @@ public:
                   llvm::ArrayRef<mlir::Value> rhs, mlir::Type element,
                   mlir::Type rhsElement = {});
 
-  /// Computes and stores each output that follows `result`, in which the
-  /// block's tile starts at `row` and `column`. The whole block must call it,
-  /// with no copy in flight, and gives up its shared memory.
-  void finish(const Matrix &result, Integer row, Integer column,
-              Epilogue::Complete complete = {}) const;
+  /// Adds to each element that of `part`, which has the same shape.
+  void add(const WarpTile &part);
 
   /// This thread's elements, row by row.
   Values values;
 
 private:
-  mlir::Type getSumType() const { return values.front().getType(); }
   /// For each term, a factor's element for each own row or column.
   using Factors = llvm::SmallVector<Values, 4>;
   Factors loadRows(const SharedTile &own, int64_t term, int64_t terms) const;

@@ -1,5 +1,6 @@
 // All warps copy the next stage by `cp.async`, and the block waits once a step.
 
+#include "../Epilogue.h"
 #include "Panel.h"
 #include "Sweep.h"
 
@@ -84,8 +85,8 @@ public:
   }
 
   void store(const WarpTile &sums, Value result, Integer firstColumn) override {
-    sums.finish({device.scope, result, block.head}, block.firstOwned,
-                firstColumn);
+    finishTile(device, sums, {device.scope, result, block.head},
+               block.firstOwned, firstColumn);
   }
 
 private:

@@ -15,15 +15,12 @@ ChainScales::ChainScales(Device &device, ValueRange scales,
   Integer chain = term / kChainTerms;
   // A lane past an edge loads the last scale again.
   Integer row = work.row + tile.getFirstRow() + device.lane;
-  for (int64_t offset = 0; offset < tile.getOwnRows() * WarpTile::kQuads;
-       offset += kWarpSize)
+  for (int64_t offset = 0; offset < tile.getRows(); offset += kWarpSize)
     ofRows.push_back(elements.read(
         scales[0],
         work.lhs.locate(min(row + offset, work.lhs.rows - 1), chain)));
   Integer column = work.column + tile.getFirstColumn() + device.lane;
-  for (int64_t offset = 0;
-       offset < tile.getOwnColumns() * WarpTile::kQuadThreads;
-       offset += kWarpSize)
+  for (int64_t offset = 0; offset < tile.getColumns(); offset += kWarpSize)
     ofColumns.push_back(elements.read(
         scales[1],
         work.rhs.locate(chain, min(column + offset, work.rhs.columns - 1))));

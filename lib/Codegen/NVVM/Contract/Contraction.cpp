@@ -85,8 +85,8 @@ private:
 
   Launched emitUnsplit() {
     auto emitLarge = [&] {
-      return site.chooseByAlignment(
-          listOutputs(site.host.scope, op->getResult(0)), kMaxOutputWidth,
+      return chooseByOutputAlignment(
+          site, op->getResult(0),
           [&](const Site &aligned) { return emitTiles(aligned, large); });
     };
     auto emitLargeOrSmall = [&] {
@@ -107,9 +107,8 @@ private:
     Integers block = device.spreadBlocks(
         [&](KernelScope &scope) { return tiling.getGrid(scope, op); });
     auto compute = [&](const Assignment &work, Epilogue::Complete complete) {
-      MainLoop(device, op, tiling, work)
-          .run(segment)
-          .finish(work.result, work.row, work.column, complete);
+      WarpTile sums = MainLoop(device, op, tiling, work).run(segment);
+      finishTile(device, sums, work.result, work.row, work.column, complete);
     };
     if (auto grouped = dyn_cast<ordered::GroupedContractOp>(*op)) {
       checkGroups(device, grouped, block);

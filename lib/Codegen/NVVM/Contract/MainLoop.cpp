@@ -173,11 +173,6 @@ WarpTile MainLoop::sumChain(Integer first, Integer last) {
   return chain;
 }
 
-static void add(KernelBuilder &builder, const WarpTile &part, WarpTile &sums) {
-  for (auto [sum, term] : llvm::zip_equal(sums.values, part.values))
-    sum = arith::AddFOp::create(builder, sum, term);
-}
-
 WarpTile MainLoop::sumSegment(Integer first, Integer last) {
   if (!op.getChained())
     return sumChain(first, last);
@@ -190,7 +185,7 @@ WarpTile MainLoop::sumSegment(Integer first, Integer last) {
     if (scales)
       scales->promote(chain, sums);
     else
-      add(builder, chain, sums);
+      sums.add(chain);
   });
   return sums;
 }
@@ -199,8 +194,7 @@ WarpTile MainLoop::run(std::optional<int64_t> segment) {
   WarpTile total = segment ? zeros : sumSegment(work.begin, work.end);
   if (segment)
     loop(work.begin, work.end, *segment, total, [&](Integer first) {
-      add(builder, sumSegment(first, first + min(work.end - first, *segment)),
-          total);
+      total.add(sumSegment(first, first + min(work.end - first, *segment)));
     });
   device.keepLoopsRolled();
   if (tiling.hasCopies())

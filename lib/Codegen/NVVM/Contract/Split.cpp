@@ -1,5 +1,6 @@
 #include "Split.h"
 
+#include "../Epilogue.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "Tiling.h"
 
-#include "../WarpTile.h"
+#include "../Epilogue.h"
 #include "Grouped.h"
 #include "halfulp/Codegen/Common/Factors.h"
 

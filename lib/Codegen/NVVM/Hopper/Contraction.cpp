@@ -160,9 +160,8 @@ static Launched emitPlan(const Site &site, Contraction op, const Plan &plan,
         .emit([&](const Split::Round &round) {
           return Persistent(site, op, plan, std::nullopt, &round).emit();
         });
-  return site.chooseByAlignment(
-      listOutputs(site.host.scope, op->getResult(0)), kMaxOutputWidth,
-      [&](const Site &aligned) {
+  return chooseByOutputAlignment(
+      site, op->getResult(0), [&](const Site &aligned) {
         return Persistent(aligned, op, plan, segment).emit();
       });
 }

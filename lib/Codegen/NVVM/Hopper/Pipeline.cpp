@@ -20,11 +20,9 @@ static Ragged ifTermsAreGrouped(Contraction op, Ragged side) {
              : Ragged::None;
 }
 
-static void add(KernelBuilder &builder, const Pipeline::Sums &parts,
-                Pipeline::Sums &sums) {
+static void add(const Pipeline::Sums &parts, Pipeline::Sums &sums) {
   for (auto [part, tile] : llvm::zip_equal(parts, sums))
-    for (auto [term, sum] : llvm::zip_equal(part.values, tile.values))
-      sum = arith::AddFOp::create(builder, sum, term);
+    tile.add(part);
 }
 
 Pipeline::Pipeline(Device &device, Contraction op, const Plan &plan,
@@ -126,7 +124,7 @@ Pipeline::Sums Pipeline::sumChains(const Assignment &work, Integer first,
     if (scales)
       scales->promoteByBlock(chain.front(), sums.front());
     else
-      add(builder, chain, sums);
+      add(chain, sums);
   });
   return sums;
 }
@@ -147,8 +145,7 @@ Pipeline::Sums Pipeline::multiply(const Assignment &work, Integer warp,
   Sums total = zeros;
   Values nothing;
   loop(work.begin, work.end, *segment, total, nothing, [&](Integer first) {
-    add(builder,
-        sumSegment(first, first + min(work.end - first, *segment), [] {}),
+    add(sumSegment(first, first + min(work.end - first, *segment), [] {}),
         total);
   });
   whenStarted();

@@ -86,8 +86,7 @@ WarpTile Staging::compute(const WarpTile &sums, int64_t first,
     for (int64_t own = 0; own < part.getOwnColumns(); own += kPair) {
       Integer across = column + sums.getThreadColumn() +
                        (first + WarpTile::getColumnOffset(own));
-      if (!result.columns.isMultipleOf(sums.getOwnColumns() *
-                                       WarpTile::kQuadThreads))
+      if (!result.columns.isMultipleOf(sums.getColumns()))
         across = min(across, result.columns - kPair);
       Value pair = device.pack(
           sums[ownRow].slice(first / WarpTile::kQuadThreads + own, kPair));
@@ -137,28 +136,33 @@ void Staging::store(const WarpTile &part, int64_t buffer,
   NVVM::CpAsyncBulkCommitGroupOp::create(builder);
 }
 
+void Staging::finishByTma(ArrayRef<WarpTile> sums, const Matrix &result,
+                          Integer row, Integer column) const {
+  KernelBuilder &builder = device.builder;
+  int64_t columns = buffers->getColumns();
+  int64_t across = sums.front().getColumns() / columns;
+  int64_t count = std::ssize(sums) * across;
+  for (int64_t number : llvm::seq(count)) {
+    const WarpTile &tile = sums[number / across];
+    int64_t first = number % across * columns;
+    WarpTile part = compute(tile, first, result, row, column);
+    // After an odd number of parts, the next tile starts in the same buffer.
+    bool alternates = number || count % kBuffers == 0;
+    NVVM::CpAsyncBulkWaitGroupOp::create(builder, alternates ? 1 : 0,
+                                         /*read=*/builder.getUnitAttr());
+    store(part, number % kBuffers,
+          {column + first, row + tile.getFirstRow(),
+           getMatrixNumber(device, result)});
+  }
+}
+
 void Staging::finish(ArrayRef<WarpTile> sums, const Matrix &result, Integer row,
                      Integer column, Epilogue::Complete complete) const {
+  if (buffers)
+    return finishByTma(sums, result, row, column);
   KernelBuilder &builder = device.builder;
-  int64_t all = sums.front().getOwnColumns() * WarpTile::kQuadThreads;
-  int64_t columns = getPartColumns(all), across = all / columns;
-  if (buffers) {
-    int64_t count = std::ssize(sums) * across;
-    for (int64_t number : llvm::seq(count)) {
-      const WarpTile &tile = sums[number / across];
-      int64_t first = number % across * columns;
-      WarpTile part = compute(tile, first, result, row, column);
-      // After an odd number of parts, the next tile starts in the same buffer.
-      bool alternates = number || count % kBuffers == 0;
-      NVVM::CpAsyncBulkWaitGroupOp::create(builder, alternates ? 1 : 0,
-                                           /*read=*/builder.getUnitAttr());
-      store(part, number % kBuffers,
-            {column + first, row + tile.getFirstRow(),
-             getMatrixNumber(device, result)});
-    }
-    return;
-  }
-
+  int64_t columns = getPartColumns(sums.front().getColumns());
+  int64_t across = sums.front().getColumns() / columns;
   int64_t own = columns / WarpTile::kQuadThreads;
   SmallVector<Values> parts;
   for (const WarpTile &tile : sums)
@@ -167,11 +171,17 @@ void Staging::finish(ArrayRef<WarpTile> sums, const Matrix &result, Integer row,
           tile[0].slice(number * own, own), tile[1].slice(number * own, own))));
   Integer top = row + sums.front().getFirstRow();
   Value room = builder.advance(memory, builder.getI8Type(), warp * kWarpBytes);
-  Epilogue(device, room, columns, complete)
-      .run(parts, result, [&](Integer number) {
-        return std::pair(top + number / across * kGroupRows,
-                         column + number % across * columns);
-      });
+  Epilogue epilogue(device, room, builder.getF32Type(), kTileUnit, columns,
+                    complete);
+  builder.loop(0, std::ssize(parts), 1, [&](Integer number) {
+    for (int64_t index : llvm::seq(std::ssize(parts)))
+      builder.when(builder.equal(number, index),
+                   [&] { epilogue.store(parts[index]); });
+    device.synchronizeWarp();
+    Integer firstRow = top + number / across * kGroupRows;
+    epilogue.finish(result, firstRow, column + number % across * columns);
+    device.synchronizeWarp();
+  });
 }
 
 void Staging::awaitStores() const {

@@ -3,7 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_HOPPER_STAGING_H
 #define HALFULP_LIB_CODEGEN_NVVM_HOPPER_STAGING_H
 
-#include "../WarpTile.h"
+#include "../Epilogue.h"
 
 namespace halfulp::nvvm::hopper {
 
@@ -34,6 +34,8 @@ public:
   void awaitStores() const;
 
 private:
+  void finishByTma(llvm::ArrayRef<WarpTile> sums, const Matrix &result,
+                   Integer row, Integer column) const;
   WarpTile compute(const WarpTile &sums, int64_t first, const Matrix &result,
                    Integer row, Integer column) const;
   void store(const WarpTile &part, int64_t buffer,
