@@ -156,11 +156,11 @@ void Device::spreadItems(function_ref<Integers(KernelScope &)> getGrid,
 
 Launched Device::launch(std::optional<Integer> hostThreads) {
   LLVM::ReturnOp::create(builder, ValueRange());
-  if (peakSharedBytes > site.getMaxSharedBytes())
+  if (peakSharedBytes > site.getGpu().maxSharedBytes)
     return emitError(function.getLoc())
            << "a kernel needs " << peakSharedBytes
            << " bytes of shared memory, and a GPU has "
-           << site.getMaxSharedBytes() << "; compile with fuse=false";
+           << site.getGpu().maxSharedBytes << "; compile with fuse=false";
   if (function.getNumArguments() > kMaxParameters)
     return emitError(function.getLoc())
            << "a kernel needs " << function.getNumArguments()

@@ -28,6 +28,8 @@ public:
   /// `kind` begins the function's name. A block has at most `threads`.
   Device(const Site &site, llvm::StringRef kind, int64_t threads);
 
+  Gpu getGpu() const { return site.getGpu(); }
+
   /// Code emitted through this runs on the host, before the launch.
   KernelScope &getHostScope() const { return site.host.scope; }
   /// The parameter that receives a value of the host, added if need be. A

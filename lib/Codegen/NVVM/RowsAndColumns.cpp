@@ -15,12 +15,14 @@ namespace halfulp::nvvm {
 /// Copies the operands that are one row long, such as a norm's weight, to
 /// shared memory. Otherwise they would hold registers, or be loaded for each
 /// row.
-static void cacheOneRowOperands(const Site &site, Device &device,
-                                int64_t columns, int64_t width) {
+static void cacheOneRowOperands(Device &device, int64_t columns,
+                                int64_t width) {
   KernelScope &scope = device.scope;
-  Values operands = site.getBuffers();
-  operands.pop_back_n(scope.getKernel().getOutputs().size());
-  for (Value operand : operands) {
+  const Kernel &kernel = scope.getKernel();
+  for (Value operand : kernel.getFunction().getArguments().drop_back(
+           kernel.getOutputs().size())) {
+    if (!isa<TensorType>(operand.getType()))
+      continue;
     Type element = getElementTypeOrSelf(operand);
     int64_t bytes = getByteWidth(element);
     if (!scope.getRows(operand).isSameAs(1) ||
@@ -58,7 +60,7 @@ static Launched emitLanes(const Site &site, Stages stages,
   KernelBuilder &builder = device.builder;
   Reductions reductions = device.scope.getKernel().getColumnReductions();
   Integer lane = device.spreadBlocks({countLanes(hostRows)})[0];
-  cacheOneRowOperands(site, device, columns, traffic.width);
+  cacheOneRowOperands(device, columns, traffic.width);
   RowTile tile(device, layout, stages);
 
   // The narrowest vectors that let one of each thread cover the columns.

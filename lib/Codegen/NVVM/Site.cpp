@@ -12,19 +12,6 @@ namespace halfulp::nvvm {
 
 using codegen::KernelBuilder;
 
-int64_t Site::getMaxSharedBytes() const {
-  // An A100 has 163 KiB, but the PTX for it also runs on 8.6.
-  return int64_t{chip == Chip::Sm90a ? 227 : 99} * 1024;
-}
-
-SmallVector<Value> Site::getBuffers() const {
-  SmallVector<Value> buffers;
-  for (Value argument : host.scope.getKernel().getFunction().getArguments())
-    if (isa<TensorType>(argument.getType()))
-      buffers.push_back(argument);
-  return buffers;
-}
-
 static Value getStatus(KernelBuilder &builder, abi::Status status) {
   return builder.constant(builder.getI32IntegerAttr(status));
 }

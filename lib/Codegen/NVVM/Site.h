@@ -3,8 +3,8 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_SITE_H
 #define HALFULP_LIB_CODEGEN_NVVM_SITE_H
 
+#include "Gpu.h"
 #include "halfulp/Codegen/Common/Library.h"
-#include "halfulp/Support/Target.h"
 
 namespace halfulp::nvvm {
 
@@ -18,10 +18,7 @@ using Launched = mlir::FailureOr<mlir::Value>;
 struct Site {
   using Emit = llvm::function_ref<Launched()>;
 
-  /// The most shared memory that a block may have.
-  int64_t getMaxSharedBytes() const;
-  /// The kernel's tensor arguments.
-  llvm::SmallVector<mlir::Value> getBuffers() const;
+  Gpu getGpu() const { return getUsualGpu(chip); }
 
   /// Runs each of `steps` unless one before it has failed.
   Launched inSequence(llvm::ArrayRef<Emit> steps) const;

@@ -76,7 +76,7 @@ private:
   Value getsLess(const Tiling &tiling, int64_t thirds) const {
     Integer tiles = countTiles(tiling);
     Integer multiprocessors = tiles.getConstant()
-                                  ? getUsualMultiprocessors(site.chip)
+                                  ? site.getGpu().multiprocessors
                                   : site.host.services.getThreads();
     return host.less(tiles, multiprocessors * thirds / 3);
   }

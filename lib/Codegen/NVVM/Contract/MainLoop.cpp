@@ -200,7 +200,7 @@ WarpTile MainLoop::run(std::optional<int64_t> segment) {
   if (tiling.hasCopies())
     awaitCopies(device, 0);
   if (tiling.decodes())
-    widenFp8InPairs(device, tiling.chip);
+    widenFp8InPairs(device);
   return total;
 }
 

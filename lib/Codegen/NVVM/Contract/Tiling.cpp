@@ -15,25 +15,6 @@ static constexpr int64_t kMinStages = 3, kMaxStages = 4;
 static constexpr int64_t kMaxSumRegisters = 128;
 static constexpr int64_t kUnknownSize = 1 << 30;
 
-namespace {
-struct Gpu {
-  int64_t multiprocessors;
-  /// The shared memory of each of two blocks on a multiprocessor.
-  int64_t halfSharedKiB;
-};
-} // namespace
-
-/// An A100, an L40S or an H100.
-static Gpu getUsualGpu(Chip chip) {
-  return chip == Chip::Sm80   ? Gpu{108, 81}
-         : chip == Chip::Sm89 ? Gpu{142, 49}
-                              : Gpu{132, 113};
-}
-
-int64_t getUsualMultiprocessors(Chip chip) {
-  return getUsualGpu(chip).multiprocessors;
-}
-
 static int64_t chooseSide(Integer size, int64_t limit) {
   int64_t known = std::min(size.getConstant().value_or(limit), limit);
   return std::max<int64_t>(llvm::PowerOf2Ceil(known), kTileUnit);
@@ -50,7 +31,7 @@ static Tiling::Factor chooseFactor(Chip chip, Contraction op, Value factor) {
 }
 
 Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
-    : chip(site.chip), lhs(chooseFactor(site.chip, op, op.getLhs())),
+    : lhs(chooseFactor(site.chip, op, op.getLhs())),
       rhs(chooseFactor(site.chip, op, op.getRhs())) {
   Type sum = getElementTypeOrSelf(op->getResult(0));
   usesTensorCores = WarpTile::usesTensorCores(lhs.element, rhs.element, sum);
@@ -86,8 +67,8 @@ Tiling::Tiling(const Site &site, Contraction op, Size size, Segments segments)
   // While one block of four warps fills its stages or finishes, another can
   // multiply. The registers hold only one block of eight.
   int64_t sharedBytes = warpsDown * warpsAcross > kSchedulers
-                            ? site.getMaxSharedBytes()
-                            : getUsualGpu(site.chip).halfSharedKiB * 1024;
+                            ? site.getGpu().maxSharedBytes
+                            : site.getGpu().halfSharedBytes;
   Integer allTerms = site.host.scope.getSizes(op.getLhs()).back();
   // Beside the most sums, the addresses of a long step would not fit. Nor would
   // what it decodes.

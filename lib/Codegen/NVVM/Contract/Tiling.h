@@ -45,7 +45,6 @@ struct Tiling : Tiles {
   bool decodes() const { return lhs.isDecoded || rhs.isDecoded; }
   bool hasCopies() const { return !lhs.isDecoded || !rhs.isDecoded; }
 
-  Chip chip;
   Factor lhs, rhs;
   int64_t warpsDown = 1, warpsAcross = 1;
   /// The terms of a step, and the steps that shared memory holds.
@@ -64,9 +63,6 @@ private:
   void chooseSteps(int64_t sharedBytes, int64_t allTerms, int64_t segment,
                    bool mayBeLong);
 };
-
-/// The multiprocessors of the best-known GPU of `chip`.
-int64_t getUsualMultiprocessors(Chip chip);
 
 } // namespace halfulp::nvvm::contract
 

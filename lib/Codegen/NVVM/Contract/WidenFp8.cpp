@@ -57,7 +57,7 @@ static Value widenByBits(KernelBuilder &builder, Value word, int64_t half,
   return LLVM::BitcastOp::create(builder, type, exact);
 }
 
-static Value widen(Device &device, Chip chip, arith::ExtFOp op) {
+static Value widen(Device &device, arith::ExtFOp op) {
   KernelBuilder &builder = device.builder;
   int64_t width = codegen::getWidth(op.getIn());
   Value words = LLVM::BitcastOp::create(
@@ -66,7 +66,7 @@ static Value widen(Device &device, Chip chip, arith::ExtFOp op) {
   Values pairs;
   for (Value word : device.unpack(words))
     for (int64_t half : {0, 1})
-      pairs.push_back((chip == Chip::Sm80 ? widenByBits : widenByCvt)(
+      pairs.push_back((device.getGpu().convertsFp8 ? widenByCvt : widenByBits)(
           builder, word, half, getElementTypeOrSelf(op.getIn())));
   Value halves = LLVM::BitcastOp::create(
       builder, VectorType::get(width, builder.getF16Type()),
@@ -74,14 +74,14 @@ static Value widen(Device &device, Chip chip, arith::ExtFOp op) {
   return builder.convert(halves, getElementTypeOrSelf(op.getType()));
 }
 
-void widenFp8InPairs(Device &device, Chip chip) {
+void widenFp8InPairs(Device &device) {
   OpBuilder::InsertionGuard guard(device.builder);
   device.builder.getInsertionBlock()->walk([&](arith::ExtFOp op) {
     if (!codegen::isFp8(getElementTypeOrSelf(op.getIn())) ||
         codegen::getWidth(op.getIn()) % kWordBytes)
       return;
     device.builder.setInsertionPoint(op);
-    op.replaceAllUsesWith(widen(device, chip, op));
+    op.replaceAllUsesWith(widen(device, op));
     op.erase();
   });
 }

@@ -11,7 +11,7 @@ namespace halfulp::nvvm::contract {
 /// built so far in its current block. `--train-expand-arithmetic` would take
 /// several instructions for each lane, too many to hide behind the tensor
 /// cores.
-void widenFp8InPairs(Device &device, Chip chip);
+void widenFp8InPairs(Device &device);
 
 } // namespace halfulp::nvvm::contract
 

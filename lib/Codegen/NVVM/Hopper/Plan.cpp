@@ -84,7 +84,7 @@ void CostModel::chooseSteps(Plan &plan) const {
             *site.host.scope.getSizes(op.getLhs()).back().getConstant()),
         2 * kVectorBytes / elementBytes, plan.terms);
   int64_t room =
-      site.getMaxSharedBytes() - kSpareBytes -
+      site.getGpu().maxSharedBytes - kSpareBytes -
       (plan.isSplit ? 0 : Plan::kGroups * kGroupWarps * Staging::kWarpBytes);
   plan.stages =
       std::min(room / ((plan.rows + plan.columns) * plan.terms * elementBytes),
@@ -154,7 +154,7 @@ SmallVector<Plan> CostModel::choosePlans() const {
     for (auto [index, size] : llvm::enumerate(given))
       size = size.getConstant().value_or(index == kMatrices ? 1 : sample);
     std::multimap<int64_t, Plan> byCost;
-    int64_t multiprocessors = contract::getUsualMultiprocessors(site.chip);
+    int64_t multiprocessors = site.getGpu().multiprocessors;
     for (const Plan &plan : all)
       byCost.emplace(*estimate(plan, given, multiprocessors).getConstant(),
                      plan);

@@ -89,7 +89,7 @@ static Value measureTransformed(Device &device, const Tiling &tiling,
   return amax[0];
 }
 
-Values quantizeTile(Device &device, Chip chip, ordered::QuantizeOp op,
+Values quantizeTile(Device &device, ordered::QuantizeOp op,
                     const Tiling &tiling, const Traffic &traffic,
                     const Place &place) {
   auto copies = op.getCopies();
@@ -109,7 +109,7 @@ Values quantizeTile(Device &device, Chip chip, ordered::QuantizeOp op,
   Values maxima = readInput(device, op, tiling, traffic, place, &tile);
   device.synchronize();
   for (auto [copy, multiplier] : llvm::zip_equal(copies, multipliers))
-    CopyWriter(device, tiling, place, copy).write(chip, tile, multiplier, seed);
+    CopyWriter(device, tiling, place, copy).write(tile, multiplier, seed);
   if (op.getMeasuresTransformed())
     maxima.push_back(measureTransformed(device, tiling, tile));
   return maxima;

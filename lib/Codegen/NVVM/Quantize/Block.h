@@ -11,7 +11,7 @@ namespace halfulp::nvvm::quantize {
 
 /// The tile must have an element. Gives this thread's share of each `amax` that
 /// the op measures, in the order of its results.
-Values quantizeTile(Device &device, Chip chip, ordered::QuantizeOp op,
+Values quantizeTile(Device &device, ordered::QuantizeOp op,
                     const Tiling &tiling, const Traffic &traffic,
                     const Place &place);
 

@@ -136,8 +136,8 @@ static Value convertPair(KernelBuilder &builder, Format format, Value low,
                        builder.getI16Type(), {high, low});
 }
 
-Value encode(Device &device, Chip chip, Format format, ValueRange terms,
-             Value multiplier, ValueRange draws) {
+Value encode(Device &device, Format format, ValueRange terms, Value multiplier,
+             ValueRange draws) {
   KernelBuilder &builder = device.builder;
   Values products, packed;
   for (Value term : terms)
@@ -146,7 +146,7 @@ Value encode(Device &device, Chip chip, Format format, ValueRange terms,
   if (format == Format::E2M1)
     for (size_t first = 0; first < terms.size(); first += 8)
       packed.push_back(encoder.encodeFp4(products, first));
-  else if (chip == Chip::Sm80 || !draws.empty())
+  else if (!device.getGpu().convertsFp8 || !draws.empty())
     for (size_t first = 0; first < terms.size(); first += 4)
       packed.push_back(encoder.encodeFp8(products, first));
   else

@@ -9,9 +9,8 @@ namespace halfulp::nvvm::quantize {
 
 /// The codes of each of `terms` times `multiplier`, as one vector to store.
 /// They round stochastically if there are `draws`, one for each.
-mlir::Value encode(Device &device, Chip chip, Format format,
-                   mlir::ValueRange terms, mlir::Value multiplier,
-                   mlir::ValueRange draws);
+mlir::Value encode(Device &device, Format format, mlir::ValueRange terms,
+                   mlir::Value multiplier, mlir::ValueRange draws);
 
 } // namespace halfulp::nvvm::quantize
 

@@ -162,7 +162,7 @@ Values CopyWriter::draw(Value seed, Integer line, int64_t run) const {
   return draws;
 }
 
-void CopyWriter::write(Chip chip, const InputTile &tile, Value multiplier,
+void CopyWriter::write(const InputTile &tile, Value multiplier,
                        Value seed) const {
   const Quantizer &quantizer = copy.quantizer;
   numerics::QuantizeSteps steps(builder, builder.getLoc());
@@ -188,9 +188,9 @@ void CopyWriter::write(Chip chip, const InputTile &tile, Value multiplier,
 
     for (int64_t run : llvm::seq(runCount)) {
       Values terms = widen(device, runs[run]), draws = draw(seed, line, run);
-      storeData(encode(device, chip, quantizer.format, terms, multipliers[run],
-                       draws),
-                line, run);
+      storeData(
+          encode(device, quantizer.format, terms, multipliers[run], draws),
+          line, run);
     }
   });
 }

@@ -18,7 +18,7 @@ public:
 
   /// `multiplier` is the copy's for this tile, and `seed` the op's. Either may
   /// be null.
-  void write(Chip chip, const InputTile &tile, mlir::Value multiplier,
+  void write(const InputTile &tile, mlir::Value multiplier,
              mlir::Value seed) const;
   /// Stores zero bytes for the data and the scales.
   void clear() const;

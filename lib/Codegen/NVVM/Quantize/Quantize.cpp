@@ -59,7 +59,7 @@ Integer Launches::getFirstBand(const codegen::Group &group) const {
 
 void Launches::emitTile(Device &device, const Place &place, Integer number,
                         ValueRange partials) const {
-  Values maxima = quantizeTile(device, site.chip, op, tiling, traffic, place);
+  Values maxima = quantizeTile(device, op, tiling, traffic, place);
   for (auto [amax, memory] : llvm::zip_equal(maxima, partials))
     storeLargest(device, amax, memory, number);
 }

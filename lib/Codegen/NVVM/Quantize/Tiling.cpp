@@ -9,7 +9,8 @@ static constexpr int64_t kSmallSide = kRunStride, kLargeSide = 2 * kRunStride;
 /// computes.
 static constexpr int64_t kTileBytes = int64_t{32} * 1024;
 /// Two for each multiprocessor of the largest GPU.
-static constexpr int64_t kEnoughTiles = int64_t{2} * 142;
+static constexpr int64_t kEnoughTiles =
+    2 * getUsualGpu(Chip::Sm89).multiprocessors;
 static constexpr int64_t kBytesPerThread = 8 * kVectorBytes;
 
 Value Span::holds(KernelBuilder &builder, Integer place,
