@@ -43,6 +43,7 @@ halfulp_library(HalfulpNVVM
   Hopper/Roles.cpp
   Hopper/Staging.cpp
   Instructions.cpp
+  Matrix.cpp
   PaddedTile.cpp
   Passes.cpp
   Quantize/Block.cpp

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_EPILOGUE_H
 #define HALFULP_LIB_CODEGEN_NVVM_EPILOGUE_H
 
+#include "Matrix.h"
 #include "WarpTile.h"
 
 namespace halfulp::nvvm {

@@ -6,24 +6,6 @@ using namespace mlir;
 
 namespace halfulp::nvvm {
 
-Matrix::Matrix(const KernelScope &scope, Value tensor, ArrayRef<Integer> batch)
-    : tensor(tensor), batch(batch), rows(scope.getSizes(tensor)[batch.size()]),
-      columns(scope.getSizes(tensor).back()) {}
-
-Position Matrix::locate(const Coordinate &row, const Coordinate &column) const {
-  Position position = batch;
-  position.append({row, column});
-  return position;
-}
-
-Value isInside(KernelBuilder &builder, Integer position, Integer first,
-               int64_t extent, Integer size) {
-  if (first.isMultipleOf(extent) && size.isMultipleOf(extent) &&
-      !size.isSameAs(0))
-    return {};
-  return builder.less(position, size);
-}
-
 SharedTile SharedTile::forOperand(Device &device, Value tensor, int64_t rows,
                                   int64_t columns, int64_t stages) {
   auto type = cast<RankedTensorType>(tensor.getType());

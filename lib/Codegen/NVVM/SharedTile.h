@@ -7,24 +7,6 @@
 
 namespace halfulp::nvvm {
 
-/// The last two dimensions of a tensor, at one position in the others.
-struct Matrix {
-  Matrix(const KernelScope &scope, mlir::Value tensor,
-         llvm::ArrayRef<Integer> batch);
-
-  Position locate(const Coordinate &row, const Coordinate &column) const;
-
-  mlir::Value tensor;
-  Position batch;
-  /// Lower either to leave out what lies beyond.
-  Integer rows, columns;
-};
-
-/// Whether `position` is below `size`, within a tile of `extent` that starts at
-/// `first`, itself below any `size` but 0. Null if that is certain.
-mlir::Value isInside(KernelBuilder &builder, Integer position, Integer first,
-                     int64_t extent, Integer size);
-
 /// A tile in shared memory, whose sides are multiples of 16, in one or more
 /// *stages*. It is stored in *lines*, its rows or its columns.
 ///

@@ -74,8 +74,7 @@ Value TileLoader::locateByDigits(Integer firstLine, int64_t line,
 /// How much of the tile at `first` is within the matrix, counted from this
 /// thread's first chunk, as an i32. Null if all of it is.
 Value TileLoader::countLeft(const Axis &axis, Integer first) const {
-  if (first.isMultipleOf(axis.extent) && axis.size.isMultipleOf(axis.extent) &&
-      !axis.size.isSameAs(0))
+  if (isWholeTile(first, axis.extent, axis.size))
     return {};
   return arith::TruncIOp::create(
       builder, builder.getI32Type(),

@@ -4,6 +4,7 @@
 #define HALFULP_LIB_CODEGEN_NVVM_TILELOADER_H
 
 #include "ChunkOffsets.h"
+#include "Matrix.h"
 #include "SharedTile.h"
 
 namespace halfulp::nvvm {

@@ -1,5 +1,7 @@
 #include "Statistics.h"
 
+#include "../Matrix.h"
+
 using namespace mlir;
 
 namespace halfulp::nvvm::attention {
@@ -20,12 +22,13 @@ void Statistics::loadOwned() {
   if (memory)
     return;
   WarpTile layout = block.createTile(kTileUnit);
+  bool isWhole =
+      isWholeTile(block.firstOwned, block.tiling.getOwnedRows(), block.owned);
   for (int64_t row : llvm::seq(layout.getOwnRows())) {
     Integer query =
         block.firstOwned + layout.getThreadRow() + WarpTile::getRowOffset(row);
-    loaded.push_back(
-        read(query, isInside(device.builder, query, block.firstOwned,
-                             block.tiling.getOwnedRows(), block.owned)));
+    loaded.push_back(read(
+        query, isWhole ? Value() : device.builder.less(query, block.owned)));
   }
 }
 

@@ -3,7 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_CONTRACT_ASSIGNMENT_H
 #define HALFULP_LIB_CODEGEN_NVVM_CONTRACT_ASSIGNMENT_H
 
-#include "../SharedTile.h"
+#include "../Matrix.h"
 #include "Tiling.h"
 
 namespace halfulp::nvvm::contract {

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_CONTRACT_DECODINGLOADER_H
 #define HALFULP_LIB_CODEGEN_NVVM_CONTRACT_DECODINGLOADER_H
 
+#include "../Matrix.h"
 #include "../SharedTile.h"
 #include "halfulp/Codegen/Common/Factors.h"
 

@@ -3,6 +3,7 @@
 #ifndef HALFULP_LIB_CODEGEN_NVVM_HOPPER_FACTORMAP_H
 #define HALFULP_LIB_CODEGEN_NVVM_HOPPER_FACTORMAP_H
 
+#include "../Matrix.h"
 #include "../SharedTile.h"
 
 namespace halfulp::nvvm::hopper {
