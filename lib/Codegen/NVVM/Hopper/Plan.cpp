@@ -11,12 +11,15 @@ using namespace mlir;
 
 namespace halfulp::nvvm::hopper {
 
+using contract::Split;
+
 static constexpr int64_t kColumnChoices[] = {16, 32, 64, 96, 128, 192, 256};
 static constexpr int64_t kLineBytes = 128, kMaxStages = 8;
 /// For the barriers, and what aligning the tiles may waste.
 static constexpr int64_t kSpareBytes = 2048;
-/// What dynamic sizes are taken to be. The second ranks the plans to tune.
-static constexpr int64_t kSamples[] = {512, 4096, 32768};
+/// What dynamic sizes are taken to be.
+static constexpr int64_t kSmallSample = 512, kUsualSample = 4096,
+                         kLargeSample = 32768;
 static constexpr size_t kMaxTuned = 12;
 /// Fused ops as many as these, such as dropout's, spill beside 128 sums.
 static constexpr int64_t kHeavyEpilogue = 3 * kLongEpilogue;
@@ -31,8 +34,14 @@ static constexpr int64_t kProductRate = 4096, kSharedRate = 128,
 static constexpr int64_t kStepLatency = 200, kTileLatency = 400,
                          kPairLatency = 1000, kLaunchLatency = 4000;
 
-/// The cost of a plan that must not run.
+/// Added to the cost of a plan that must not run, so that any other is cheaper.
 static constexpr int64_t kNever = int64_t{1} << 56;
+
+/// The most tiles to split, which are one round's. The partials of more could
+/// take any memory.
+static Integer getSplitLimit(Integer multiprocessors) {
+  return multiprocessors * Split::kTilesPerMultiprocessor;
+}
 
 std::string Plan::getName() const {
   return std::to_string(rows) + "x" + std::to_string(columns) +
@@ -107,6 +116,11 @@ SmallVector<Plan> CostModel::listPlans() const {
   return plans;
 }
 
+Integer CostModel::countTiles(const Plan &plan, const Integers &given) {
+  return given[kMatrices] * divideUp(given[kRows], plan.rows * plan.ranks) *
+         plan.ranks * divideUp(given[kColumns], plan.columns);
+}
+
 Integer CostModel::estimate(const Plan &plan, const Integers &given,
                             Integer multiprocessors) const {
   int64_t area = plan.rows * plan.columns,
@@ -125,9 +139,7 @@ Integer CostModel::estimate(const Plan &plan, const Integers &given,
       kTileLatency +
       (plan.isSplit ? partial : area * epilogueOps / kScalarRate);
 
-  Integer tiles = given[kMatrices] *
-                  divideUp(given[kRows], plan.rows * plan.ranks) * plan.ranks *
-                  divideUp(given[kColumns], plan.columns);
+  Integer tiles = countTiles(plan, given);
   Integer waves = divideUp(tiles * segments, multiprocessors);
   // Alone on its schedulers, a warpgroup finishes a tile at about half their
   // rate.
@@ -138,41 +150,42 @@ Integer CostModel::estimate(const Plan &plan, const Integers &given,
   cycles = cycles + (plan.ranks - 1) * kPairLatency;
   if (!plan.isSplit)
     return cycles;
-  constexpr int64_t kPerRound = contract::Split::kTilesPerMultiprocessor;
-  Integer rounds = max(divideUp(waves, kPerRound), 1);
-  // The partials of more tiles than one round's could take any memory.
-  Integer isTooLarge = min(tiles / (multiprocessors * kPerRound + 1), 1);
+  Integer rounds = max(divideUp(waves, Split::kTilesPerMultiprocessor), 1);
+  Integer isTooLarge = min(tiles / (getSplitLimit(multiprocessors) + 1), 1);
   return isTooLarge * kNever + cycles + (2 * rounds - 1) * kLaunchLatency +
          tiles * (segments * partial + area * epilogueOps / kScalarRate) /
              multiprocessors;
 }
 
+SmallVector<Plan> CostModel::rank(ArrayRef<Plan> plans, int64_t sample) const {
+  Integers given = sizes;
+  for (auto [index, size] : llvm::enumerate(given))
+    size = size.getConstant().value_or(index == kMatrices ? 1 : sample);
+  std::multimap<int64_t, Plan> byCost;
+  int64_t multiprocessors = site.getGpu().multiprocessors;
+  for (const Plan &plan : plans)
+    byCost.emplace(*estimate(plan, given, multiprocessors).getConstant(), plan);
+  return llvm::to_vector(llvm::make_second_range(byCost));
+}
+
 SmallVector<Plan> CostModel::choosePlans() const {
   SmallVector<Plan> all = listPlans(), chosen;
-  auto rank = [&](int64_t sample) {
-    Integers given = sizes;
-    for (auto [index, size] : llvm::enumerate(given))
-      size = size.getConstant().value_or(index == kMatrices ? 1 : sample);
-    std::multimap<int64_t, Plan> byCost;
-    int64_t multiprocessors = site.getGpu().multiprocessors;
-    for (const Plan &plan : all)
-      byCost.emplace(*estimate(plan, given, multiprocessors).getConstant(),
-                     plan);
-    return llvm::to_vector(llvm::make_second_range(byCost));
-  };
+  SmallVector<Plan> usual = rank(all, kUsualSample);
+  SmallVector<Plan> large = rank(all, kLargeSample);
   auto choose = [&](const Plan &plan) {
     if (!llvm::is_contained(chosen, plan) && chosen.size() < kMaxTuned)
       chosen.push_back(plan);
   };
-  for (int64_t sample : kSamples)
-    choose(rank(sample).front());
+  choose(rank(all, kSmallSample).front());
+  choose(usual.front());
+  choose(large.front());
   // A call may have more tiles than any split takes.
   auto isWhole = [](const Plan &plan) { return !plan.isSplit; };
   if (llvm::none_of(chosen, isWhole) &&
       !product(ArrayRef(sizes).drop_back()).getConstant())
-    choose(*llvm::find_if(rank(kSamples[2]), isWhole));
+    choose(*llvm::find_if(large, isWhole));
   if (site.tunes)
-    llvm::for_each(rank(kSamples[1]), choose);
+    llvm::for_each(usual, choose);
   return chosen;
 }
 
@@ -193,15 +206,16 @@ Integer CostModel::findCheapest(ArrayRef<Plan> plans) const {
 Integer CostModel::admit(ArrayRef<Plan> plans, Integer candidate,
                          Integer substitute) const {
   KernelBuilder &builder = site.host.scope.getBuilder();
-  Integer multiprocessors = site.host.services.getThreads();
+  Integer limit = getSplitLimit(site.host.services.getThreads());
   Value number = builder.get(candidate);
-  for (auto [index, plan] : llvm::enumerate(plans))
-    if (plan.isSplit)
-      number = builder.select(
-          builder.both(
-              builder.equal(candidate, static_cast<int64_t>(index)),
-              builder.less(kNever, estimate(plan, sizes, multiprocessors))),
-          builder.get(substitute), number);
+  for (auto [index, plan] : llvm::enumerate(plans)) {
+    if (!plan.isSplit)
+      continue;
+    Value isChosen = builder.equal(candidate, static_cast<int64_t>(index));
+    Value isTooLarge = builder.less(limit, countTiles(plan, sizes));
+    Value isRefused = builder.both(isChosen, isTooLarge);
+    number = builder.select(isRefused, builder.get(substitute), number);
+  }
   return {builder, number};
 }
 

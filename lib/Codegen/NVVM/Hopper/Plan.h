@@ -59,6 +59,10 @@ private:
   llvm::SmallVector<Plan> listPlans() const;
   bool fits(const Plan &plan) const;
   void chooseSteps(Plan &plan) const;
+  /// The cheapest first, if each dynamic size is `sample`.
+  llvm::SmallVector<Plan> rank(llvm::ArrayRef<Plan> plans,
+                               int64_t sample) const;
+  static Integer countTiles(const Plan &plan, const Integers &given);
   Integer estimate(const Plan &plan, const Integers &given,
                    Integer multiprocessors) const;
 
