@@ -48,9 +48,9 @@ static void combineThreads(Device &device, Reductions reductions, int64_t width,
   });
 }
 
-Launched Fold::emit(const Site &site, StringRef kind, Integer hostTerms,
-                    std::optional<int64_t> group, GetTerms getTerms,
-                    Finish finish) const {
+Launched Fold::emitGroups(const Site &site, StringRef kind, Integer hostTerms,
+                          std::optional<int64_t> group, GetTerms getTerms,
+                          Finish finish) const {
   Device device(site, kind, kThreads);
   KernelBuilder &builder = device.builder;
   // Lanes that no term reaches get no threads.
@@ -103,7 +103,7 @@ Launched Fold::emit(const Site &site, StringRef kind, Integer hostTerms,
 
 Launched Fold::emit(const Site &site, StringRef kind, Integer terms,
                     GetTerms getTerms, Finish finish) const {
-  return emit(site, kind, terms, std::nullopt, getTerms, finish);
+  return emitGroups(site, kind, terms, std::nullopt, getTerms, finish);
 }
 
 /// Reads rows of `fold`'s results from the host's `buffers`.
@@ -118,8 +118,8 @@ static auto readRows(const Fold &fold, ValueRange buffers) {
   };
 }
 
-Launched Fold::emit(const Site &site, Integer terms, ValueRange buffers,
-                    Finish finish) const {
+Launched Fold::emitFromRows(const Site &site, Integer terms, ValueRange buffers,
+                            Finish finish) const {
   return emit(site, "fold", terms, readRows(*this, buffers), finish);
 }
 
@@ -139,14 +139,16 @@ Launched Fold::emitFromLanes(const Site &site, Integer terms,
       for (auto [sum, buffer] : llvm::zip_equal(sums, blockSums))
         device.builder.store(sum, device.pass(buffer), first);
     };
-    auto foldOneBlock = [&] { return emit(site, lanes, laneSums, finish); };
+    auto foldOneBlock = [&] {
+      return emitFromRows(site, lanes, laneSums, finish);
+    };
     auto foldBlocks = [&] {
       return site.inSequence(
           {[&] {
-             return emit(site, "fold", lanes, kReductionLanes,
-                         readRows(*this, laneSums), storeBlock);
+             return emitGroups(site, "fold", lanes, kReductionLanes,
+                               readRows(*this, laneSums), storeBlock);
            },
-           [&] { return emit(site, blocks, blockSums, finish); }});
+           [&] { return emitFromRows(site, blocks, blockSums, finish); }});
     };
     Value isOneBlock = site.host.scope.getBuilder().less(blocks, 2);
     return site.inSequence(

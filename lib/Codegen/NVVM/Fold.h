@@ -22,8 +22,8 @@ struct Fold {
   Launched emit(const Site &site, llvm::StringRef kind, Integer terms,
                 GetTerms getTerms, Finish finish) const;
   /// The same for terms in scratch, in a buffer of rows for each reduction.
-  Launched emit(const Site &site, Integer terms, mlir::ValueRange buffers,
-                Finish finish) const;
+  Launched emitFromRows(const Site &site, Integer terms,
+                        mlir::ValueRange buffers, Finish finish) const;
   /// Whole reductions of `terms`, whose lanes another launch sums. `emitLanes`
   /// stores lane `l` of block `b` in row `128 b + l` of the buffers that it
   /// gets.
@@ -43,9 +43,9 @@ struct Fold {
 private:
   /// With a separate sum for each `group` of terms, unless that is null. The
   /// results of one group follow those of the one before.
-  Launched emit(const Site &site, llvm::StringRef kind, Integer terms,
-                std::optional<int64_t> group, GetTerms getTerms,
-                Finish finish) const;
+  Launched emitGroups(const Site &site, llvm::StringRef kind, Integer terms,
+                      std::optional<int64_t> group, GetTerms getTerms,
+                      Finish finish) const;
 };
 
 /// How many lanes of a reduction of `terms` get one, over all its blocks.

@@ -14,8 +14,8 @@ namespace halfulp::nvvm {
 
 static constexpr int64_t kThreads = 256;
 
-static Launched emitRows(const Site &site, ordered::ScatterOp op,
-                         const Sorted &sorted, const Traffic &traffic) {
+static Launched emitSorted(const Site &site, ordered::ScatterOp op,
+                           const Sorted &sorted, const Traffic &traffic) {
   Device device(site, "scatter", kThreads);
   KernelBuilder &builder = device.builder;
   int64_t width = traffic.width;
@@ -65,7 +65,7 @@ Launched emit(const Site &site, ordered::ScatterOp op) {
   Integer rows = site.host.scope.getSizes(op).front();
   return withSorted(site, op.getIndices(), rows, [&](const Sorted &sorted) {
     auto emitVariant = [&](const Site &variant, const Traffic &traffic) {
-      return emitRows(variant, op, sorted, traffic);
+      return emitSorted(variant, op, sorted, traffic);
     };
     if (hasColumns)
       return Traffic::choose(site, {op.getResult()}, visit, emitVariant);

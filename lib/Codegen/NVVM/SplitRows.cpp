@@ -101,7 +101,7 @@ private:
         elements.bind(op->getResult(0), total);
       elements.finishRow(row);
     };
-    return Fold{stage.reductions, rows, 1}.emit(
+    return Fold{stage.reductions, rows, 1}.emitFromRows(
         site, countBlocks(stage), ValueRange(blockSums).slice(done, count),
         finish);
   }

@@ -108,8 +108,8 @@ Pipeline::Sums Pipeline::sumChain(Integer first, Integer last,
 }
 
 /// Each step is a chain. While this group adds it, the other multiplies.
-Pipeline::Sums Pipeline::sumChains(const Assignment &work, Integer first,
-                                   Integer last) {
+Pipeline::Sums Pipeline::addUpChains(const Assignment &work, Integer first,
+                                     Integer last) {
   Sums sums = zeros;
   Values nothing;
   loop(first, last, plan.terms, sums, nothing, [&](Integer term) {
@@ -137,7 +137,7 @@ Pipeline::Sums Pipeline::multiply(const Assignment &work, Integer warp,
                        groupRow + row + warp % kGroupWarps * kTileUnit);
   auto sumSegment = [&](Integer first, Integer last,
                         function_ref<void()> then) {
-    return op.getChained() ? sumChains(work, first, last)
+    return op.getChained() ? addUpChains(work, first, last)
                            : sumChain(first, last, then);
   };
   if (!segment)

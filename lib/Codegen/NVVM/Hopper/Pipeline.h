@@ -37,7 +37,8 @@ private:
   void await(Sums &sums);
   Sums sumChain(Integer first, Integer last,
                 llvm::function_ref<void()> whenStarted);
-  Sums sumChains(const contract::Assignment &work, Integer first, Integer last);
+  Sums addUpChains(const contract::Assignment &work, Integer first,
+                   Integer last);
 
   Device &device;
   KernelBuilder &builder;
