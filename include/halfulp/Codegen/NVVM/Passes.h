@@ -22,7 +22,7 @@ struct Options {
 /// turns that module into PTX.
 void buildPipeline(mlir::OpPassManager &passes, const Options &options);
 
-/// Makes this folder's passes and pipelines known to the command line.
+/// Makes this folder's passes known to the command line.
 void registerNVVM();
 
 } // namespace halfulp::nvvm
