@@ -5,7 +5,9 @@ halfulp_library(HalfulpConversion
   ConvolutionPhases.cpp
   FewTerms.cpp
   GroupSizes.cpp
+  Hadamard.cpp
   IndexingMaps.cpp
+  Lookup.cpp
   Passes.cpp
   ReplaceOp.cpp
   Reshape.cpp
@@ -45,7 +47,6 @@ halfulp_library(HalfulpConversion
   TrainToLinalg/Index.cpp
   TrainToLinalg/Lines.cpp
   TrainToLinalg/LogCumSumExp.cpp
-  TrainToLinalg/Lookup.cpp
   TrainToLinalg/Measure.cpp
   TrainToLinalg/Norm.cpp
   TrainToLinalg/PointwiseLoss.cpp

@@ -16,8 +16,8 @@ bool isFew(Extent count) {
   return count.isConstant() && count.getConstant() <= kMostWrittenOut;
 }
 
-/// An empty lane, like the +0 that starts one, can
-/// only turn −0 into +0, which one addition at the end does too.
+/// An empty lane, like the +0 that starts one, can only turn −0 into +0, which
+/// one addition at the end does too.
 Scalar combineLanes(Combiner combiner, SmallVector<Scalar> lanes) {
   for (size_t half = kReductionLanes / 2; half > 0; half /= 2)
     for (size_t lane = 0; lane < half && lane + half < lanes.size(); ++lane)

@@ -1,4 +1,4 @@
-// Where groups lie, as tensors of i64.
+// The run-time check of the sizes of groups (N13).
 
 #ifndef HALFULP_LIB_CONVERSION_GROUPSIZES_H
 #define HALFULP_LIB_CONVERSION_GROUPSIZES_H

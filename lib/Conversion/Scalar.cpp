@@ -161,6 +161,7 @@ Scalar select(Scalar condition, Operand onTrue, Operand onFalse) {
   return condition.apply<arith::SelectOp>(chosen, onFalse.beside(onTrue));
 }
 
+Scalar abs(Scalar operand) { return operand.apply<math::AbsFOp>(); }
 Scalar exp(Scalar operand) { return operand.apply<math::ExpOp>(); }
 Scalar log(Scalar operand) { return operand.apply<math::LogOp>(); }
 Scalar sqrt(Scalar operand) { return operand.apply<math::SqrtOp>(); }

@@ -85,6 +85,8 @@ Scalar maximum(Operand lhs, Operand rhs);
 Scalar minimum(Operand lhs, Operand rhs);
 Scalar select(Scalar condition, Operand onTrue, Operand onFalse);
 
+// These take a float.
+Scalar abs(Scalar operand);
 Scalar exp(Scalar operand);
 Scalar log(Scalar operand);
 Scalar sqrt(Scalar operand);

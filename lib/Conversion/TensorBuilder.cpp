@@ -53,6 +53,20 @@ Scalar linearize(TensorBuilder &builder, ArrayRef<Scalar> coordinates,
   return position;
 }
 
+Shape getCommonShape(TensorBuilder &builder, ValueRange operands) {
+  Shape common;
+  for (Value operand : operands) {
+    Shape shape = builder.shapeOf(operand);
+    if (shape.size() > common.size())
+      std::swap(shape, common);
+    for (auto [known, extent] :
+         llvm::zip(llvm::reverse(common), llvm::reverse(shape)))
+      if (known.isSameAs(1))
+        known = extent;
+  }
+  return common;
+}
+
 Extent TensorBuilder::product(ArrayRef<Extent> extents) {
   int64_t constant = 1;
   std::optional<Scalar> dynamic;

@@ -156,6 +156,9 @@ Scalar combine(ordered::Combiner combiner, Scalar lhs, Scalar rhs);
 Scalar linearize(TensorBuilder &builder, llvm::ArrayRef<Scalar> coordinates,
                  llvm::ArrayRef<Extent> shape);
 
+/// The shape that the tensors `operands` broadcast to.
+Shape getCommonShape(TensorBuilder &builder, mlir::ValueRange operands);
+
 /// `extents` as the sizes that tensor ops take.
 llvm::SmallVector<mlir::OpFoldResult>
 getMixedSizes(mlir::Builder &builder, llvm::ArrayRef<Extent> extents);

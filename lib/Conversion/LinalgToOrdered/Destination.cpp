@@ -1,5 +1,5 @@
+#include "../Lookup.h"
 #include "Reductions.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -21,8 +21,8 @@ static bool startsFromIdentity(Reduction &reduction) {
 
 /// Combines the elements of `combined` into those of the destination that the
 /// op's map names, in row-major order.
-static Value scatter(TensorBuilder &builder, Reduction &reduction,
-                     const Combined &combined) {
+static Value scatterByMap(TensorBuilder &builder, Reduction &reduction,
+                          const Combined &combined) {
   Value init = reduction.init->get();
   Shape from = builder.shapeOf(combined.tensor), to = builder.shapeOf(init);
   Value places = builder.generate(from, builder.getI64Type(), [&](Point &at) {
@@ -31,12 +31,8 @@ static Value scatter(TensorBuilder &builder, Reduction &reduction,
                       reduction.op.getMatchingIndexingMap(reduction.init)
                           .compose(mapToLoops(reduction.op, combined.loops)));
     for (auto [subscript, size] : llvm::zip_equal(subscripts, to))
-      cf::AssertOp::create(
-          builder,
-          ((subscript >= 0.0) & (subscript < builder.size(size))).getValue(),
-          ("'" + reduction.op->getName().getStringRef() +
-           "' has an index out of range")
-              .str());
+      require(builder, (subscript >= 0.0) & (subscript < builder.size(size)),
+              "has an index out of range");
     return linearize(builder, subscripts, to).to(builder.getI64Type());
   });
   places = builder.flatten(places, 0, from.size());
@@ -50,11 +46,8 @@ static Value scatter(TensorBuilder &builder, Reduction &reduction,
                            {builder.product(builder.shapeOf(tensor)), 1});
   };
   Value updates = asColumn(combined.tensor), start = asColumn(init);
-  Value rows = builder.empty(builder.shapeOf(start), working);
-  Value result = ordered::ScatterOp::create(builder, rows.getType(),
-                                            reduction.getCombiner(), places,
-                                            updates, start, rows);
-  result = builder.withShape(result, builder.shapeOf(start));
+  Value result = scatter(builder, reduction.getCombiner(), places, updates,
+                         builder.shapeOf(start).front(), start);
   return builder.convert(builder.reshape(result, to), element);
 }
 
@@ -63,7 +56,7 @@ Value joinDestination(TensorBuilder &builder, Reduction &reduction,
   linalg::LinalgOp op = reduction.op;
   std::optional<Dimensions> covering = getCoveringLoops(op, *reduction.init);
   if (!covering)
-    return scatter(builder, reduction, combined);
+    return scatterByMap(builder, reduction, combined);
 
   Value init = reduction.init->get();
   Value result = builder.transpose(combined.tensor,

@@ -1,5 +1,6 @@
 #include "QuantizeTerms.h"
 
+#include "../Hadamard.h"
 #include "../Size.h"
 
 using namespace mlir;
@@ -63,7 +64,7 @@ QuantizeTerms::QuantizeTerms(TensorBuilder &builder, Value input, Value sizes,
     });
   });
   if (quantizer.hadamard)
-    transform();
+    terms = applyHadamard(builder, terms);
 }
 
 Scalar
@@ -120,22 +121,6 @@ void QuantizeTerms::cutIntoGroups(Value sizes, int64_t multiple) {
                             return select(end <= position, group + 1, ended);
                           });
       });
-}
-
-/// A generic has one result, so each element picks its own of the sixteen.
-void QuantizeTerms::transform() {
-  terms = builder.generate(shape, builder.getF32Type(), [&](Point &at) {
-    Coordinates here = at.coordinates();
-    Scalar own = here.back() % kHadamardTerms, first = here.back() - own;
-    Values run;
-    for (int64_t term : llvm::seq(kHadamardTerms))
-      run.push_back(get(withLast(here, first + term)).getValue());
-    steps.transform(run);
-    Scalar picked(builder, run.front());
-    for (int64_t term : llvm::seq<int64_t>(1, kHadamardTerms))
-      picked = select(own == term, Scalar(builder, run[term]), picked);
-    return picked;
-  });
 }
 
 } // namespace halfulp::conversion

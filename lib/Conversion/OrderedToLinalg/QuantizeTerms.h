@@ -32,7 +32,6 @@ public:
 
 private:
   void cutIntoGroups(mlir::Value sizes, int64_t multiple);
-  void transform();
 
   TensorBuilder &builder;
   numerics::QuantizeSteps steps;

@@ -9,7 +9,7 @@ namespace halfulp::conversion {
 
 /// What a softplus adds to a rectifier.
 static Scalar smoothing(Scalar x) {
-  return exp(-x.apply<math::AbsFOp>()).apply<math::Log1pOp>();
+  return exp(-abs(x)).apply<math::Log1pOp>();
 }
 
 static Scalar softplus(Scalar x, Scalar beta, Scalar threshold) {

@@ -5,7 +5,6 @@
 #include "Lowerings.h"
 #include "halfulp/Dialect/Train/Probe.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -20,7 +19,7 @@ static Scalar grade(TensorBuilder &builder, Point &at, Value value,
   if (getElementTypeOrSelf(value).isInteger())
     return builder.extract(value, {});
   Scalar x = at.exact(value).to(train::getWorkingType(value.getType()));
-  Scalar isInfinite = (isMask ? x : x.apply<math::AbsFOp>()) == kInfinity;
+  Scalar isInfinite = (isMask ? x : abs(x)) == kInfinity;
   return select(
       x != x, Grade::kNan,
       select(isInfinite, Grade::kInfinite, at.constant(Grade::kFinite)));

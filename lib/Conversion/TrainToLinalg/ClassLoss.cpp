@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/ClassLoss.h"
 
-#include "Lookup.h"
+#include "../Lookup.h"
+#include "Lowerings.h"
 
 using namespace mlir;
 

@@ -1,7 +1,7 @@
 #include "halfulp/Dialect/Train/Discrete.h"
 
+#include "../Lookup.h"
 #include "Formulas.h"
-#include "Lookup.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 

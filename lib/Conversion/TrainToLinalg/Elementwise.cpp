@@ -9,7 +9,7 @@ using namespace mlir;
 namespace halfulp::conversion {
 
 static Scalar absolute(Scalar x) {
-  return x.isFloating() ? x.apply<math::AbsFOp>() : maximum(x, -x);
+  return x.isFloating() ? abs(x) : maximum(x, -x);
 }
 
 static Scalar complement(Scalar x) {

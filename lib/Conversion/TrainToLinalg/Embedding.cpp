@@ -1,7 +1,8 @@
 #include "halfulp/Dialect/Train/Embedding.h"
 
+#include "../Lookup.h"
 #include "Lines.h"
-#include "Lookup.h"
+#include "Lowerings.h"
 
 using namespace mlir;
 

@@ -1,6 +1,6 @@
 #include "../GroupSizes.h"
+#include "../Lookup.h"
 #include "../Size.h"
-#include "Lookup.h"
 #include "Product.h"
 #include "Runs.h"
 #include "halfulp/Dialect/Train/Contract.h"

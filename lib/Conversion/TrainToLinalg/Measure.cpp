@@ -1,9 +1,9 @@
 #include "../GroupSizes.h"
+#include "../Hadamard.h"
 #include "CopyReader.h"
 #include "Runs.h"
 #include "Tally.h"
 #include "halfulp/Dialect/Train/Probe.h"
-#include "halfulp/Numerics/Quantize.h"
 
 using namespace mlir;
 
@@ -30,7 +30,8 @@ public:
     if (isEmpty(builder.shapeOf(input)))
       return builder.zeros({train::Measurement::kSize}, builder.getF64Type());
     findSources();
-    Value terms = quantizer.hadamard ? transform(getTerms()) : getTerms();
+    Value terms =
+        quantizer.hadamard ? applyHadamard(builder, getTerms()) : getTerms();
     return Tally{quantizer.getSemantics(),
                  copy.getValues(),
                  terms,
@@ -81,24 +82,6 @@ private:
       SmallVector<Scalar> place = at.coordinates();
       place.back() = maximum(source, 0).to(builder.getIndexType());
       return select(source >= 0, builder.extract(input, place).to(f32), 0);
-    });
-  }
-
-  /// A generic has one result, so each term picks its own of the sixteen.
-  Value transform(Value terms) {
-    return builder.generate(shape, builder.getF32Type(), [&](Point &at) {
-      SmallVector<Scalar> place = at.coordinates();
-      Scalar own = place.back() % kHadamardTerms, first = place.back() - own;
-      Values run;
-      for (int64_t term : llvm::seq(kHadamardTerms)) {
-        place.back() = first + term;
-        run.push_back(builder.extract(terms, place).getValue());
-      }
-      numerics::QuantizeSteps(builder, builder.getLoc()).transform(run);
-      Scalar picked(builder, run.front());
-      for (int64_t term : llvm::seq<int64_t>(1, kHadamardTerms))
-        picked = select(own == term, Scalar(builder, run[term]), picked);
-      return picked;
     });
   }
 

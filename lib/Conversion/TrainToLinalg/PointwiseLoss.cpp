@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/PointwiseLoss.h"
 
-#include "Lookup.h"
+#include "../Lookup.h"
+#include "Lowerings.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -17,7 +18,6 @@ struct Element {
 };
 } // namespace
 
-static Scalar magnitude(Scalar a) { return a.apply<math::AbsFOp>(); }
 static Scalar log1p(Scalar a) { return a.apply<math::Log1pOp>(); }
 
 static Scalar compute(MseLossOp, const Element &element) {
@@ -26,17 +26,17 @@ static Scalar compute(MseLossOp, const Element &element) {
 }
 
 static Scalar compute(L1LossOp, const Element &element) {
-  return magnitude(element.x - element.t);
+  return abs(element.x - element.t);
 }
 
 static Scalar compute(SmoothL1LossOp op, const Element &element) {
-  Scalar d = element.x - element.t, size = magnitude(d);
+  Scalar d = element.x - element.t, size = abs(d);
   Scalar beta = d.like(op.getBeta().convertToDouble());
   return select(size < beta, ((0.5 * d) * d) / beta, size - 0.5 * beta);
 }
 
 static Scalar compute(HuberLossOp op, const Element &element) {
-  Scalar d = element.x - element.t, size = magnitude(d);
+  Scalar d = element.x - element.t, size = abs(d);
   Scalar delta = d.like(op.getDelta().convertToDouble());
   return select(size < delta, (0.5 * d) * d, delta * (size - 0.5 * delta));
 }
@@ -53,7 +53,7 @@ static Scalar compute(BinaryCrossEntropyOp, const Element &element) {
 static Scalar compute(BinaryCrossEntropyWithLogitsOp op,
                       const Element &element) {
   auto [builder, at, x, t] = element;
-  Scalar tail = log1p(exp(-magnitude(x)));
+  Scalar tail = log1p(exp(-abs(x)));
   Scalar positive = op.getPositiveWeight() ? t * at(op.getPositiveWeight()) : t;
   return (1 - t) * (maximum(x, 0) + tail) + positive * (maximum(-x, 0) + tail);
 }

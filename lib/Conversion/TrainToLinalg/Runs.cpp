@@ -1,7 +1,7 @@
 #include "Runs.h"
 
+#include "../Lookup.h"
 #include "Lines.h"
-#include "Lookup.h"
 
 using namespace mlir;
 

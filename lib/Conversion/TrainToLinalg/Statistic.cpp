@@ -15,20 +15,6 @@ static Slices getLines(TensorBuilder &builder, Op op) {
           builder.shapeOf(op.getInput()), op.getDimensions()};
 }
 
-/// The shape that two tensors broadcast to.
-static Shape getCommonShape(TensorBuilder &builder, Value lhs, Value rhs) {
-  Shape longer = builder.shapeOf(lhs), shorter = builder.shapeOf(rhs);
-  if (longer.size() < shorter.size())
-    std::swap(longer, shorter);
-  for (auto [common, other] :
-       llvm::zip(llvm::reverse(longer), llvm::reverse(shorter)))
-    if (common.isSameAs(1))
-      common = other;
-  return longer;
-}
-
-static Scalar abs(Scalar x) { return x.apply<math::AbsFOp>(); }
-
 static Scalar pow(Scalar x, double exponent) {
   return x.apply<math::PowFOp>(x.like(exponent));
 }
@@ -136,7 +122,7 @@ private:
 struct Cosine {
   template <typename Op>
   Cosine(TensorBuilder &builder, Op op)
-      : shape(getCommonShape(builder, op.getLhs(), op.getRhs())),
+      : shape(getCommonShape(builder, ValueRange{op.getLhs(), op.getRhs()})),
         lines(builder, getWorkingType(op->getResult(0)), shape,
               op.getDimension()),
         epsilon(op.getEpsilon().convertToDouble()), lhs(lines, op.getLhs(), 2),

@@ -1,9 +1,8 @@
 #include "Tally.h"
 
-#include "Lookup.h"
+#include "../Lookup.h"
 #include "halfulp/Dialect/Train/Probe.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 
@@ -14,9 +13,7 @@ using train::Measurement;
 
 static constexpr int64_t kFractionBits = 52, kBias = 1023;
 
-static Scalar magnitude(Scalar x) { return x.apply<math::AbsFOp>(); }
-
-static Scalar isFinite(Scalar x) { return magnitude(x) < kInfinity; }
+static Scalar isFinite(Scalar x) { return abs(x) < kInfinity; }
 
 static Scalar bitcast(Scalar x, Type type) {
   return {x.getBuilder(),
@@ -51,7 +48,7 @@ public:
 
   Scalar getSquaredError() const { return square(y - x); }
   Scalar getSquaredNorm() const { return square(x); }
-  Scalar getLargest() const { return select(isFinite(x), magnitude(x), 0); }
+  Scalar getLargest() const { return select(isFinite(x), abs(x), 0); }
 
   Scalar getUlps() const {
     Scalar exponent = getBiasedExponent(scale(x));
@@ -73,9 +70,7 @@ public:
   }
 
   Scalar flushes() const { return (y == 0) & (x != 0) & isFinite(x); }
-  Scalar isSubnormal() const {
-    return (q != 0) & (magnitude(q) < smallestNormal);
-  }
+  Scalar isSubnormal() const { return (q != 0) & (abs(q) < smallestNormal); }
 
   /// The count in the result that this adds to, or -1.
   Scalar getPlace() const {
@@ -96,7 +91,7 @@ private:
   Scalar square(Scalar term) const { return ifCompared(term * term); }
   /// A magnitude in the units of the format.
   Scalar scale(Scalar number) const {
-    return magnitude(unit ? number / *unit : number);
+    return abs(unit ? number / *unit : number);
   }
 
   const Tally &tally;

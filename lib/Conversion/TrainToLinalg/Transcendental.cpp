@@ -9,8 +9,8 @@ namespace halfulp::conversion {
 
 static Scalar hypot(Scalar a, Scalar b) {
   double limit = a.getType().isF32() ? 0x1p48 : 0x1p384;
-  a = a.apply<math::AbsFOp>();
-  b = b.apply<math::AbsFOp>();
+  a = abs(a);
+  b = abs(b);
   Scalar m = maximum(a, b);
   Scalar raising = select(m < 1 / limit, limit * limit, m.like(1));
   Scalar s = select(m > limit, 1 / (limit * limit), raising);

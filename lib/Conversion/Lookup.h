@@ -1,9 +1,9 @@
 // Steps of the ops that reach elements at positions that are data.
 
-#ifndef HALFULP_LIB_CONVERSION_TRAINTOLINALG_LOOKUP_H
-#define HALFULP_LIB_CONVERSION_TRAINTOLINALG_LOOKUP_H
+#ifndef HALFULP_LIB_CONVERSION_LOOKUP_H
+#define HALFULP_LIB_CONVERSION_LOOKUP_H
 
-#include "Lowerings.h"
+#include "TensorBuilder.h"
 
 namespace halfulp::conversion {
 
@@ -34,9 +34,6 @@ mlir::Value scatter(TensorBuilder &builder, ordered::Combiner combiner,
                     mlir::Value destinations, mlir::Value updates, Extent rows,
                     mlir::Value start = {});
 
-/// The shape that the tensors `operands` broadcast to.
-Shape getCommonShape(TensorBuilder &builder, mlir::ValueRange operands);
-
 } // namespace halfulp::conversion
 
-#endif // HALFULP_LIB_CONVERSION_TRAINTOLINALG_LOOKUP_H
+#endif // HALFULP_LIB_CONVERSION_LOOKUP_H

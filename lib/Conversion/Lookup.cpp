@@ -53,18 +53,4 @@ Value scatter(TensorBuilder &builder, ordered::Combiner combiner,
                            shape);
 }
 
-Shape getCommonShape(TensorBuilder &builder, ValueRange operands) {
-  Shape common;
-  for (Value operand : operands) {
-    Shape shape = builder.shapeOf(operand);
-    if (shape.size() > common.size())
-      std::swap(shape, common);
-    for (auto [known, extent] :
-         llvm::zip(llvm::reverse(common), llvm::reverse(shape)))
-      if (known.isSameAs(1))
-        known = extent;
-  }
-  return common;
-}
-
 } // namespace halfulp::conversion
