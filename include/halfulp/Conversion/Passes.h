@@ -1,4 +1,5 @@
-// Passes that lower the train dialect to linalg and its companion.
+// Passes that lower the train dialect and loops to linalg and the ordered
+// dialect, and that to upstream's dialects.
 
 #ifndef HALFULP_CONVERSION_PASSES_H
 #define HALFULP_CONVERSION_PASSES_H
@@ -11,7 +12,7 @@ namespace halfulp {
 #define GEN_PASS_DECL
 #include "halfulp/Conversion/Passes.h.inc"
 
-/// Makes this folder's passes and pipelines known to the command line.
+/// Makes these passes, and `--train-to-linalg`, known to the command line.
 void registerConversion();
 
 } // namespace halfulp

@@ -6,6 +6,7 @@
 #include "mlir/IR/OpDefinition.h"
 
 namespace halfulp::detail {
+/// The op's common floating type, or else its first result's element type.
 mlir::Type getTermType(mlir::Operation *op);
 } // namespace halfulp::detail
 

@@ -18,10 +18,12 @@ enum class AutocastClass {
   Follow
 };
 
+/// An op's class under each built-in policy.
 struct AutocastClasses {
   AutocastClass cpu, cuda;
 };
 
+/// The trait behind TableGen's `Autocast<cpu, cuda>`.
 template <AutocastClass Cpu, AutocastClass Cuda>
 struct HasAutocastClasses {
   template <typename Op>

@@ -42,7 +42,7 @@ public:
   virtual ~ShapeContext() = default;
 
   /// The shapes of the results of `op`, which has a shape rule, checked against
-  /// their types.
+  /// their types. Whatever can reject an op is for use within this call.
   mlir::FailureOr<llvm::SmallVector<Shape>> infer(mlir::Operation *op);
 
   /// The shape of a tensor. A scalar's is empty.
@@ -58,11 +58,13 @@ public:
   /// dimensions. Only a missing dimension or a static 1 broadcasts.
   Shape broadcast(mlir::ValueRange values, unsigned ignored = 0);
 
+  // These reject the op if a constant result overflows 64 bits.
   Extent add(Extent lhs, Extent rhs);
   Extent multiply(Extent lhs, Extent rhs);
-  /// The quotient of an extent that is not negative, rounded down.
-  Extent divide(Extent lhs, int64_t divisor);
   Extent product(llvm::ArrayRef<Extent> extents);
+  /// The quotient, rounded down, of an extent that is not negative and a
+  /// positive `divisor`.
+  Extent divide(Extent lhs, int64_t divisor);
 
   /// Requires that the two are equal, and returns the better known. `what`
   /// names them in the plural, as in "contracted sizes".
@@ -74,7 +76,8 @@ public:
   /// Requires that `value` broadcasts to `shape`.
   void requireBroadcastable(mlir::Value value, llvm::ArrayRef<Extent> shape,
                             const llvm::Twine &what);
-  /// Reports that the op is malformed.
+  /// Reports that the op is malformed, unless that has been reported already.
+  /// `infer` then fails, even if the rule goes on.
   llvm::LogicalResult reject(const llvm::Twine &message);
 
 protected:

@@ -8,21 +8,22 @@
 
 namespace halfulp {
 
-/// The element type of a floating tensor, and null for any other value.
+/// The element type of a ranked floating tensor, and null for any other value.
 mlir::FloatType getFloatElementType(mlir::Value value);
 
-/// The narrowest type that holds both. A null type takes no part.
+/// The wider type, or f32 for two types of one width. A null type takes no
+/// part.
 mlir::FloatType promote(mlir::FloatType lhs, mlir::FloatType rhs);
 
 /// PyTorch's promotion, for the floating tensors among `operands`: those of
 /// rank 0 yield to any that has dimensions. Null if there are none.
 mlir::FloatType promoteOperands(mlir::ValueRange operands);
 
-/// The narrowest type that holds every floating tensor that `op` takes or
-/// gives. Null if there are none.
+/// What the element types of all floating tensors that `op` takes or gives
+/// `promote` to, whatever their ranks. Null if there are none.
 mlir::FloatType getCommonFloatType(mlir::Operation *op);
 
-/// The type of the tensor `value`, with another element type.
+/// The type of the ranked tensor `value`, with another element type.
 mlir::RankedTensorType withElementType(mlir::Value value, mlir::Type element);
 
 } // namespace halfulp

@@ -6,6 +6,8 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "llvm/ADT/Hashing.h"
 
+#include <algorithm>
+
 namespace mlir {
 class AsmParser;
 class AsmPrinter;
@@ -65,7 +67,7 @@ struct Quantizer {
   llvm::SmallVector<mlir::Type, 3>
   getPartTypes(mlir::MLIRContext *context) const;
 
-  /// Why no op can take this quantizer, or nothing.
+  /// Why no op can take this quantizer. Empty if one can.
   llvm::StringRef findFault() const;
 
   /// `<e2m1, scale = e4m3, block = 1x16, stochastic, hadamard>`, without the

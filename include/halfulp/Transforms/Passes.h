@@ -14,7 +14,8 @@ namespace halfulp::train {
 /// and every rounding is an op of its own. Legal IR passes through unchanged.
 void buildLegalizePrecisionPipeline(mlir::OpPassManager &manager);
 
-/// Makes this folder's passes and pipelines known to the command line.
+/// Makes these passes, and `--train-legalize-precision`, known to the command
+/// line.
 void registerTransforms();
 
 } // namespace halfulp::train
