@@ -57,7 +57,7 @@ def _empty_result(x: Tensor, weight: Tensor, group_sizes: Tensor, bias: Tensor |
     return x.new_empty(x.shape[0], weight.shape[1])
 
 
-@torch.library.custom_op("halfulp::grouped_linear_weight_gradient", mutates_args=())
+@torch.library.custom_op("halfulp::_grouped_linear_weight_gradient", mutates_args=())
 def _weight_gradient(dy: Tensor, x: Tensor, group_sizes: Tensor) -> Tensor:
     gradient, sizes = _empty_weight_gradient(dy, x, group_sizes), group_sizes.tolist()
     for result, lhs, rhs in zip(gradient, dy.split_with_sizes(sizes), x.split_with_sizes(sizes), strict=True):

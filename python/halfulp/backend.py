@@ -33,10 +33,11 @@ def compile_graph(
     """Compiles one of Dynamo's graphs. docs/pytorch.md describes the options."""
     if mode not in (None, "default"):
         raise ValueError(f"Halfulp has no mode {mode!r}; its settings go in options={{...}}")
-    return compile_with(graph, example_inputs, Options.parse(options or {}))
+    return _compile_with(graph, example_inputs, Options.parse(options or {}))
 
 
-def compile_with(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], parsed: Options) -> Callable[..., Any]:
+def _compile_with(graph: torch.fx.GraphModule, example_inputs: Sequence[Any], parsed: Options) -> Callable[..., Any]:
+    """`explain` enters here, with an observer among the options."""
     if isinstance(parsed.policy, Mapping):
         _check_op_names(tuple(parsed.policy.items()))
     check_globs(parsed.recipe_for)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import halfulp
 import pytest
 import torch
 from harness import autocast, both_ways, normal, through_halfulp
@@ -80,6 +81,20 @@ def test_any_file_name_stays_text():
     with pytest.raises(RuntimeError) as raised:
         run(torch.arange(3.0), torch.tensor([3]))
     assert f"{name}:2" in str(raised.value)
+
+
+def test_the_public_names_are_these():
+    def public(owner):
+        return " ".join(name for name in dir(owner) if not name.startswith("_"))
+
+    functions = "explain grouped_linear name_weights raise_failed_check release_memory"
+    assert public(halfulp) == " ".join(halfulp.__all__) == f"Quantizer Recipe Report {functions}"
+    assert public(halfulp.Quantizer("e4m3", "current")) == "block format hadamard scale stochastic"
+    assert public(halfulp.Recipe("delayed")) == (
+        "forward history_length input_gradient load_state_dict margin name process_group reduce_amax state_dict "
+        "weight_gradient"
+    )
+    assert public(halfulp.Report) == "to_html to_json"
 
 
 def test_the_extension_loads_without_torch():

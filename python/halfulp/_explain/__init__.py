@@ -7,6 +7,7 @@ import torch
 
 from .backward import run_backward
 from .dynamo import Explainer, settings_of
+from .findings import gather
 from .recording import Recording, count_nodes
 from .report import Report
 from .snapshot import Snapshot, find_state
@@ -36,7 +37,7 @@ def explain(fn: Callable[..., Any], /, *args: Any, options: Mapping[str, Any] | 
             seed = "call" if recording.has_run_backward else None
             if recording.runs and not seed:
                 seed = run_backward(result, first_node, snapshot.add)
-    return Report(_name(fn), given, seed, recording)
+    return Report(gather(_name(fn), given, seed, recording))
 
 
 def _name(fn: object) -> str:

@@ -15,7 +15,7 @@ from torch._C._dynamo.eval_frame import set_eval_frame_isolate_recompiles_id
 from torch._dynamo import eval_frame, pgo, utils
 
 from .._options import Options
-from ..backend import compile_graph, compile_with
+from ..backend import _compile_with, compile_graph
 from .recording import Eager, Recording, WatchedGraph
 
 _SKIPPED_FRAME = re.compile(r"frame skipped: (\S+) \((.*) line (\d+)\)")
@@ -96,7 +96,7 @@ class Explainer:
         if cause and cause.graph_break:
             watched.eager.append(_describe_break(cause))
             self._with_graph.update(watched.eager)
-        compiled = compile_with(graph, example_inputs, dataclasses.replace(self._request[1], observer=watched))
+        compiled = _compile_with(graph, example_inputs, dataclasses.replace(self._request[1], observer=watched))
 
         def run(*inputs: Any) -> Any:
             assert self._recording is not None

@@ -4,13 +4,13 @@ import functools
 import linecache
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import TypeVar
 
-from .facts import Fact, Json
-from .recording import Eager
+from .facts import Fact, Json, facts_of, resolve
+from .recording import Eager, Recording
 
 Key = TypeVar("Key", bound=Hashable)
 Line = tuple[str | None, int]
@@ -122,3 +122,24 @@ class Findings:
         files = list(dict.fromkeys(fact.file for fact in self.facts))
         lines = group(self.facts, lambda fact: (fact.file, fact.line))
         return dict(sorted(lines.items(), key=lambda item: (files.index(item[0][0]), item[0][1])))
+
+
+def _as_data(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {key: _as_data(each) for key, each in value.items()}
+    return value if isinstance(value, str | int | None) else str(value)
+
+
+def gather(name: str, options: Mapping[str, object], seed: str | None, recording: Recording) -> Findings:
+    """The result holds no tensor and no model."""
+    pairs = [(run, resolve(run, function)) for run in recording.runs for function in run.report["functions"]]
+    numbers = {run: number for number, run in enumerate(recording.runs)}
+    return Findings(
+        name=name,
+        target=recording.runs[0].report["target"] if recording.runs else None,
+        options={key: _as_data(value) for key, value in options.items()},
+        seed=seed,
+        functions=[{"graph": numbers[run], **function} for run, function in pairs],
+        facts_by_function=[facts_of(run, function) for run, function in pairs],
+        eager=list(recording.eager),
+    )

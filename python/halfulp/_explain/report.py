@@ -2,13 +2,10 @@
 
 import dataclasses
 import json
-from collections.abc import Mapping
-from typing import Any
 
-from .facts import as_json, facts_of, resolve
+from .facts import as_json
 from .findings import Findings
 from .page import write_page
-from .recording import Recording
 from .text import write_text
 
 _VERSION = 1
@@ -19,18 +16,9 @@ class Report:
 
     __module__ = "halfulp"
 
-    def __init__(self, name: str, options: Mapping[str, Any], seed: str | None, recording: Recording) -> None:
-        pairs = [(run, resolve(run, function)) for run in recording.runs for function in run.report["functions"]]
-        numbers = {run: number for number, run in enumerate(recording.runs)}
-        self._findings = Findings(
-            name=name,
-            target=recording.runs[0].report["target"] if recording.runs else None,
-            options={key: _as_data(value) for key, value in options.items()},
-            seed=seed,
-            functions=[{"graph": numbers[run], **function} for run, function in pairs],
-            facts_by_function=[facts_of(run, function) for run, function in pairs],
-            eager=list(recording.eager),
-        )
+    def __init__(self, findings: Findings, /) -> None:
+        """Not public: only `halfulp.explain` makes a report."""
+        self._findings = findings
 
     def __str__(self) -> str:
         return write_text(self._findings)
@@ -59,9 +47,3 @@ class Report:
     def to_html(self) -> str:
         """One page that needs no other file. It is ASCII, so it can be written in any encoding."""
         return write_page(self._findings)
-
-
-def _as_data(value: object) -> object:
-    if isinstance(value, Mapping):
-        return {key: _as_data(each) for key, each in value.items()}
-    return value if isinstance(value, str | int | None) else str(value)

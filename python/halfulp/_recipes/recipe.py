@@ -166,9 +166,9 @@ class Recipe:
         """A copy of the histories and scales, as plain data on the CPU."""
         return saved_state.save(self._state)
 
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Replaces the histories and scales, before or after compiling. After an error they are as they were."""
-        saved_state.load(self._state, state)
+        saved_state.load(self._state, state_dict)
 
     def _changes(self) -> dict[str, object]:
         defaults: dict[str, object] = {**_BUILT_IN[self.name], **_FOR_DELAYED}
@@ -188,6 +188,9 @@ class Recipe:
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a recipe cannot be changed; make another, with the {name!r} that you want")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(Recipe, self.name, **self._changes()), (), self.state_dict()  # type: ignore[arg-type]

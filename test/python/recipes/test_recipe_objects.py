@@ -56,6 +56,8 @@ def test_a_recipe_is_a_value_unless_it_has_state():
     assert len({Recipe("mxfp8"), Recipe("mxfp8"), Recipe("delayed"), Recipe("delayed")}) == 3
     with pytest.raises(AttributeError, match="cannot be changed"):
         varied.margin = 1
+    with pytest.raises(AttributeError, match="cannot be changed"):
+        del varied.margin
 
 
 def test_a_variation_reaches_only_its_product():
