@@ -61,3 +61,8 @@ class Gpu:
 
 def device_for(device: torch.device) -> Host | Gpu:
     return Gpu(device) if device.type == "cuda" else Host()
+
+
+def gpus_in_use() -> range:
+    """All of them once PyTorch has started CUDA, and none before. Asking does not start it."""
+    return range(torch.cuda.device_count() if torch.cuda.is_initialized() else 0)  # type: ignore[no-untyped-call]

@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils._python_dispatch import is_traceable_wrapper_subclass
 
+from .._device import gpus_in_use
 from .._recipes.recipe import Recipe, state_of
 
 _STATEFUL = (torch.Tensor, nn.Module, torch.optim.Optimizer, torch.Generator)
@@ -86,14 +87,21 @@ class Snapshot(contextlib.ExitStack):
         self._kept: dict[int, object] = {}
 
     def __enter__(self) -> Self:
-        devices = range(torch.cuda.device_count()) if torch.cuda.is_initialized() else []  # type: ignore[no-untyped-call]
-        self.enter_context(torch.random.fork_rng(devices))
+        try:
+            self._take()
+        except BaseException:
+            # Copies may not fit in memory, and `with` leaves nothing that it has failed to enter.
+            self.close()
+            raise
+        return self
+
+    def _take(self) -> None:
+        self.enter_context(torch.random.fork_rng(gpus_in_use()))
         self.callback(random.setstate, random.getstate())
         for state in filter(None, map(state_of, self._recipes)):
             self.enter_context(state.on_trial())
         for each in self._state:
             self._keep(each)
-        return self
 
     def add(self, values: Iterable[Any]) -> None:
         """For state that only shows when a graph takes it. What the call itself has computed needs no keeping."""

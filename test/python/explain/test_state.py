@@ -101,6 +101,23 @@ def test_delayed_scales_are_used_and_not_updated(recipe):
     assert compiled(4 * x, w).unique().tolist() == [64]
 
 
+def test_a_model_that_cannot_be_copied_leaves_its_recipe_in_use(monkeypatch):
+    def out_of_memory(tensor):
+        raise torch.OutOfMemoryError
+
+    layer, x, recipe = nn.Linear(16, 16), torch.ones(2, 16), halfulp.Recipe("delayed")
+    compiled = torch.compile(layer, backend="halfulp", options=REFERENCE | {"recipe": recipe})
+    with monkeypatch.context() as patch, pytest.raises(torch.OutOfMemoryError) as raised:
+        patch.setattr(torch.Tensor, "clone", out_of_memory)
+        report_of(compiled, x)
+    with autocast():
+        compiled(x)
+    # A notebook keeps its last error for a while, and with it all that was under way.
+    del raised
+    gc.collect()
+    assert len(recipe.state_dict()["unnamed"]) == 1
+
+
 def test_dynamo_sees_no_difference():
     sizes = []
 
