@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
-from .._measurements import Measurement
+from .measurements import Measurement
 from .recording import Run
 
 Json: TypeAlias = dict[str, Any]

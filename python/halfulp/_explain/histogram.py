@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from .._measurements import Measurement
 from .markup import Markup, tag
+from .measurements import Measurement
 
 _HEIGHT = 100
 

@@ -42,7 +42,7 @@ def _tiles(findings: Findings) -> Content:
 
 def _header(findings: Findings) -> Markup:
     decided = words.summarize(findings) if findings.functions else {}
-    decided["eager"] = words.counted(len(findings.eager), "place") if findings.eager else "nothing"
+    decided["eager"] = words.describe_eager(findings)
     return tag(
         "header",
         tag("p.kicker", "Halfulp precision report"),

@@ -9,10 +9,10 @@ from typing import Any
 import torch
 from torch import nn
 
-from .. import _measurements, _native
-from .._measurements import Measurement
+from .. import _native
 from .._observer import Listener
 from .._trace import UnsupportedError
+from .measurements import Measurement, read_measurements
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Run:
     bytes: dict[int, int] = field(default_factory=dict)
 
     def add(self, function: str, arguments: Sequence[Any], matrix: torch.Tensor) -> None:
-        self.measurements.setdefault(function, []).append(_measurements.read(matrix))
+        self.measurements.setdefault(function, []).append(read_measurements(matrix))
         for index, argument in enumerate(arguments if function == "backward" else ()):
             size = argument.numel() * argument.element_size() if isinstance(argument, torch.Tensor) else 8
             self.bytes[index] = self.bytes.get(index, 0) + size

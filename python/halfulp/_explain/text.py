@@ -34,7 +34,7 @@ def _summary(findings: Findings) -> Iterator[str]:
         rows["measured"] = (
             f"{words.counted(len(measured), 'value')}; {overflowing:,} with overflow, {flushing:,} with flush to zero"
         )
-    rows["eager"] = words.counted(len(findings.eager), "place") if findings.eager else "nothing"
+    rows["eager"] = words.describe_eager(findings)
     yield f"Precision report of {findings.name}"
     yield from _table([(f"{name}:", text) for name, text in rows.items() if text], numeric=0)
 

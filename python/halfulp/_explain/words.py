@@ -32,9 +32,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def size(count: int | None) -> str:
-    if count is None:
-        return "? B"
+def size(count: int) -> str:
     power = min(max(count.bit_length() - 1, 0) // 10, 3)
     return f"{count / 1024**power:.1f} {'KMG'[power - 1]}iB" if power else f"{count} B"
 
@@ -63,6 +61,10 @@ def describe_call(findings: Findings) -> str:
 
 def describe_options(findings: Findings) -> str:
     return ", ".join(f"{name}={value}" for name, value in findings.options.items())
+
+
+def describe_eager(findings: Findings) -> str:
+    return counted(len(findings.eager), "place") if findings.eager else "nothing"
 
 
 def _tally(words: Iterable[str]) -> str:

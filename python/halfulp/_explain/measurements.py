@@ -95,6 +95,6 @@ def _read_row(row: list[float]) -> Measurement:
     )
 
 
-def read(matrix: torch.Tensor) -> list[Measurement]:
+def read_measurements(matrix: torch.Tensor) -> list[Measurement]:
     """In the order of the ops."""
     return [_read_row(row) for row in matrix.tolist()]
