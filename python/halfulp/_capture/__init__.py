@@ -19,7 +19,7 @@ from .._trace import Input, Location, Symbolic, Trace, UnsupportedError
 from .attributes import with_attributes_as_inputs
 from .interpreter import Interpreter
 from .locations import locate
-from .modes import under_autocast
+from .modes import switched_off, under_autocast
 from .numbers import output_for
 from .recorder import Recorder
 
@@ -57,8 +57,7 @@ def capture(graph: fx.GraphModule, example_inputs: Sequence[Any]) -> Trace:
     values = (node.meta.get("example_value") for node in graph.graph.nodes)
     fake_mode = next((value.fake_mode for value in values if isinstance(value, FakeTensor)), None) or FakeTensorMode()
     interpreter = Interpreter(graph, recorder)
-    switched_off = {kind: (False, dtype) for kind, (_, dtype) in recorder.autocast.items()}
-    with torch.inference_mode(), under_autocast(switched_off), fake_mode, recorder:
+    with torch.inference_mode(), under_autocast(switched_off(recorder.autocast)), fake_mode, recorder:
         outputs = interpreter.run(*fakes)
     if interpreter.outer_autocasts:
         raise UnsupportedError("it is entered and never left").at("torch.autocast", recorder.location)

@@ -9,7 +9,7 @@ from torch._ops import OpOverload
 from torch._subclasses import FakeTensorMode
 
 from .._trace import Body, Location, Size, Symbolic, UnsupportedError
-from .modes import get_autocast, under_autocast
+from .modes import get_autocast, switched_off, under_autocast
 from .recorder import Recorder
 
 
@@ -38,8 +38,7 @@ def trace_function(
     """
     sizes = (size for _, shape in operands for size in shape)
     symbols = next((each.node.shape_env for each in (*sizes, *numbers) if isinstance(each, Symbolic)), None)
-    switched_off = {kind: (False, dtype) for kind, (_, dtype) in get_autocast().items()}
-    with under_autocast(switched_off), FakeTensorMode(shape_env=symbols):
+    with under_autocast(switched_off(get_autocast())), FakeTensorMode(shape_env=symbols):
         with torch.inference_mode(False), torch.enable_grad():
             fakes = [torch.empty(shape, dtype=dtype, device="cpu") for dtype, shape in operands]
             recorder = Recorder(location)

@@ -13,6 +13,7 @@ from torch import fx
 from torch.utils._pytree import tree_leaves
 
 from .._trace import Call, Location, Tensor, UnsupportedError
+from .modes import switched_off
 from .recorder import Recorder
 
 
@@ -85,7 +86,7 @@ def _run_backward(recorder: Recorder, run: Run, backward: fx.GraphModule, args: 
     """
     first, forward_autocast = len(recorder.calls), recorder.autocast
     with contextlib.suppress(UnsupportedError), _without_gradients(recorder):
-        recorder.autocast = {kind: (False, dtype) for kind, (_, dtype) in forward_autocast.items()}
+        recorder.autocast = switched_off(forward_autocast)
         return run(backward, args, as_traced=False)
     del recorder.calls[first:]
     with _without_gradients(recorder):

@@ -21,8 +21,8 @@ from .factors import find_pieces, is_fma, scaled, takes_a_tensor_factor, widened
 from .higher_order import HIGHER_ORDER
 from .hooks import Hooks
 from .lists import FOR_EACH
-from .locations import locate
-from .modes import AutocastState, get_autocast, under_autocast
+from .locations import locate, name_of
+from .modes import AutocastState, get_autocast, switched_off, under_autocast
 from .numbers import as_if_by_number, held, is_float
 from .recorder import Recorder
 
@@ -60,10 +60,6 @@ def _describe(result: Any) -> list[tuple[torch.dtype, list[int | None]]]:
     return [(tensor.dtype, list(map(example_size, tensor.shape))) for tensor in tensors]
 
 
-def _target_name(node: fx.Node) -> str:
-    return node.target if isinstance(node.target, str) else getattr(node.target, "__name__", str(node.target))
-
-
 def _is_opaque(target: Any) -> bool:
     """Whether `allow_in_graph` put it there. It may hold a custom gradient or a change of mode, which no node shows."""
     if getattr(target, "__name__", "") == "trampoline_autograd_apply":
@@ -94,13 +90,13 @@ class Interpreter(fx.Interpreter):
         self._pieces = find_pieces(graph.graph)
         # By id. Dynamo has kept only the last shape of these examples.
         self._reshaped = {
-            id(node.meta.get("example_value")) for node in graph.graph.nodes if _target_name(node) in _VIEWS_IN_PLACE
+            id(node.meta.get("example_value")) for node in graph.graph.nodes if name_of(node) in _VIEWS_IN_PLACE
         }
 
     def run_node(self, node: fx.Node) -> Any:
         if node.op in ("placeholder", "get_attr", "output"):
             return super().run_node(node)
-        name = _target_name(node)
+        name = name_of(node)
         self.recorder.location = locate(node) or self.recorder.location
         try:
             return self._run_call(node, name)
@@ -207,7 +203,7 @@ class Interpreter(fx.Interpreter):
     def _without_autocast(self) -> Iterator[None]:
         """For what autocast leaves alone, but is recorded as ops that it knows."""
         outer = self.recorder.autocast
-        self.recorder.autocast = {kind: (False, dtype) for kind, (_, dtype) in outer.items()}
+        self.recorder.autocast = switched_off(outer)
         try:
             yield
         finally:
@@ -220,7 +216,7 @@ class Interpreter(fx.Interpreter):
 
     def _run_into(self, node: fx.Node, args: Any, *, out: Any, **kwargs: Any) -> Any:
         """An op with `out=` is the op without it, and a copy."""
-        if isinstance(out, torch.Tensor) and _takes_its_type_from_out(_target_name(node)):
+        if isinstance(out, torch.Tensor) and _takes_its_type_from_out(name_of(node)):
             kwargs["dtype"] = out.dtype
         with self._without_autocast():
             result = self._call(node, args, kwargs)

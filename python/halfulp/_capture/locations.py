@@ -1,4 +1,4 @@
-"""Finds the user's line and module for a node of Dynamo's graph."""
+"""Finds the name, and the user's line and module, of a node of Dynamo's graph."""
 
 import functools
 import re
@@ -37,3 +37,7 @@ def locate(node: fx.Node) -> Location | None:
     line = _find_line(node.meta.get("stack_trace") or "")
     modules = list((node.meta.get("nn_module_stack") or {}).values())
     return Location(*line, module=_module_path(modules[-1][0]) if modules else "") if line else None
+
+
+def name_of(node: fx.Node) -> str:
+    return node.target if isinstance(node.target, str) else getattr(node.target, "__name__", str(node.target))

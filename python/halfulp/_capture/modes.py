@@ -15,6 +15,10 @@ def get_autocast() -> AutocastState:
     return {kind: (torch.is_autocast_enabled(kind), torch.get_autocast_dtype(kind)) for kind in DEVICE_TYPES}
 
 
+def switched_off(state: AutocastState) -> AutocastState:
+    return {kind: (False, dtype) for kind, (_, dtype) in state.items()}
+
+
 def _set_autocast(state: AutocastState) -> None:
     for kind, (enabled, dtype) in state.items():
         torch.set_autocast_enabled(kind, enabled)

@@ -11,7 +11,7 @@ from torch import fx
 from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves
 
-from .._capture.locations import locate
+from .._capture.locations import locate, name_of
 from .._symbols import expression
 from .._trace import Location, Symbolic, UnsupportedError
 from .examples import example_of, is_dense
@@ -47,10 +47,6 @@ class Excerpt:
     examples: list[Any]
     inputs: list[fx.Node]
     outputs: list[fx.Node]
-
-
-def name_of(node: fx.Node) -> str:
-    return node.target if isinstance(node.target, str) else getattr(node.target, "__name__", str(node.target))
 
 
 def _unpacks(node: fx.Node) -> bool:

@@ -8,7 +8,7 @@ import torch
 from .._trace import Number, Size
 from .builder import Builder, rule, wide_type
 from .decompose import Classes, as_one_op
-from .ir import Value, same
+from .ir import Value, keyword_slots, same
 from .softmax import softmax_or_zeros
 
 _CLASSES = Classes("low", "low", like="attention")
@@ -74,7 +74,7 @@ def attention(
     if dropout != 0:
         optional["seed"] = b.arguments.seed
         attributes |= {"dropout": float(dropout), "stream": b.arguments.next_stream()}
-    head = "train.attention {}, {}, {}" + "".join(f" {name} {{}}" for name in optional) + " causal" * causal
+    head = "train.attention {}, {}, {}" + keyword_slots(optional) + " causal" * causal
 
     def attend(operands: Sequence[Value]) -> Value:
         if len({each.dtype for each in operands}) > 1:

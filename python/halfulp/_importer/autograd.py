@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .._trace import UnsupportedError
 from .builder import Builder, rule, wide_type
-from .ir import Operation, Region, Value, static, types
+from .ir import Operation, Region, Value, slots, static, types
 
 _OPEN_RULE = "train.custom_gradient"
 
@@ -48,7 +48,7 @@ def custom_gradient(b: Builder, inputs: Sequence[Value], gradients: Sequence[Val
     if not given:
         return [b.stop_gradient(each) for each in outputs]
     wanted, yielded = zip(*given, strict=True)
-    of, for_ = (f"{', '.join(['{}'] * len(values))} : {types(values)}" for values in (outputs, wanted))
+    of, for_ = (f"{slots(values)} : {types(values)}" for values in (outputs, wanted))
     results = b.emit(f"{_OPEN_RULE} of({of}) for({for_})", [*outputs, *wanted], [(y.dtype, y.shape) for y in outputs])
     for result, output in zip(results, outputs, strict=True):
         result.sources = frozenset[int]().union(*(x.sources for x in wanted))

@@ -6,6 +6,7 @@ import torch
 
 from .._trace import Size
 from .builder import Builder, Operand
+from .index import subscript
 from .ir import Value
 
 
@@ -36,4 +37,4 @@ def pad_from_inside(b: Builder, x: Value, amounts: Sequence[Size], mode: str) ->
         region = region.edited("index", "f32")  # The CPU's autocast runs these in f32.
     x = b.written_as(x, b.dtype)
     with b.under(region):
-        return b.op("index", [x, *positions], (b.dtype, b.shape), f"{{}}[{', '.join(['{}'] * x.rank)}]")
+        return b.op("index", [x, *positions], (b.dtype, b.shape), subscript(positions))

@@ -11,7 +11,7 @@ import torch
 
 from .._trace import Body, Call, Number, Size, Tensor, UnsupportedError
 from .arguments import Arguments
-from .ir import Autocast, Operation, Shape, Value, float_literal, same, static, tensor_type, types
+from .ir import Autocast, Operation, Shape, Value, float_literal, same, slots, static, tensor_type, types
 from .policies import runs_in_f32
 
 Operand: TypeAlias = Value | Number
@@ -59,6 +59,10 @@ def broadcast_shape(*shapes: Sequence[Size]) -> Shape:
     # Of sizes that must be equal, a static one says most.
     candidates = ([size for size in column if static(size) != 1] or [1] for column in columns)
     return tuple(reversed([min(sizes, key=lambda size: static(size) is None) for sizes in candidates]))
+
+
+def reduced_shape(x: Value, axes: Sequence[int]) -> list[Size]:
+    return [size for axis, size in enumerate(x.shape) if axis not in axes]
 
 
 def _attribute(value: float | int | str) -> str:
@@ -137,7 +141,7 @@ class Builder:
 
     def op(self, name: str, operands: Sequence[Operand], result: ResultType, syntax: str = "") -> Value:
         """An op with one result and the usual signature. By default its operands are simply listed."""
-        syntax = syntax or ", ".join(["{}"] * len(operands))
+        syntax = syntax or slots(operands)
         return self.emit(f"train.{name} {syntax}", operands, [result])[0]
 
     def elementwise(self, name: str, *operands: Operand, dtype: torch.dtype | None = None, syntax: str = "") -> Value:
@@ -149,8 +153,7 @@ class Builder:
         return self.elementwise("compare", lhs, rhs, dtype=torch.bool, syntax=f"{predicate} {{}}, {{}}")
 
     def reduce(self, name: str, x: Value, axes: Sequence[int], dtype: torch.dtype, keep: bool = False) -> Value:
-        shape = [size for axis, size in enumerate(x.shape) if axis not in axes]
-        y = self.op(name, [x], (dtype, shape), f"{{}} over {sorted(axes)}")
+        y = self.op(name, [x], (dtype, reduced_shape(x, axes)), f"{{}} over {sorted(axes)}")
         return self.reshape(y, [1 if axis in axes else size for axis, size in enumerate(x.shape)]) if keep else y
 
     # Types.
@@ -169,7 +172,7 @@ class Builder:
     def cast_like(self, x: Value, models: Sequence[Value], traced: torch.dtype, as_operand: bool = False) -> Value:
         """To the type that `models` will promote to, which under PyTorch's own policy is `traced`."""
         floating = [each for each in models if each.dtype.is_floating_point]
-        head = f"train.cast_like {', '.join(['{}'] * (1 + len(floating)))}" + " as_operand" * as_operand
+        head = f"train.cast_like {slots([x, *floating])}" + " as_operand" * as_operand
         (y,) = self.emit(head, [x, *floating], [(traced, x.shape)])
         y.sources = x.sources
         y.may_be_retyped = traced != promoted_type(models) or any(each.may_be_retyped for each in models)
@@ -230,7 +233,7 @@ class Builder:
 
     def _sized(self, head: str, operands: Sequence[Operand], result: ResultType) -> Value:
         sizes = [self.arguments.index(size) for size in result[1] if static(size) is None]
-        head += f" sizes({', '.join(['{}'] * len(sizes))})" if sizes else ""
+        head += f" sizes({slots(sizes)})" if sizes else ""
         signature = "{0} to {results}" if operands else "{results}"
         return self.emit(head, [*operands, *sizes], [result], signature=signature)[0]
 
@@ -291,5 +294,5 @@ class Builder:
 
     def concat(self, pieces: Sequence[Value], axis: int, shape: Sequence[Size]) -> Value:
         pieces = [piece for piece in pieces if piece.sources or static(piece.shape[axis]) != 0] or pieces[:1]
-        syntax = f"{', '.join(['{}'] * len(pieces))} along {axis}"
+        syntax = f"{slots(pieces)} along {axis}"
         return self.op("concat", pieces, (pieces[0].dtype, shape), syntax)

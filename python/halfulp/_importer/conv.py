@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .._trace import Size, UnsupportedError
 from .builder import Builder, rule
-from .ir import Value
+from .ir import Value, slots
 from .policies import left_alone
 
 
@@ -48,7 +48,7 @@ def _geometry(
 
 def _conv(b: Builder, x: Value, weight: Value, bias: Value | None, geometry: str) -> Value:
     operands = [x, weight] if bias is None else [x, weight, bias]
-    return b.op("conv", operands, (b.dtype, b.shape), f"{', '.join(['{}'] * len(operands))} {geometry}")
+    return b.op("conv", operands, (b.dtype, b.shape), f"{slots(operands)} {geometry}")
 
 
 @rule("conv1d", "conv2d", "conv3d", "_convolution_mode")

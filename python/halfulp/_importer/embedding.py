@@ -3,7 +3,7 @@
 from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, rule
 from .index import look_up, name_errors, not_negative
-from .ir import Value
+from .ir import Value, keyword_slots
 
 _NO_RENORMALIZING = "max_norm is not supported, since it changes the table in place"
 
@@ -52,5 +52,5 @@ def embedding_bag(
     if include_last_offset and offsets is not None:
         options["include_last_offset"] = "unit"
     given = {name: each for name, each in (("offsets", offsets), ("scales", scales)) if each is not None}
-    head = f"train.embedding_bag {mode} {{}}, {{}}{''.join(f' {name} {{}}' for name in given)}"
+    head = f"train.embedding_bag {mode} {{}}, {{}}{keyword_slots(given)}"
     return b.emit(head, [indices, weight, *given.values()], [(b.dtype, b.shape)], options)[0]

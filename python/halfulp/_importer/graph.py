@@ -13,13 +13,14 @@ import torch
 
 from .._options import Options
 from .._trace import Body, Call, FromInputs, Location, Tensor, Trace, UnsupportedError
-from .arguments import UNSIGNED, Argument, Arguments
+from .arguments import UNSIGNED, Arguments
 from .builder import RULES, Builder, Rule, wide_type
-from .ir import Autocast, Printer, Value, element_type, static, string_literal, types
+from .ir import Autocast, Value, element_type, static
 from .layers import Layer, Layers
 from .origins import with_origins
 from .outputs import Outputs
 from .policies import region_of
+from .printer import print_module
 from .unsigned import computes_on_bytes, with_bytes_widened
 from .views import Views
 from .writes import Writes
@@ -174,27 +175,6 @@ class _Importer:
         builder.operations[first:] = with_origins(builder.operations[first:], call, results)
 
 
-def _signature(arguments: Sequence[Argument], results: Sequence[Value]) -> list[str]:
-    lines = [
-        f"    {each.value.name}: {each.value.type} {{halfulp.name = {string_literal(each.name)}}}" for each in arguments
-    ]
-    return ["func.func @forward(", ",\n".join(lines), f") -> ({types(results)}) {{"]
-
-
-def _backward(printer: Printer, outputs: Sequence[Value], inputs: Sequence[Value], location: Location) -> list[str]:
-    seeds = [Value(f"%seed{index}", output.type, output.dtype) for index, output in enumerate(outputs)]
-    gradients = [Value(f"%d{each.name[1:]}", each.type, each.dtype) for each in inputs]
-    of, where = f"of({printer.typed(outputs)})", printer.locate(location)
-    return [
-        f"train.backward @backward {of} {{",
-        f"^bb0({', '.join(f'{seed.name}: {seed.type}' for seed in seeds)}):",
-        f"  {', '.join(printer.names(gradients))} = train.gradient {of} seeds({printer.typed(seeds)})",
-        f"      for({printer.typed(inputs)}) -> {types(gradients)} {where}",
-        f"  train.yield {printer.typed(gradients)} {where}",
-        f"}} {where}",
-    ]
-
-
 def _import_calls(trace: Trace, options: Options) -> _Importer:
     """A rule may fix a size by a guard. Then all starts again, so that earlier ops see that size as static too."""
     tensors = [*trace.inputs, *(result for call in trace.calls for result in call.results)]
@@ -215,17 +195,8 @@ def import_trace(trace: Trace, options: Options) -> Module:
     seeds = {index: result.sources for index, result in enumerate(results) if result.sources}
     gradients = sorted(frozenset[int]().union(*seeds.values()))
 
-    def print_with(clauses: Mapping[Value, str]) -> str:
-        printer = Printer(clauses)
-        body = list(printer.body([*importer.arguments.prologue, *importer.builder.operations], results))
-        if gradients:
-            differentiated = [results[index] for index in seeds]
-            body += _backward(printer, differentiated, [arguments[index].value for index in gradients], trace.location)
-        where = printer.locate(trace.location)
-        body.append(f"return {printer.typed(results)} {where}")
-        lines = [*_signature(arguments, results), *(f"  {line}" for line in body), f"}} {where}"]
-        return "\n".join([*lines, *printer.location_aliases(), ""])
-
+    operations = [*importer.arguments.prologue, *importer.builder.operations]
+    print_with = functools.partial(print_module, arguments, operations, results, list(seeds), gradients, trace.location)
     getters = [each.from_inputs for each in arguments]
     layers = importer.layers.found if importer.layers else []
     return Module(print_with({}), trace.location, getters, len(results), seeds, gradients, outputs, layers, print_with)

@@ -27,9 +27,7 @@ def grouped_mm_fallback(b: Builder, x: Value, weight: Value, ends: Value) -> Val
         x = b.elementwise("select", b.compare("lt", b.iota(rows, 0, 2), last), x, 0.0, dtype=x.dtype)
     weight = b.rearranged(weight, lambda each: b.transpose(each, [0, 2, 1]))
     # PyTorch's autocast leaves these ops alone, and so does Halfulp unless the user's policy names grouped_linear.
-    if region and "grouped_linear" not in dict(region.edits):
-        region = region.edited("grouped_linear", "follow")
-    with b.under(region):
+    with b.under(region.defaulting("grouped_linear", "follow") if region else None):
         return grouped_linear(b, x, weight, sizes, None)
 
 

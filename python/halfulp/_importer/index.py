@@ -7,7 +7,7 @@ import torch
 
 from .._trace import Size, UnsupportedError
 from .builder import Builder, axis_of, broadcast_shape, rule
-from .ir import Value
+from .ir import Value, slots
 
 
 def name_errors(b: Builder, hint: str = "") -> None:
@@ -16,7 +16,7 @@ def name_errors(b: Builder, hint: str = "") -> None:
 
 
 def subscript(positions: Sequence[Value]) -> str:
-    return f"{{}}[{', '.join(['{}'] * len(positions))}]"
+    return f"{{}}[{slots(positions)}]"
 
 
 def look_up(b: Builder, x: Value, positions: Sequence[Value]) -> Value:

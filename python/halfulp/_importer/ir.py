@@ -1,9 +1,8 @@
-"""Values and operations of the train dialect, and their text."""
+"""Values and operations of the train dialect, and how types, literals and operands are spelled."""
 
-import itertools
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass, replace
 
 import torch
@@ -94,6 +93,10 @@ class Autocast:
         """For an ATen op that PyTorch's autocast treats otherwise than the policy does the op `name`."""
         return replace(self, edits=tuple((dict(self.edits) | {name: autocast_class}).items()))
 
+    def defaulting(self, name: str, autocast_class: str) -> "Autocast":
+        """The same, unless the user's policy names that op."""
+        return self if name in dict(self.edits) else self.edited(name, autocast_class)
+
     def __str__(self) -> str:
         edits = ", ".join(f"{string_literal(name)} = {string_literal(value)}" for name, value in self.edits)
         clauses = [f"edits {{{edits}}}"] * bool(edits) + ["recast_outputs"] * self.recast_outputs
@@ -128,70 +131,11 @@ def types(values: Iterable[Value]) -> str:
     return ", ".join(value.type for value in values)
 
 
-def _spell(location: Location) -> str:
-    text = f"{string_literal(location.file)}:{location.line}:0"
-    if location.op:
-        text = f"{string_literal(location.op)}({text})"
-    origin, op = location.origin or ("", "")
-    notes = {"module": location.module, "origin": origin, "op": op}
-    listed = ", ".join(f"{key} = {string_literal(value)}" for key, value in notes.items() if value)
-    return f"fused<{{{listed}}}>[{text}]" if listed else text
+def slots(operands: Sized) -> str:
+    """For an op's head: `{}, {}`."""
+    return ", ".join(["{}"] * len(operands))
 
 
-class Printer:
-    """Prints operations, and gathers each run of them under one autocast into a region."""
-
-    def __init__(self, clauses: Mapping[Value, str]) -> None:
-        """`clauses` follow the operands of the ops with those results."""
-        self._clauses = clauses
-        self._outer_names: dict[Value, str] = {}
-        self._locations: dict[str, str] = {}
-
-    def names(self, values: Iterable[Value]) -> list[str]:
-        return [self._outer_names.get(value, value.name) for value in values]
-
-    def typed(self, values: Sequence[Value]) -> str:
-        return f"{', '.join(self.names(values))} : {types(values)}" if values else ""
-
-    def locate(self, location: Location) -> str:
-        return f"loc({self._locations.setdefault(_spell(location), f'#loc{len(self._locations)}')})"
-
-    def location_aliases(self) -> Iterator[str]:
-        return (f"{alias} = loc({location})" for location, alias in self._locations.items())
-
-    def body(self, operations: Sequence[Operation], returned: Sequence[Value]) -> Iterator[str]:
-        last_use = {operand: place for place, operation in enumerate(operations) for operand in operation.reads()}
-        last_use |= dict.fromkeys(returned, len(operations))
-        end = 0
-        for autocast, group in itertools.groupby(operations, lambda operation: operation.autocast):
-            run = list(group)
-            end += len(run)
-            if autocast is None:
-                yield from map(self._line, run)
-            else:
-                escaping = [value for each in run for value in each.results if last_use.get(value, -1) >= end]
-                yield from self._region(autocast, run, escaping)
-
-    def _line(self, operation: Operation) -> str:
-        head = operation.head.format(*self.names(operation.operands))
-        where = self.locate(operation.location)
-        if not operation.results:
-            return f"{head} {where}"
-        if clause := self._clauses.get(operation.results[0]):
-            head += f" {clause}"
-        line = f"{', '.join(self.names(operation.results))} = {head}{operation.tail}"
-        if region := operation.region:
-            arguments = ", ".join(f"{each.name}: {each.type}" for each in region.arguments)
-            body = [*self.body(region.operations, region.yielded), f"train.yield {self.typed(region.yielded)} {where}"]
-            line = "\n  ".join([f"{line} {{", f"^bb0({arguments}):", *(f"  {each}" for each in body), "}"])
-        return f"{line} {where}"
-
-    def _region(self, autocast: Autocast, run: Sequence[Operation], escaping: Sequence[Value]) -> Iterator[str]:
-        if not escaping:
-            return
-        outer = [f"%out{value.name[1:]}" for value in escaping]
-        yield f"{', '.join(outer)} = train.autocast {autocast} -> {types(escaping)} {{"
-        yield from (f"  {self._line(operation)}" for operation in run)
-        yield f"  train.yield {self.typed(escaping)} {self.locate(run[-1].location)}"
-        yield f"}} {self.locate(run[0].location)}"
-        self._outer_names.update(zip(escaping, outer, strict=True))
+def keyword_slots(keywords: Iterable[str]) -> str:
+    """For an op's head: ` weight {} bias {}`."""
+    return "".join(f" {keyword} {{}}" for keyword in keywords)

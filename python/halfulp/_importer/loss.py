@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, ResultType, rule, wide_type
-from .ir import Value
+from .ir import Value, keyword_slots
 
 # By ATen's number for each.
 _REDUCTIONS = ("none", "mean", "sum")
@@ -30,7 +30,7 @@ def _emit(
     if not b.dtype.is_floating_point:
         raise UnsupportedError("a loss of integers is not supported")
     given = {keyword: each for keyword, each in optional.items() if each is not None}
-    head = f"train.{name} {reduction} {{}}, {{}}{''.join(f' {keyword} {{}}' for keyword in given)}"
+    head = f"train.{name} {reduction} {{}}, {{}}{keyword_slots(given)}"
     return b.emit(head, [x, target, *given.values()], results or [(b.dtype, b.shape)], attributes)[0]
 
 
@@ -68,9 +68,9 @@ def nll_loss(b: Builder, x: Value, target: Value, weight: Value | None, reductio
 def _distance(b: Builder, name: str, x: Value, target: Value, reduction: str, weight: Value | None) -> Value:
     """PyTorch spells the weighted forms as arithmetic and a sum. Autocast widens only CUDA's power and sum."""
     autocast = b.autocast
-    if weight is not None and autocast is not None and name not in dict(autocast.edits):
+    if weight is not None and autocast is not None:
         follows = autocast.policy == "cpu" or (name, reduction) == ("l1_loss", "none")
-        autocast = autocast.edited(name, "follow") if follows else autocast
+        autocast = autocast.defaulting(name, "follow") if follows else autocast
     with b.under(autocast):
         reduction = "weighted_mean" if reduction == "mean" and weight is not None else reduction
         return _emit(b, name, reduction, x, target, weight=weight)

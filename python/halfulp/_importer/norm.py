@@ -7,7 +7,7 @@ import torch
 
 from .._trace import Number, Size, UnsupportedError
 from .builder import Builder, Operand, rule, wide_type
-from .ir import Value
+from .ir import Value, keyword_slots
 
 
 def _norm(
@@ -23,7 +23,7 @@ def _norm(
 ) -> list[Value]:
     """`clause` is the syntax of `operands`. Gives the result, and then the next value of each of `updated`."""
     given = {role: each for role, each in zip(("weight", "bias"), parameters, strict=True) if each is not None}
-    head = f"train.{name} {{}}{''.join(f' {role} {{}}' for role in given)} {clause}".rstrip()
+    head = f"train.{name} {{}}{keyword_slots(given)} {clause}".rstrip()
     results = [(b.dtype, x.shape), *((wide_type(b.dtype), shape) for shape in statistics)]
     results += [(each.dtype, each.shape) for each in updated]
     y, *rest = b.emit(head, [x, *given.values(), *operands], results, {"epsilon": float(epsilon)})

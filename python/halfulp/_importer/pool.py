@@ -19,8 +19,8 @@ Sizes: TypeAlias = Sequence[Size] | Size
 def _autocast(b: Builder, name: str, rank: int) -> contextlib.AbstractContextManager[None]:
     """The CPU's autocast runs pools of three dimensions in f32, unless the user has said otherwise."""
     region = b.autocast
-    if region and region.policy == "cpu" and rank == 3 and name not in dict(region.edits):
-        region = region.edited(name, "f32")
+    if region and region.policy == "cpu" and rank == 3:
+        region = region.defaulting(name, "f32")
     return b.under(region)
 
 

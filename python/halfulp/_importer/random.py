@@ -12,7 +12,7 @@ from .builder import Builder, Operand, rule, wide_type
 from .create import fill
 from .elementwise import is_number
 from .index import look_up, name_errors
-from .ir import Value, static
+from .ir import Value, slots, static
 from .sort import sorting_positions
 
 
@@ -34,7 +34,7 @@ def random_rule(*names: str) -> Callable[[Callable[..., Value]], Callable[..., V
 
 def _integers(b: Builder, bound: Size, dtype: torch.dtype, shape: Sequence[Size]) -> Value:
     sizes = [b.arguments.index(size) for size in shape if static(size) is None]
-    head = "train.random below {} seed {}" + f" sizes({', '.join(['{}'] * len(sizes))})" * bool(sizes)
+    head = "train.random below {} seed {}" + f" sizes({slots(sizes)})" * bool(sizes)
     attributes = {"stream": b.arguments.next_stream()}
     return b.emit(head, [bound, b.arguments.seed, *sizes], [(dtype, shape)], attributes, "{results}")[0]
 

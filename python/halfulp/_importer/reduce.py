@@ -22,10 +22,6 @@ def axes_of(x: Value, dims: Dims) -> list[int]:
     return sorted(axis_of(x, dim) for dim in listed) if listed and x.rank else list(range(x.rank))
 
 
-def reduced_shape(x: Value, axes: Sequence[int]) -> list[Size]:
-    return [size for axis, size in enumerate(x.shape) if axis not in axes]
-
-
 def along(b: Builder, x: Value, dim: Size, compute: Callable[[Value, int], Value]) -> Value:
     """For an op that keeps its operand's shape. PyTorch takes a tensor of rank 0 as a line of one element."""
     return compute(x, axis_of(x, dim)) if x.rank else b.reshape(compute(b.reshape(x, [1]), 0), [])
@@ -85,7 +81,7 @@ rule("nansum")(functools.partial(_of_numbers, False))
 rule("nanmean")(functools.partial(_of_numbers, True))
 
 
-def _position(name: str, b: Builder, x: Value, dim: Size | None, keep: bool) -> Value:
+def _position(name: str, b: Builder, x: Value, dim: Size | None) -> Value:
     """Where the first extreme element or NaN lies, with the dimension kept."""
     if dim is None or not x.rank:
         x, dim = b.reshape(x, [math.prod(x.shape)]), 0
@@ -97,13 +93,13 @@ def _position(name: str, b: Builder, x: Value, dim: Size | None, keep: bool) -> 
 
 
 def _arg_extreme(name: str, b: Builder, x: Value, dim: Size | None, keep: bool) -> Value:
-    return b.reshape(_position(name, b, x, dim, keep), b.shape)
+    return b.reshape(_position(name, b, x, dim), b.shape)
 
 
 def _extreme_and_position(name: str, b: Builder, x: Value, dim: Size, keep: bool) -> list[Value]:
     x = x if x.rank else b.reshape(x, [1])
     # Looked up, because the gradient goes to this one element and is not shared among ties.
-    position = _position(name, b, x, dim, keep)
+    position = _position(name, b, x, dim)
     return [b.reshape(each, b.shape) for each in (take_along(b, x, axis_of(x, dim), position), position)]
 
 

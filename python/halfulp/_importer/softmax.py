@@ -6,10 +6,10 @@ import math
 import torch
 
 from .._trace import Size
-from .builder import Builder, rule, wide_type
+from .builder import Builder, reduced_shape, rule, wide_type
 from .decompose import FOLLOWS, as_one_op
 from .ir import Value
-from .reduce import Dims, along, as_told, axes_of, reduced_shape
+from .reduce import Dims, along, as_told, axes_of
 
 
 def _softmax(name: str, b: Builder, x: Value, dim: Size, dtype: torch.dtype | None) -> Value:

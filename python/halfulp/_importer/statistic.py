@@ -6,9 +6,9 @@ import math
 import torch
 
 from .._trace import Number, Size, UnsupportedError
-from .builder import Builder, broadcast_shape, rule
+from .builder import Builder, broadcast_shape, reduced_shape, rule
 from .ir import Value
-from .reduce import Dims, as_told, axes_of, reduced_shape
+from .reduce import Dims, as_told, axes_of
 
 
 def _statistic(name: str, b: Builder, x: Value, axes: list[int], **attributes: float) -> Value:
