@@ -2,7 +2,6 @@
 
 import math
 import statistics
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Any
 
 import torch
 from table import print_table
+from timing import in_turns, seconds_of
 
 BATCH = 16
 ROUNDS = 5
@@ -86,16 +86,8 @@ def calls(layer: Layer, prepare: Callable[[Any], Any], x: torch.Tensor, w: torch
 
 
 def best_times(contenders: list[Call], rounds: int) -> list[float]:
-    """They take turns, so that all meet the same load on the machine."""
-
-    def time_once(call: Call) -> float:
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
-    return [
-        min(times) for times in zip(*([time_once(call) for call in contenders] for _ in range(rounds)), strict=True)
-    ]
+    timers = {str(number): partial(seconds_of, call) for number, call in enumerate(contenders)}
+    return list(map(min, in_turns(timers, rounds).values()))
 
 
 def measure(layer: Layer, dtype: torch.dtype, quick: bool) -> Iterator[tuple[str, float, float, float]]:

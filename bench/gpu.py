@@ -13,6 +13,7 @@ import gpu_work
 import torch
 from gpu_work import TARGET, Results, Work
 from halfulp import _simulator
+from halfulp._simulator import global_bytes, sector_bytes
 from table import print_table
 
 FAMILIES = gpu_work.FAMILIES | {"fp8": gpu_fp8.fp8}
@@ -38,20 +39,12 @@ class Figures:
     registers: int
     spilled_bytes: int
 
-    @property
-    def global_bytes(self) -> int:
-        return self.counts["global_bytes_read"] + self.counts["global_bytes_written"]
-
-    @property
-    def sector_bytes(self) -> int:
-        return 32 * (self.counts["global_sectors_read"] + self.counts["global_sectors_written"])
-
     def cells(self) -> list[str]:
         counts, products = self.counts, self.counts["tensor_core_instructions"]
         return [
             str(counts["launches"]),
-            f"{self.global_bytes / 2**20:.1f}",
-            f"{self.sector_bytes / 2**20:.1f}",
+            f"{global_bytes(counts) / 2**20:.1f}",
+            f"{sector_bytes(counts) / 2**20:.1f}",
             *(f"{counts[name]:,}" for name in ("bank_conflicts", "main_loop_bank_conflicts", "warp_instructions")),
             f"{counts['warp_instructions'] / products:.2f}" if products else "-",
             str(self.registers),
@@ -87,10 +80,9 @@ def shortcomings(ours: Figures, theirs: Figures | None) -> Iterable[str]:
         yield "spills"
     if ours.counts["main_loop_bank_conflicts"]:
         yield "has bank conflicts in a main loop"
-    if theirs and ours.global_bytes > MAX_BYTES_OVER_TRITON * theirs.global_bytes:
-        yield f"moves {ours.global_bytes / theirs.global_bytes:.2f} times Triton's global bytes"
-    if theirs and ours.sector_bytes > MAX_BYTES_OVER_TRITON * theirs.sector_bytes:
-        yield f"touches {ours.sector_bytes / theirs.sector_bytes:.2f} times Triton's sectors"
+    for count, verb, what in (global_bytes, "moves", "global bytes"), (sector_bytes, "touches", "sectors"):
+        if theirs and count(ours.counts) > MAX_BYTES_OVER_TRITON * count(theirs.counts):
+            yield f"{verb} {count(ours.counts) / count(theirs.counts):.2f} times Triton's {what}"
 
 
 def report(quick: bool, families: Iterable[str] = FAMILIES, by_kernel: bool = False, alone: bool = False) -> None:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 import torch
-from gpu_work import Results, Work, normal
-from halfulp import _native
+from gpu_work import Work, normal, run_text
 from triton_peers import matmul, quantize
 
 TARGET = "sm_89"
@@ -12,11 +11,6 @@ E4M3 = torch.float8_e4m3fn
 BLOCK = 32
 # A step is one chain of 128 terms, and a second set of sums leaves no registers for a larger tile.
 TILING = matmul.Tiling(128, 128, 128, 8, 3)
-
-
-def run(text: str, target: str, *arguments: torch.Tensor) -> Results:
-    functions = _native.compile(text, "bench", {"target": target, "executor": "simulator"}, torch.Tensor)
-    return functions["main"](list(arguments), torch.get_num_threads())
 
 
 def product(m: int, n: int, k: int) -> Work:
@@ -31,7 +25,7 @@ def product(m: int, n: int, k: int) -> Work:
       }}"""
     return Work(
         f"{TARGET}: E4M3 product, {m} x {n} x {k}",
-        lambda: run(text, TARGET, x, weight, torch.tensor(scale), torch.tensor(scale)),
+        lambda: run_text(text, TARGET, x, weight, torch.tensor(scale), torch.tensor(scale)),
         lambda: [matmul.matmul(x, weight.T, torch.bfloat16, TILING, TARGET, chain_scale=scale**2)],
         [x.float() @ weight.float().T * scale**2],
         TARGET,
@@ -58,7 +52,7 @@ def both_copies(rows: int, columns: int, target: str) -> Work:
       }}"""
     return Work(
         f"{target}: both mxfp8 copies, {rows} x {columns}",
-        lambda: run(text, target, x),
+        lambda: run_text(text, target, x),
         # Triton has no E4M3 before Ada.
         (lambda: quantize.mxfp8(x, target)) if target == TARGET else None,
         [*mxfp8_copy(x), *mxfp8_copy(x.T)],

@@ -3,11 +3,12 @@
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
 import torch.nn.functional as F
+from halfulp import _native
 from triton_peers import attention, matmul, rows
 
 TARGET = "sm_80"
@@ -39,6 +40,12 @@ def through_halfulp(function: Callable[..., torch.Tensor]) -> Callable[..., torc
     return torch.compile(function, backend="halfulp", fullgraph=True, dynamic=False, options=options)
 
 
+def run_text(text: str, target: str, *arguments: torch.Tensor) -> Results:
+    """Runs the function `main` of some IR on the simulator."""
+    functions = _native.compile(text, "bench", {"target": target, "executor": "simulator"}, torch.Tensor)
+    return functions["main"](list(arguments), torch.get_num_threads())
+
+
 def choose_tiling(m: int, n: int) -> matmul.Tiling:
     """With no times to tune by: the largest tile that gives every multiprocessor a block."""
     filling = (each for each in TILINGS if math.ceil(m / each.rows) * math.ceil(n / each.columns) >= MULTIPROCESSORS)
@@ -68,6 +75,20 @@ def linear_layer(quick: bool) -> Iterator[Work]:
 
 
 def both_ways(
+    name: str, function: Callable[..., torch.Tensor], *inputs: torch.Tensor
+) -> tuple[Work, Work, torch.Tensor]:
+    """Halfulp's forward and backward, and the gradient that backward starts from."""
+    leaves, wide = (
+        [each.to(dtype, copy=True).requires_grad_() for each in inputs] for dtype in (torch.bfloat16, torch.float)
+    )
+    y, ours = function(*wide), functools.cache(lambda: [through_halfulp(function)(*leaves)])
+    dy = normal(*y.shape)
+    expected = torch.autograd.grad(y, wide, dy.float())
+    backward = Work(f"{name}, backward", lambda: torch.autograd.grad(ours(), leaves, dy), None, expected)
+    return Work(f"{name}, forward", ours, None, [y]), backward, dy
+
+
+def beside_triton(
     name: str,
     function: Callable[..., torch.Tensor],
     inputs: Results,
@@ -75,30 +96,15 @@ def both_ways(
     triton_backward: Callable[..., Results],
 ) -> Iterator[Work]:
     """`triton_backward` takes the gradient, and then all that `triton_forward` gave."""
-    dy = normal(*inputs[0].shape)
-    leaves, wide = (
-        [each.to(dtype, copy=True).requires_grad_() for each in inputs] for dtype in (dy.dtype, torch.float)
-    )
-    y, ours, theirs = function(*wide), [], functools.cache(triton_forward)
-
-    def forward() -> Results:
-        ours.append(through_halfulp(function)(*leaves))
-        return ours
-
-    sizes = " x ".join(map(str, dy.shape))
-    yield Work(f"{name}, forward, {sizes}", forward, lambda: theirs()[:1], [y])
-    yield Work(
-        f"{name}, backward",
-        lambda: torch.autograd.grad(ours, leaves, dy),
-        lambda: triton_backward(dy, *theirs()),
-        torch.autograd.grad(y, wide, dy.float()),
-    )
+    (forward, backward, dy), theirs = both_ways(name, function, *inputs), functools.cache(triton_forward)
+    yield replace(forward, name=f"{forward.name}, {' x '.join(map(str, dy.shape))}", triton=lambda: theirs()[:1])
+    yield replace(backward, triton=lambda: triton_backward(dy, *theirs()))
 
 
 def layer_norm(quick: bool) -> Iterator[Work]:
     height, width = (256, 768) if quick else (8192, 768)
     x, weight, bias = normal(height, width), normal(width), normal(width)
-    return both_ways(
+    return beside_triton(
         "layer norm",
         lambda x, weight, bias: F.layer_norm(x, [width], weight, bias),
         [x, weight, bias],
@@ -110,24 +116,13 @@ def layer_norm(quick: bool) -> Iterator[Work]:
 def causal_attention(quick: bool) -> Iterator[Work]:
     inputs = [normal(1, 2, 256, 64) if quick else normal(2, 12, 1024, 64) for _ in range(3)]
     q, k, v = (each.flatten(0, 1) for each in inputs)
-    return both_ways(
+    return beside_triton(
         "causal attention",
         lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True),
         inputs,
         lambda: attention.attention(q, k, v, TARGET),
         lambda dy, o, lse: attention.attention_backward(dy.flatten(0, 1), q, k, v, o, lse, TARGET),
     )
-
-
-def alone(name: str, function: Callable[..., torch.Tensor], *inputs: torch.Tensor) -> Iterator[Work]:
-    leaves, wide = (
-        [each.to(dtype, copy=True).requires_grad_() for each in inputs] for dtype in (torch.bfloat16, torch.float)
-    )
-    y, ours = function(*wide), functools.cache(lambda: [through_halfulp(function)(*leaves)])
-    dy = normal(*y.shape)
-    yield Work(f"{name}, forward", ours, None, [y])
-    expected = torch.autograd.grad(y, wide, dy.float())
-    yield Work(f"{name}, backward", lambda: torch.autograd.grad(ours(), leaves, dy), None, expected)
 
 
 def convolutions(quick: bool) -> Iterator[Work]:
@@ -138,16 +133,16 @@ def convolutions(quick: bool) -> Iterator[Work]:
     layers = [(16, 16, 8, 3, 1, 1)] if quick else [*layers, (192, 192, 28, 3, 1, 192)]
     for channels, filters, side, kernel, stride, groups in layers:
         name = f"{kernel}x{kernel}/{stride}, {batch} x {channels} x {side} x {side}"
-        yield from alone(
+        yield from both_ways(
             f"{name}, depthwise" if groups > 1 else f"{name} to {filters}",
             functools.partial(F.conv2d, stride=stride, padding=kernel // 2, groups=groups),
             normal(batch, channels, side, side),
             normal(filters, channels // groups, kernel, kernel),
-        )
+        )[:2]
         if groups == 1:
             rows, terms = batch * (side // stride) ** 2, kernel**2 * channels
             name = f"linear, {rows} x {filters} x {terms}"
-            yield from alone(name, lambda x, w: F.linear(x, w), normal(rows, terms), normal(filters, terms))
+            yield from both_ways(name, lambda x, w: F.linear(x, w), normal(rows, terms), normal(filters, terms))[:2]
 
 
 FAMILIES = {"gemm": linear_layer, "norm": layer_norm, "attention": causal_attention, "convolution": convolutions}

@@ -1,11 +1,12 @@
 """A grouped linear layer in bf16, forward and backward, beside a loop of linears and one linear of all rows."""
 
-import time
+import functools
 from collections.abc import Callable, Sequence
 
 import halfulp
 import torch
 from table import print_table
+from timing import in_turns, seconds_of
 
 ROUNDS = 7
 
@@ -47,12 +48,12 @@ def compare(sizes: Sequence[int], inputs: int, outputs: int, rounds: int) -> lis
     }
     if not torch.equal(many(x, stacked, counts), loop()):
         raise SystemExit("the grouped linear differs from the loop of linears")
-    best = dict.fromkeys(forwards, float("inf"))
-    for _ in range(rounds):
-        for name, (forward, parameters) in forwards.items():
-            start = time.perf_counter()
-            torch.autograd.grad(forward(), [x, *parameters], dy)
-            best[name] = min(best[name], time.perf_counter() - start)
+
+    def time_step(forward: Callable[[], torch.Tensor], parameters: list[torch.Tensor]) -> float:
+        return seconds_of(lambda: torch.autograd.grad(forward(), [x, *parameters], dy))
+
+    timers = {name: functools.partial(time_step, *each) for name, each in forwards.items()}
+    best = {name: min(seconds) for name, seconds in in_turns(timers, rounds).items()}
     milliseconds = [f"{seconds * 1e3:.0f}" for seconds in best.values()]
     return [str(len(sizes)), f"{min(sizes)} to {max(sizes)}", *milliseconds, f"{best['grouped'] / best['loop']:.2f}"]
 

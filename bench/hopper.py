@@ -11,7 +11,9 @@ from pathlib import Path
 import torch
 import triton
 from cutlass_peers import hopper as cutlass
-from halfulp import _native, _simulator
+from gpu_work import run_text
+from halfulp import _simulator
+from halfulp._simulator import global_bytes
 from table import print_table
 from workloads import gpt2
 
@@ -57,13 +59,7 @@ def linear(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
           %init = tensor.empty() : {result}
           %y = ordered.contract segment 4096 chained ins(%a, %turned : {lhs}, {turned}) outs(%init : {result})"""
     text = f"func.func @main(%a: {lhs}, %b: {rhs}) -> {result} {{ {body}\n return %y : {result} }}"
-    functions = _native.compile(text, "bench", {"target": TARGET, "executor": "simulator"}, torch.Tensor)
-    product: torch.Tensor = functions["main"]([a, b], torch.get_num_threads())[0]
-    return product
-
-
-def get_global_bytes(counts: Counter[str]) -> int:
-    return counts["global_bytes_read"] + counts["global_bytes_written"]
+    return run_text(text, TARGET, a, b)[0]
 
 
 def compare_product(dtype: torch.dtype, tile: str, m: int, n: int, k: int) -> tuple[list[list[str]], list[str]]:
@@ -78,7 +74,7 @@ def compare_product(dtype: torch.dtype, tile: str, m: int, n: int, k: int) -> tu
             raise SystemExit(f"{who} is wrong on {name}")
         (kernel,) = counts.kernels
         kernels.append(kernel.name)
-        figures.append((count_per_wgmma(disassemble(kernel)), get_global_bytes(kernel.total)))
+        figures.append((count_per_wgmma(disassemble(kernel)), global_bytes(kernel.total)))
         rows.append([name, tile, who, f"{figures[-1][0]:.2f}", f"{figures[-1][1] / 2**20:.1f}"])
     (instructions, moved), (their_instructions, they_moved) = figures
     checks = {
@@ -120,7 +116,7 @@ def report_step(quick: bool) -> None:
     rows = []
     for kind, kernels in kinds.items():
         total = sum(kernels, Counter[str]())
-        sizes = get_global_bytes(total), total["distinct_global_bytes"]
+        sizes = global_bytes(total), total["distinct_global_bytes"]
         bounds = (sum(bound_seconds(each, cached) for each in kernels) for cached in (L2_BYTES, 0))
         rows.append([kind, str(total["launches"]), *(f"{size / 2**30:.2f}" for size in sizes)])
         rows[-1] += [f"{2 * total['tensor_core_multiply_adds'] / 1e12:.3f}", *(f"{1000 * each:.2f}" for each in bounds)]

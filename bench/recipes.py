@@ -1,8 +1,9 @@
-"""GPT-2's training step in bf16, and with all its linears under each recipe."""
+"""GPT-2's training step in bf16, and with all its linears under each recipe; then the grouped linear."""
 
 import functools
 import statistics
 
+import grouped
 from table import print_table
 from timing import in_turns, ratio
 from workloads import gpt2
@@ -41,3 +42,4 @@ def report(quick: bool) -> None:
             for name, (loss, saved) in facts.items()
         ],
     )
+    grouped.report(quick)

@@ -27,8 +27,6 @@ def run_part(part: str, threads: int, quick: bool, folder: Path) -> list[Goal] |
     # PyTorch reads the affinity and the cache folder when it loads.
     importlib.import_module("torch").set_num_threads(threads)
     goals: list[Goal] | None = importlib.import_module(part).report(quick)
-    if part == "recipes":
-        importlib.import_module("grouped").report(quick)
     return goals
 
 

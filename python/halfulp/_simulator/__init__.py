@@ -1,6 +1,6 @@
 """The PTX simulator, for Halfulp's own tests and benchmarks. It is no part of the public API."""
 
-from .counts import Counts, KernelCounts, counting
+from .counts import Counts, KernelCounts, counting, global_bytes, sector_bytes
 from .driver import DriverError, call, create, current_device, making_up_times, set_seed
 from .module import Locate, Module
 from .tensor_map import TensorMap
@@ -16,6 +16,8 @@ __all__ = [
     "counting",
     "create",
     "current_device",
+    "global_bytes",
     "making_up_times",
+    "sector_bytes",
     "set_seed",
 ]

@@ -9,6 +9,8 @@ from typing import Any
 
 from .driver import library
 
+_SECTOR_BYTES = 32
+
 
 class _Count(ctypes.Structure):
     _fields_ = (
@@ -75,3 +77,13 @@ def counting(skips_wgmma: bool = False) -> Iterator[Counts]:
     finally:
         library().halfulpSimulatorSkipGroupProducts(False)
     _read_into(counts)
+
+
+def global_bytes(counters: Counter[str]) -> int:
+    """What threads asked to read and write."""
+    return counters["global_bytes_read"] + counters["global_bytes_written"]
+
+
+def sector_bytes(counters: Counter[str]) -> int:
+    """The same in the whole sectors that each instruction touched."""
+    return _SECTOR_BYTES * (counters["global_sectors_read"] + counters["global_sectors_written"])

@@ -2,19 +2,15 @@
 
 import pytest
 import torch
+from halfulp._simulator import global_bytes, sector_bytes
 from harness import normal
 from programs import Program, kinds
-
-
-def global_bytes(counts):
-    return counts.total["global_bytes_read"] + counts.total["global_bytes_written"]
 
 
 def assert_coalesced(counts, slack=1.1):
     """No bank conflict, and nearly all of each sector that an instruction touches is used."""
     assert counts.total["bank_conflicts"] == 0
-    sectors = counts.total["global_sectors_read"] + counts.total["global_sectors_written"]
-    assert 32 * sectors <= slack * global_bytes(counts)
+    assert sector_bytes(counts.total) <= slack * global_bytes(counts.total)
 
 
 def check_order(program, *sizes, **options):
@@ -108,7 +104,7 @@ def test_static_rows(shape):
 def test_softmax_is_one_pass(shape):
     counts = Program(f"%x: 16x{shape}", f"%y: 16x{shape} = train.softmax %x along 1").check()
     assert kinds(counts) == ["rows"]
-    assert global_bytes(counts) == counts.tensor_bytes
+    assert global_bytes(counts.total) == counts.tensor_bytes
     assert_coalesced(counts)
 
 
@@ -219,7 +215,7 @@ def test_a_norms_gradients_read_their_operands_once():
     counts = norm_backward("1024", 768, "bf16").check()
     # Both sums' lanes are written and read. Reading even one operand again would add a third.
     lanes = 2 * 128 * 768 * 4
-    assert global_bytes(counts) <= 1.15 * counts.tensor_bytes + 2 * lanes
+    assert global_bytes(counts.total) <= 1.15 * counts.tensor_bytes + 2 * lanes
     assert_coalesced(counts)
 
 
