@@ -13,8 +13,9 @@ import torch
 from gpu_check.build import build
 from gpu_check.bundle import Bundle
 from gpu_check.cases import CASES
+from gpu_check.checker import Checker
 from gpu_check.library import Runtime
-from gpu_check.main import Checker, _run_each
+from gpu_check.main import _run_each
 from gpu_check.timing import check_agreement, make_peer
 
 NAMES = ["linear-ragged", "misaligned", "embedding"]
