@@ -102,6 +102,20 @@ def both_ways(function, *inputs, seeds=None):
     return [*outputs, *gradients(outputs, inputs, seeds)]
 
 
+def compiled_nodes(*outputs):
+    """How many compiled graphs backward passes through."""
+    seen, todo = set(), [each.grad_fn for each in outputs]
+    while todo:
+        if (node := todo.pop()) and node not in seen:
+            seen.add(node)
+            todo += [each for each, _ in node.next_functions]
+    return sum(node.name() == "HalfulpBackward" for node in seen)
+
+
+def dtypes(tensors):
+    return [tensor.dtype for tensor in tensors]
+
+
 def bits(tensor):
     """All NaNs count as one (N1), but for FP8, whose NaN `train.quantize` fixes."""
     if not tensor.is_floating_point():

@@ -5,14 +5,10 @@ import functools
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import BF16, F16, F32, F64, assert_identical, autocast, cuda_autocast, normal, through_halfulp
+from harness import BF16, F16, F32, F64, assert_identical, autocast, cuda_autocast, dtypes, normal, through_halfulp
 from torch._subclasses import FakeTensorMode
 
 interpreted = functools.partial(through_halfulp, executor="reference")
-
-
-def dtypes(tensors):
-    return [tensor.dtype for tensor in tensors]
 
 
 def test_a_region_is_the_casts_that_it_stands_for():

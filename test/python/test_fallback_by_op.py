@@ -11,7 +11,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from halfulp._importer.builder import RULES
-from harness import BF16, assert_identical, autocast, both_ways, leaves, normal, through_halfulp
+from harness import BF16, assert_identical, autocast, both_ways, compiled_nodes, leaves, normal, through_halfulp
 from torch import nn
 from torch.testing._internal.two_tensor import TwoTensor
 from torch.utils.checkpoint import checkpoint
@@ -76,16 +76,6 @@ def small_integers(*shape, seed=0):
 
 def assert_equal(actual, expected):
     torch.testing.assert_close(actual, expected, rtol=0, atol=0)
-
-
-def compiled_nodes(*outputs):
-    """How many compiled pieces backward passes through."""
-    seen, todo = set(), [each.grad_fn for each in outputs]
-    while todo:
-        if (node := todo.pop()) and node not in seen:
-            seen.add(node)
-            todo += [each for each, _ in node.next_functions]
-    return sum(node.name() == "HalfulpBackward" for node in seen)
 
 
 def count_to_512(like):

@@ -5,14 +5,9 @@ import math
 import pytest
 import torch
 import torch.nn.functional as F
+from cases.shape import assign
 from forms import check_against_pytorch, check_autocast_types, check_rounding_once
 from harness import BF16, F32, assert_holds, assert_identical, autocast, both_ways, executor_for, through_halfulp
-
-
-def assign(x, index, value):
-    x = x.clone()
-    x[index] = value
-    return x
 
 
 def checkered(*shape):

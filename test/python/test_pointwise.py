@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 import torch.nn.functional as F
+from forms import check_each
 from harness import F32, F64, assert_identical, executor_for, gradients, leaves, through_halfulp
 
 
@@ -86,14 +87,6 @@ def edges_for(cases, dtype):
     return [torch.tensor(EDGES, dtype=dtype)] if cases is UNARY else list(pairs(EDGES, dtype))
 
 
-def assert_all_identical(actual, expected):
-    for name, tensors in expected.items():
-        try:
-            assert_identical(actual[name], tensors)
-        except AssertionError as error:
-            pytest.fail(f"{name}: {error}")
-
-
 @pytest.mark.parametrize("cases", [UNARY, BINARY], ids=["unary", "binary"])
 def test_edges_agree_with_pytorch(cases):
     operands = edges_for(cases, F64)
@@ -116,7 +109,7 @@ def test_edges_have_the_same_bits_on_every_target(cases):
     operands = edges_for(cases, F32)
     expected = evaluate(cases, on("cpu", "reference"), *operands)
     for target in ("cpu", "sm_80"):
-        assert_all_identical(evaluate(cases, on(target), *operands), expected)
+        check_each(assert_identical, evaluate(cases, on(target), *operands), expected)
 
 
 def test_activations_are_finite_at_the_largest_inputs():
@@ -150,7 +143,9 @@ def test_integers_agree_with_pytorch(dtype, target, executor):
     limits = torch.iinfo(dtype)
     small = [0, 1, 2, 3, 7, limits.bits - 1, limits.bits, limits.max]
     operands = pairs([*small, *(-each for each in small), limits.min], dtype)
-    assert_all_identical(evaluate(INTEGER, on(target, executor), *operands), evaluate(INTEGER, eagerly, *operands))
+    check_each(
+        assert_identical, evaluate(INTEGER, on(target, executor), *operands), evaluate(INTEGER, eagerly, *operands)
+    )
 
 
 @pytest.mark.parametrize(("target", "executor"), [("cpu", "reference"), ("cpu", "native"), ("sm_80", "simulator")])

@@ -5,13 +5,21 @@ import functools
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import BF16, F16, F32, F64, assert_holds, autocast, both_ways, executor_for, normal, through_halfulp
+from harness import (
+    BF16,
+    F16,
+    F32,
+    F64,
+    assert_holds,
+    autocast,
+    both_ways,
+    dtypes,
+    executor_for,
+    normal,
+    through_halfulp,
+)
 
 recasting = functools.partial(through_halfulp, executor="reference", recast_outputs=True)
-
-
-def dtypes(tensors):
-    return [tensor.dtype for tensor in tensors]
 
 
 @pytest.mark.parametrize("low", [BF16, F16], ids=str)

@@ -48,13 +48,3 @@ def of_both_ranks(tensor):
     gathered = [torch.empty_like(tensor) for _ in range(2)]
     distributed.all_gather(gathered, tensor.contiguous())
     return gathered
-
-
-def compiled_nodes(output):
-    """How many compiled graphs backward passes through."""
-    seen, todo = set(), [output.grad_fn]
-    while todo:
-        if (node := todo.pop()) and node not in seen:
-            seen.add(node)
-            todo += [each for each, _ in node.next_functions]
-    return sum(node.name() == "HalfulpBackward" for node in seen)

@@ -6,8 +6,8 @@ from unittest import mock
 
 import pytest
 import torch
-from blocks import WIDTH, Model, batch, compiled, compiled_nodes, of_both_ranks, sharded
-from harness import BF16, F32, assert_identical, autocast, relative_error
+from blocks import WIDTH, Model, batch, compiled, of_both_ranks, sharded
+from harness import BF16, F32, assert_identical, autocast, compiled_nodes, relative_error
 from torch import distributed, nn
 from torch.distributed import _functional_collectives as collectives
 from torch.distributed.fsdp import MixedPrecisionPolicy

@@ -6,9 +6,9 @@ from unittest import mock
 import halfulp
 import pytest
 import torch
-from blocks import WIDTH, Model, batch, compiled, compiled_nodes, of_both_ranks, sharded
+from blocks import WIDTH, Model, batch, compiled, of_both_ranks, sharded
 from data_parallel_cases import SMALL_BUCKETS, small_first_bucket
-from harness import BF16, assert_identical, autocast
+from harness import BF16, assert_identical, autocast, compiled_nodes
 from torch import distributed
 from torch.distributed.algorithms._checkpoint.checkpoint_wrapper import checkpoint_wrapper
 from torch.distributed.fsdp import MixedPrecisionPolicy

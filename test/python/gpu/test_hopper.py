@@ -6,12 +6,12 @@ import re
 
 import pytest
 import torch
+from attention_programs import Attention, as_bias, band, random_mask
 from halfulp import _simulator
 from harness import BF16, assert_identical, autocast, both_ways, normal, through_halfulp
+from matrix_products import VIEWS, Product
 from programs import Program, kinds
-from test_attention import Attention, as_bias, band, random_mask
-from test_gemm import VIEWS, Product
-from test_quantized_gemm import E4M3, E5M2, Copies, compile_for, contract, exact_factors, grouped_linear, make_groups
+from quantized_products import E4M3, E5M2, Copies, compile_for, contract, exact_factors, grouped_linear, make_groups
 from vouched_forms import VOUCHED, lines_that_ran, subtle_forms
 
 H100 = {"target": "sm_90a"}

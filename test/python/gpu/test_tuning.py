@@ -4,8 +4,8 @@ import pytest
 import torch
 from halfulp import _simulator
 from harness import assert_identical
+from matrix_products import Product
 from programs import Program
-from test_gemm import Product
 
 TUNED = {"target": "sm_90a", "tune": "true"}
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import halfulp
 import pytest
 import torch
+from gpt2 import batch_of, small_gpt2
 from harness import BF16, autocast, normal, through_halfulp
 from models import linear
-from test_gpt2 import batch_of, small_gpt2
 
 ROWS, TERMS = 256, 128
 # The bytes of one copy of x, with its scales.
