@@ -16,11 +16,14 @@ template <typename T>
 static Positions find(ArgsortOp op, const std::vector<T> &x) {
   Positions order(x.size());
   std::iota(order.begin(), order.end(), 0);
-  llvm::stable_sort(order, [&](int64_t i, int64_t j) {
-    T first = x[i], second = x[j];
+  auto goesBefore = [&](T first, T second) {
     if (op.getDescending())
       std::swap(first, second);
     return first < second || (std::isnan(second) && !std::isnan(first));
+  };
+  // Ties go by position, since libstdc++ 12's `stable_sort` makes Clang warn.
+  llvm::sort(order, [&](int64_t i, int64_t j) {
+    return i < j ? !goesBefore(x[j], x[i]) : goesBefore(x[i], x[j]);
   });
   return order;
 }
