@@ -34,7 +34,7 @@ foreach(root ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
     REGEX "/Passes\\.h(\\.inc)?$"
     REGEX "/Compiler/(Compiler|Options|Pipelines|Registration)\\.h$"
     REGEX "/Reference/Interpreter\\.h$"
-    REGEX "/Runtime/(Abi|Error|Program|Signature|Tensor)\\.h$"
+    REGEX "/Runtime/(Error|Program|Signature|Tensor)\\.h$"
     REGEX "/Support/(Quantizer|Target)\\.h$"
     PATTERN CMakeFiles EXCLUDE)
 endforeach()

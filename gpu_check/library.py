@@ -40,9 +40,9 @@ class _Function(ctypes.Structure):
     _fields_: ClassVar = [
         ("name", c_char_p),
         ("argument_count", c_size_t),
-        ("arguments", POINTER(_Value)),
+        ("arguments", POINTER(POINTER(_Value))),
         ("result_count", c_size_t),
-        ("results", POINTER(_Value)),
+        ("results", POINTER(POINTER(_Value))),
     ]
 
 
@@ -63,6 +63,7 @@ _FreeWorking = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
 
 class _Options(ctypes.Structure):
     _fields_: ClassVar = [
+        ("struct_size", c_size_t),
         ("allocate_result", _AllocateResult),
         ("user_data", c_void_p),
         ("threads", c_int32),
@@ -122,7 +123,7 @@ class Library:
 
     def __call__(self, name: str, arguments: list[Any]) -> list[torch.Tensor]:
         number, function = self.functions[name]
-        declared = function.arguments[: function.argument_count]
+        declared = [value.contents for value in function.arguments[: function.argument_count]]
         tensors = [
             torch.as_tensor(argument, dtype=_DTYPES[value.element_type], device=self._place(value))
             for argument, value in zip(arguments, declared, strict=True)
@@ -132,7 +133,7 @@ class Library:
         working: dict[int, torch.Tensor] = {}
 
         def allocate_result(_: int, index: int, sizes: Any, _bytes: int) -> int:
-            value = function.results[index]
+            value = function.results[index].contents
             tensor = self._allocate(sizes[: value.rank], _DTYPES[value.element_type], self._place(value))
             if tensor is None:
                 return 0
@@ -149,7 +150,7 @@ class Library:
         def free_working(_: int, memory: int) -> None:
             del working[memory]
 
-        options = _Options(_AllocateResult(allocate_result))
+        options = _Options(ctypes.sizeof(_Options), _AllocateResult(allocate_result))
         if self.device.type == "cuda":
             options.on_device, options.device = True, self.device.index
             options.stream = torch.cuda.current_stream(self.device).cuda_stream
