@@ -5,6 +5,7 @@
 
 #include "halfulp/Compiler/Files.h"
 #include "halfulp/Runtime/CacheFolder.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 #include "mlir/IR/MLIRContext.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/StringExtras.h"

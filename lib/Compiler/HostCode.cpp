@@ -1,6 +1,7 @@
 #include "HostCode.h"
 
 #include "halfulp/Runtime/Abi.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Bitcode/BitcodeReader.h"

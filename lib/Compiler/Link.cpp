@@ -1,8 +1,8 @@
 #include "Link.h"
 
 #include "halfulp/Compiler/Files.h"
-#include "halfulp/Runtime/Checksum.h"
 #include "halfulp/Runtime/ForkSafeMutex.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 #include "lld/Common/Driver.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Signals.h"

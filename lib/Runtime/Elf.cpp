@@ -1,8 +1,7 @@
 #include "Elf.h"
 
 #include "Hash.h"
-#include "halfulp/Runtime/Checksum.h"
-#include "halfulp/Runtime/Signature.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 
 #include <cstring>
 #include <elf.h>

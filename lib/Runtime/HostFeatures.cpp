@@ -2,7 +2,7 @@
 // one that a library may use. They come from glibc, which knows what the kernel
 // has enabled and honours `GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F`.
 
-#include "halfulp/Runtime/Signature.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 
 #if defined(__x86_64__)
 // NOLINTNEXTLINE(bugprone-reserved-identifier): this C header needs the name.

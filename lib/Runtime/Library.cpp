@@ -1,6 +1,7 @@
 #include "Library.h"
 
 #include "Elf.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 
 #include <algorithm>
 #include <atomic>

@@ -5,6 +5,7 @@
 #include "halfulp/Runtime/Signature.h"
 
 #include "halfulp/Runtime/Abi.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 #include "halfulp/Runtime/Tensor.h"
 
 #include <algorithm>

@@ -1,11 +1,10 @@
-// What a program says about itself, and how a library stores that.
+// What a program says about itself.
 
 #ifndef HALFULP_RUNTIME_SIGNATURE_H
 #define HALFULP_RUNTIME_SIGNATURE_H
 
 #include "halfulp/Runtime/Error.h"
 
-#include <string_view>
 #include <vector>
 
 namespace halfulp::runtime {
@@ -36,33 +35,14 @@ struct FunctionSignature {
 struct Signature {
   /// "cpu", or the name of a GPU.
   std::string target;
-  /// The entries of `getHostFeatures` that the library's host code may use.
+  /// The optional instruction sets that its host code may use, as LLVM names
+  /// them.
   std::vector<std::string> cpuFeatures;
   /// The public functions, in the module's order.
   std::vector<FunctionSignature> functions;
 
   bool operator==(const Signature &) const = default;
 };
-
-/// Changes whenever the bytes of `encodeSignature` change their meaning.
-inline constexpr int64_t kSignatureVersion = 1;
-
-/// The ELF section that holds a library's encoded signature. It is a section,
-/// not a symbol, so that a library can be refused before it is loaded.
-inline constexpr std::string_view kSignatureSection = ".halfulp";
-
-/// Where that section has the library's checksum, of eight bytes.
-inline constexpr size_t kChecksumOffset = 16;
-
-/// The signature behind `kSignatureVersion`, `abi::kVersion` and room for that.
-std::string encodeSignature(const Signature &signature);
-
-/// The error's message continues a sentence that starts with a file's name.
-Result<Signature> decodeSignature(std::string_view bytes);
-
-/// The optional instruction sets of this processor that Halfulp compiles for,
-/// under LLVM's names.
-std::vector<std::string> getHostFeatures();
 
 } // namespace halfulp::runtime
 

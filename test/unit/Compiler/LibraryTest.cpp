@@ -3,6 +3,7 @@
 #include "../../../lib/Compiler/HostCode.h"
 #include "../../../lib/Compiler/Link.h"
 #include "../Runtime/Matchers.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 #include "halfulp/Runtime/Program.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/IR/Module.h"

@@ -1,6 +1,5 @@
-#include "halfulp/Runtime/Signature.h"
-
 #include "Matchers.h"
+#include "halfulp/Runtime/LibraryFormat.h"
 
 using namespace halfulp;
 using namespace halfulp::runtime;
