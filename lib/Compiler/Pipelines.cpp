@@ -18,6 +18,7 @@ void buildLegalPipeline(OpPassManager &manager, const Options &options) {
     target.chip = getChipName(*options.target);
   if (options.accumulator == Accumulator::F64)
     target.accumulator = "f64";
+  manager.addPass(train::createVerifySizesPass());
   manager.addPass(train::createSetTargetPass(target));
   train::buildLegalizePrecisionPipeline(manager);
 }

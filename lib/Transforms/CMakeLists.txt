@@ -42,5 +42,6 @@ halfulp_library(HalfulpTransforms
   Rules.cpp
   SetTarget.cpp
   Stages.cpp
+  VerifySizes.cpp
   LINK HalfulpTrainDialect)
 target_include_directories(HalfulpTransforms PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -7,14 +7,20 @@ class TrainPass<string name> : Pass<"train-" # name, "::mlir::ModuleOp"> {
   let dependentDialects = ["::halfulp::train::TrainDialect"];
 }
 
+def VerifySizesPass : Pass<"train-verify-sizes", "::mlir::ModuleOp"> {
+  let summary = "Refuses a tensor that no target could address";
+  let description = [{
+    A tensor's nonzero static sizes may multiply to at most 2^48. Below that,
+    the back ends can pad and multiply sizes without overflow.
+  }];
+}
+
 def SetTargetPass : TrainPass<"set-target"> {
   let summary = "Says which chip a module is for, and how wide it sums";
   let description = [{
     Writes the module's `train.target`. An empty option keeps what the module
     has. Run it before legalization, which reads the default autocast policy and
     the accumulator from the target.
-
-    It refuses a tensor whose nonzero static sizes multiply to more than 2^48.
   }];
   let options = [
     Option<"chip", "chip", "std::string", "", "cpu, sm_80, sm_89 or sm_90a">,
@@ -99,6 +105,10 @@ def ApplyRecipesPass : TrainPass<"apply-recipes"> {
     delayed operand's `amax` a result. They follow the function's own, and each
     has a `halfulp.name`.
   }];
+  let dependentDialects = [
+    "::halfulp::train::TrainDialect",
+    "::mlir::cf::ControlFlowDialect",
+  ];
 }
 
 def UpcastAccumulatorsPass : TrainPass<"upcast-accumulators"> {

@@ -151,11 +151,6 @@ static LogicalResult applyRecipes(func::FuncOp function) {
 
 namespace {
 struct ApplyRecipesPass : train::impl::ApplyRecipesPassBase<ApplyRecipesPass> {
-  void getDependentDialects(DialectRegistry &registry) const override {
-    Base::getDependentDialects(registry);
-    registry.insert<cf::ControlFlowDialect>();
-  }
-
   void runOnOperation() override {
     if (findLayers(getOperation()).empty())
       return markAllAnalysesPreserved();
