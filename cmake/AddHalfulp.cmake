@@ -4,7 +4,12 @@
 add_compile_options(-Wall -Wextra -Wno-unused-parameter -ffp-contract=off)
 if(HALFULP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
-  add_link_options(-fsanitize=address,undefined)
+  # Python has to preload the sanitizers' runtime, and so do the tools that it starts. So they share it.
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+    OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET runtime PARENT_PATH folder)
+  set(HALFULP_SANITIZER_LINK_OPTIONS -fsanitize=address,undefined -shared-libsan LINKER:-rpath,${folder})
+  add_link_options(${HALFULP_SANITIZER_LINK_OPTIONS})
 endif()
 include_directories(${PROJECT_SOURCE_DIR}/include)
 
@@ -16,19 +21,32 @@ target_link_libraries(HalfulpMLIR INTERFACE MLIR LLVM)
 
 add_custom_target(HalfulpGenerated)
 
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
-add_library(HalfulpPrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
-target_link_libraries(HalfulpPrecompiled PRIVATE HalfulpMLIR)
-target_precompile_headers(HalfulpPrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
-if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  # A timestamp in the precompiled header would defeat ccache.
-  target_compile_options(HalfulpPrecompiled PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
-endif()
+# Precompiles cmake/Precompiled/HEADER.h for a target.
+function(halfulp_precompile target header)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled/${header}.h)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+    # A timestamp in the precompiled header would defeat ccache.
+    target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
+  endif()
+endfunction()
 
-# Gives a target MLIR, the generated headers and the precompiled header.
+# Each file pays for the size of its precompiled header, so the two ends of the compiler have one each.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
+foreach(end FrontEnd BackEnd)
+  add_library(Halfulp${end} OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
+  target_link_libraries(Halfulp${end} PRIVATE HalfulpMLIR)
+  add_dependencies(Halfulp${end} HalfulpGenerated)
+  halfulp_precompile(Halfulp${end} ${end})
+endforeach()
+
+# Gives a target MLIR, the generated headers, and the precompiled header of the end that it belongs to.
 function(halfulp_use_mlir target)
   target_link_libraries(${target} PUBLIC HalfulpMLIR)
-  target_precompile_headers(${target} REUSE_FROM HalfulpPrecompiled)
+  if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/lib/(Codegen/[^/]+|Compiler|Numerics)$")
+    target_precompile_headers(${target} REUSE_FROM HalfulpBackEnd)
+  else()
+    target_precompile_headers(${target} REUSE_FROM HalfulpFrontEnd)
+  endif()
   add_dependencies(${target} HalfulpGenerated)
   # An executable defaults to -fPIE, which the precompiled header was not built with.
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)

@@ -1,32 +1,58 @@
-// A plugin that keeps clang-tidy's checks to the project's own declarations.
+// A plugin that keeps clang-tidy to the project's own code.
 //
-// Left alone, clang-tidy loads and walks all of MLIR's headers for each file,
-// which is nine tenths of its time, and then drops what it found there.
+// Left alone, clang-tidy parses, instantiates and walks the headers of MLIR and
+// of the standard library for each file, which is nearly all of its time, and
+// then drops what it found there.
 
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
+#include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Sema/Sema.h"
+#include "clang/Sema/SemaConsumer.h"
 
 using namespace clang;
 
 namespace {
 
-class OwnDeclarations : public ASTConsumer {
+class OwnCode : public SemaConsumer {
+  bool isForeign(const Decl *declaration) const {
+    SourceLocation place = declaration->getLocation();
+    return place.isInvalid() || sema->SourceMgr.isInSystemHeader(place);
+  }
+
+  void InitializeSema(Sema &given) override { sema = &given; }
+
+  bool shouldSkipFunctionBody(Decl *function) override {
+    return isForeign(function);
+  }
+
+  /// These come from the precompiled header, before there is a `Sema`.
+  void HandleInterestingDecl(DeclGroupRef) override {}
+
+  bool HandleTopLevelDecl(DeclGroupRef) override {
+    std::erase_if(sema->PendingInstantiations,
+                  [&](const auto &each) { return isForeign(each.first); });
+    // Otherwise clang would miss the bodies that were just left out.
+    sema->UndefinedButUsed.clear();
+    return true;
+  }
+
   void HandleTranslationUnit(ASTContext &context) override {
     std::vector<Decl *> own;
     for (Decl *declaration : context.getTranslationUnitDecl()->noload_decls())
-      if (SourceLocation place = declaration->getLocation();
-          place.isValid() &&
-          !context.getSourceManager().isInSystemHeader(place))
+      if (!isForeign(declaration))
         own.push_back(declaration);
     context.setTraversalScope(own);
   }
+
+  Sema *sema = nullptr;
 };
 
 class Action : public PluginASTAction {
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &,
+  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                  StringRef) override {
-    return std::make_unique<OwnDeclarations>();
+    compiler.getFrontendOpts().SkipFunctionBodies = true;
+    return std::make_unique<OwnCode>();
   }
   bool ParseArgs(const CompilerInstance &,
                  const std::vector<std::string> &) override {

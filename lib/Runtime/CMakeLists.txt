@@ -31,4 +31,5 @@ add_library(HalfulpRuntime STATIC
 target_include_directories(HalfulpRuntime PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(HalfulpRuntime PUBLIC gomp ${CMAKE_DL_LIBS})
 # It moves tensors, so it is optimized in every build.
-set_source_files_properties(Copy.cpp PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(Copy.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
+halfulp_precompile(HalfulpRuntime Standard)

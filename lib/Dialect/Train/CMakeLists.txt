@@ -30,3 +30,6 @@ halfulp_library(HalfulpTrainDialect
   Statistic.cpp
   Transcendental.cpp
   LINK HalfulpInterfaces)
+
+# clang-tidy does not look into a precompiled header, so it sees the dialect's headers here.
+set_source_files_properties(Dialect.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -21,3 +21,4 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_options(HalfulpSimulator PRIVATE
   LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:-z,nodelete)
 set_target_properties(HalfulpSimulator PROPERTIES OUTPUT_NAME halfulp-simulator LINK_DEPENDS ${exports})
+halfulp_precompile(HalfulpSimulator Standard)

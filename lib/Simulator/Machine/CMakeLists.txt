@@ -35,3 +35,4 @@ target_link_libraries(HalfulpMachine PUBLIC HalfulpPtx HalfulpMatrixUnit gomp)
 set_target_properties(HalfulpMachine PROPERTIES CXX_VISIBILITY_PRESET hidden)
 # A register is read as whichever type an instruction names, and sqrt vectorizes only without errno.
 target_compile_options(HalfulpMachine PRIVATE -fno-strict-aliasing -fno-math-errno)
+halfulp_precompile(HalfulpMachine Standard)

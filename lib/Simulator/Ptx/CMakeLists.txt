@@ -12,3 +12,4 @@ add_library(HalfulpPtx STATIC
   Registers.cpp
   Words.cpp)
 set_target_properties(HalfulpPtx PROPERTIES CXX_VISIBILITY_PRESET hidden)
+halfulp_precompile(HalfulpPtx Standard)
