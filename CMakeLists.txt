@@ -32,10 +32,6 @@ include(AddHalfulp)
 add_subdirectory(include/halfulp)
 add_subdirectory(lib)
 add_subdirectory(tools)
-add_custom_target(halfulp-reference-docs
-  COMMAND python3 ${PROJECT_SOURCE_DIR}/scripts/generate_reference.py
-          --tablegen ${LLVM_TOOLS_BINARY_DIR}/mlir-tblgen --include ${MLIR_INCLUDE_DIRS}
-  COMMENT "Generating docs/reference" VERBATIM)
 add_library(halfulp-tidy-scope MODULE EXCLUDE_FROM_ALL scripts/TidyScope.cpp)
 target_include_directories(halfulp-tidy-scope SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_compile_options(halfulp-tidy-scope PRIVATE -O0 -fno-sanitize=all)

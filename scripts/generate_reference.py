@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 DEFINITIONS = ROOT / "include" / "halfulp"
 PAGES = ROOT / "docs" / "reference"
-REGENERATE = "./dev build halfulp-reference-docs"
+REGENERATE = "./dev generate"
 
 # What mlir-tblgen prints that GitHub cannot show, or that is the same for every op.
 NOISE = re.compile(

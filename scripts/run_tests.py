@@ -15,10 +15,11 @@ TENSOR_CORE_RESULTS = Path("../shared/tensor-cores")
 def suite_commands(build: Path, report: Path) -> dict[str, list[str]]:
     """Each command writes its results to `report`, as JUnit XML."""
     workers = str(min(os.cpu_count() or 1, 8))
+    pytest = [sys.executable, "-m", "pytest", "-q", "-n", workers, "--dist=worksteal"]
     return {
         "lit": ["lit", "-sv", f"{build}/test", f"--xunit-xml-output={report}"],
         "unit": [f"{build}/test/unit/halfulp-unit-tests", "--gtest_brief=1", f"--gtest_output=xml:{report}"],
-        "python": [sys.executable, "-m", "pytest", "-q", "-n", workers, "test/python", f"--junitxml={report}"],
+        "python": ["scripts/with_sanitizers.sh", *pytest, "test/python", f"--junitxml={report}"],
     }
 
 

@@ -1,4 +1,4 @@
-"""Writes docs/reference/pytorch-ops.md. Run it in test/python, as `../../dev python -m opinfo.table`."""
+"""Writes docs/reference/pytorch-ops.md, for `./dev generate`."""
 
 from pathlib import Path
 

@@ -36,7 +36,7 @@ TEST(Accumulator, F64WidensEveryOpThatSums) {
   // Not every sample takes the inputs that it is given.
   ScopedDiagnosticHandler silence(getContext(), [](Diagnostic &) {});
   auto compare = [&](Operation *sample) {
-    Module wide = isolate(sample, types.getF64Type(), Type());
+    Module wide = isolate(sample, types.getF64Type());
     castAtTheEdges(wide);
     std::optional<Tensors> expected = evaluate(wide);
     std::optional<Tensors> actual =

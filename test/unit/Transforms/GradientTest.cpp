@@ -1,4 +1,5 @@
-// Every gradient rule against central differences of its op, in f64.
+// Gradient rules against central differences in f64, element by element, in the
+// forms and with the attributes that EveryOpTest.cpp's samples do not have.
 
 #include "Harness.h"
 
@@ -129,28 +130,6 @@ TEST_P(GradientRule, MatchesCentralDifferences) {
 
 std::vector<Case> getElementwiseCases() {
   std::vector<Case> cases;
-  for (std::string op :
-       {"neg",         "abs",   "relu",        "exp",       "log",   "sqrt",
-        "rsqrt",       "sin",   "cos",         "tanh",      "erf",   "sigmoid",
-        "silu",        "gelu",  "exp2",        "expm1",     "log2",  "log10",
-        "tan",         "atan",  "sinh",        "cosh",      "asinh", "erfc",
-        "log_sigmoid", "mish",  "hardsigmoid", "hardswish", "floor", "ceil",
-        "round",       "trunc", "sign"})
-    cases.push_back({op,
-                     {"?2x4"},
-                     "?2x4",
-                     "%y = train." + op + " %a : (!a) -> !y",
-                     (op.starts_with("log") && op != "log_sigmoid") ||
-                         op.ends_with("sqrt")});
-  // These have a narrow domain, which a sigmoid or an exponential leads into.
-  for (std::string op : {"log1p", "asin", "acos", "atanh", "logit", "acosh"})
-    cases.push_back(
-        {op,
-         {"4"},
-         "4",
-         std::string("%x = train.") + (op == "acosh" ? "exp" : "sigmoid") +
-             " %a : (!a) -> !a\n%y = train." + op + " %x : (!a) -> !y",
-         op == "acosh"});
   for (std::string op :
        {"add", "sub", "mul", "div", "pow", "maximum", "minimum", "atan2",
         "hypot", "xlogy", "xlog1py", "prelu", "copysign"}) {

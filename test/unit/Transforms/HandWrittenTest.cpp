@@ -29,21 +29,10 @@ bool runPass(const Module &module, std::unique_ptr<Pass> pass) {
   return succeeded(manager.run(*module));
 }
 
-/// A function of the operands of `sample` and of its result's gradient, which
-/// asks for the gradient of the operand `wanted`.
 Module askForGradient(Operation *sample, unsigned wanted,
                       const Setting &setting) {
-  Module module = isolate(sample, setting.element, setting.accumulator);
-  Block &body = getFunction(module).front();
-  Operation *exit = body.getTerminator();
-  OpBuilder builder(exit);
-  Value x = body.getArgument(wanted), y = exit->getOperand(0);
-  Value dy = body.addArgument(y.getType(), y.getLoc());
-  exit->setOperands(
-      GradientOp::create(builder, y.getLoc(), x.getType(), y, dy, x)
-          .getResults());
-  updateSignature(module);
-  return module;
+  return askForGradients(isolate(sample, setting.element, setting.accumulator),
+                         wanted);
 }
 
 /// Moves the whole body into a region in which the op `name` has this class.

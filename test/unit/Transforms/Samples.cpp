@@ -1,6 +1,7 @@
 #include "Samples.h"
 
 #include "halfulp/Dialect/Train/Layer.h"
+#include "halfulp/Dialect/Train/Precision.h"
 #include "halfulp/Dialect/Train/Quantize.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/IR/Verifier.h"
@@ -80,6 +81,22 @@ Module isolate(Operation *sample, Type element, Type accumulator) {
   return module;
 }
 
+Module askForGradients(Module module, ArrayRef<unsigned> wanted) {
+  Block &body = getFunction(module).front();
+  Operation *exit = body.getTerminator();
+  OpBuilder builder(exit);
+  Value y = exit->getOperand(0), dy = body.addArgument(y.getType(), y.getLoc());
+  SmallVector<Value> inputs;
+  for (unsigned number : wanted)
+    inputs.push_back(body.getArgument(number));
+  exit->setOperands(GradientOp::create(builder, y.getLoc(),
+                                       ValueRange(inputs).getTypes(), y, dy,
+                                       inputs)
+                        .getResults());
+  updateSignature(module);
+  return module;
+}
+
 func::FuncOp getFunction(const Module &module) {
   return *module.get().getOps<func::FuncOp>().begin();
 }
@@ -131,20 +148,36 @@ static DenseMap<unsigned, int64_t> findGroups(const Module &module) {
   return rows;
 }
 
-std::optional<Tensors> evaluate(const Module &module) {
+Tensors drawArguments(const Module &module) {
   DenseMap<unsigned, int64_t> groups = findGroups(module);
-  PassManager manager(getContext());
-  buildLegalizePrecisionPipeline(manager);
-  if (failed(verify(*module)) || failed(manager.run(*module)))
-    return std::nullopt;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): runs are compared.
   std::mt19937 random(1);
   Tensors arguments;
   for (auto [number, type] :
        llvm::enumerate(getFunction(module).getArgumentTypes()))
     arguments.push_back(draw(type, groups.lookup(number), random));
-  return expectedToOptional(
-      reference::interpret(getFunction(module), arguments));
+  return arguments;
+}
+
+bool legalize(const Module &module) {
+  PassManager manager(getContext());
+  buildLegalizePrecisionPipeline(manager);
+  return succeeded(verify(*module)) && succeeded(manager.run(*module));
+}
+
+std::optional<Tensors> interpret(const Module &module,
+                                 const Tensors &arguments) {
+  llvm::Expected<Tensors> results =
+      reference::interpret(getFunction(module), arguments);
+  if (results)
+    return std::move(*results);
+  module.get().emitError(toString(results.takeError()));
+  return std::nullopt;
+}
+
+std::optional<Tensors> evaluate(const Module &module) {
+  Tensors arguments = drawArguments(module);
+  return legalize(module) ? interpret(module, arguments) : std::nullopt;
 }
 
 } // namespace halfulp::train::test

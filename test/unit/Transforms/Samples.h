@@ -18,15 +18,27 @@ bool trySamples(llvm::StringRef name,
 /// A module whose function is a copy of `sample` on floating tensors of
 /// `element`, and returns that op's results.
 Module isolate(mlir::Operation *sample, mlir::Type element,
-               mlir::Type accumulator);
+               mlir::Type accumulator = {});
+
+/// Makes an isolated op's function take its first result's gradient too, and
+/// return only the gradients of the operands `wanted`.
+Module askForGradients(Module module, llvm::ArrayRef<unsigned> wanted);
 
 mlir::func::FuncOp getFunction(const Module &module);
 
 /// Gives the function the types of its block's arguments and of its return.
 void updateSignature(const Module &module);
 
-/// Legalizes `module`, and interprets it on inputs that depend only on their
-/// types. Gives nothing after an error.
+/// Inputs that depend only on their types. Floating ones lie between 0 and 1.
+Tensors drawArguments(const Module &module);
+
+[[nodiscard]] bool legalize(const Module &module);
+
+/// Runs a legal module. An error is a diagnostic, and gives nothing.
+std::optional<Tensors> interpret(const Module &module,
+                                 const Tensors &arguments);
+
+/// Legalizes `module`, and interprets it on drawn arguments.
 std::optional<Tensors> evaluate(const Module &module);
 
 } // namespace halfulp::train::test
