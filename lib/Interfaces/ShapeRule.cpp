@@ -100,11 +100,17 @@ Shape ShapeContext::broadcast(ValueRange values, unsigned ignored) {
   return result;
 }
 
+/// Gives a harmless size, since the wrapped one may read as unknown.
+Extent ShapeContext::rejectOverflow() {
+  (void)reject("has a size that overflows 64 bits");
+  return 1;
+}
+
 Extent ShapeContext::add(Extent lhs, Extent rhs) {
   if (lhs.isConstant() && rhs.isConstant()) {
     int64_t sum;
     if (llvm::AddOverflow(lhs.getConstant(), rhs.getConstant(), sum))
-      (void)reject("has a size that overflows 64 bits");
+      return rejectOverflow();
     return sum;
   }
   if (lhs.isSameAs(0) || rhs.isSameAs(0))
@@ -116,7 +122,7 @@ Extent ShapeContext::multiply(Extent lhs, Extent rhs) {
   if (lhs.isConstant() && rhs.isConstant()) {
     int64_t product;
     if (llvm::MulOverflow(lhs.getConstant(), rhs.getConstant(), product))
-      (void)reject("has a size that overflows 64 bits");
+      return rejectOverflow();
     return product;
   }
   if (lhs.isSameAs(1) || rhs.isSameAs(1))

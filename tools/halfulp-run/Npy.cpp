@@ -111,13 +111,20 @@ std::string makeNpyHeader(const runtime::Tensor &tensor) {
   for (int64_t size : tensor.getSizes())
     header += std::to_string(size) + ", ";
   header += ")}";
-  // Version 1 is the one that every reader knows. The elements start at a
-  // multiple of 64 bytes.
-  std::string prefix = kNpyMagic.str() + std::string("\1\0..", 4);
+  // Version 1 is the one that every reader knows, but it has only 16 bits for
+  // the length. The elements start at a multiple of 64 bytes.
+  bool isLong = header.size() > UINT16_MAX - 64;
+  std::string prefix =
+      kNpyMagic.str() +
+      (isLong ? std::string("\2\0\0\0\0\0", 6) : std::string("\1\0\0\0", 4));
   header.resize(alignTo(prefix.size() + header.size() + 1, 64) - prefix.size(),
                 ' ');
   header.back() = '\n';
-  support::endian::write16le(&prefix[prefix.size() - 2], header.size());
+  char *length = &prefix[kNpyMagic.size() + 2];
+  if (isLong)
+    support::endian::write32le(length, header.size());
+  else
+    support::endian::write16le(length, header.size());
   return prefix + header;
 }
 

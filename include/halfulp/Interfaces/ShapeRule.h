@@ -93,6 +93,8 @@ protected:
   mlir::Operation *getOp() const { return op; }
 
 private:
+  Extent rejectOverflow();
+
   mlir::Operation *op = nullptr;
   bool rejected = false;
 };

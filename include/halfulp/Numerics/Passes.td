@@ -25,6 +25,7 @@ def ExpandArithmeticPass : Pass<"train-expand-arithmetic"> {
       on its 8 bits. Any other arithmetic in those types is an error.
     - `arith.fptosi` and `arith.fptoui` saturate, and NaN gives 0.
     - Fast-math flags are dropped.
+    - `arith.scaling_extf` and `arith.scaling_truncf` are errors.
 
     Run it before anything folds these ops: upstream's folders call the host's
     libm.

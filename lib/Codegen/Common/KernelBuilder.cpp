@@ -181,10 +181,10 @@ Value KernelBuilder::advance(Value pointer, Type element, Integer offset) {
   Value address =
       LLVM::GEPOp::create(*this, pointer.getType(), getMemoryType(element),
                           pointer, ValueRange(get(offset)));
-  if (int64_t alignment = getAlignment(pointer); alignment > 1)
-    assumeAligned(address,
-                  std::min<int64_t>(alignment, offset.getAlignment() *
-                                                   getByteWidth(element)));
+  // Also when it is 1, since an erased op may have had this one's address.
+  assumeAligned(address, std::min<int64_t>(getAlignment(pointer),
+                                           offset.getAlignment() *
+                                               getByteWidth(element)));
   return address;
 }
 

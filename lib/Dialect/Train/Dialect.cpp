@@ -77,6 +77,12 @@ LogicalResult TrainDialect::verifyRegionArgAttribute(Operation *op, unsigned,
          << "; the one such attribute is train.saved = #train.saved<...>";
 }
 
+LogicalResult TrainDialect::verifyRegionResultAttribute(
+    Operation *op, unsigned, unsigned index, NamedAttribute attribute) {
+  return op->emitError("result ")
+         << index << " cannot hold " << attribute.getName();
+}
+
 Type train::getWorkingType(Type result) {
   Type element = getElementTypeOrSelf(result);
   if (isa<FloatType>(element) && !element.isF64())

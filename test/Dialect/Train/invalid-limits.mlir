@@ -53,3 +53,8 @@ func.func @greatest_base(%x: tensor<4xf32>) {
   %wraps = train.check_finite %x {base = 2147483646 : i32} : (tensor<4xf32>) -> tensor<i32>
   return
 }
+
+// -----
+
+// expected-error @+1 {{result 0 cannot hold "train.junk"}}
+func.func private @attribute_of_a_result() -> (f32 {train.junk})

@@ -33,6 +33,7 @@ def Train_Dialect : Dialect {
   let useDefaultAttributePrinterParser = 1;
   let hasOperationAttrVerify = 1;
   let hasRegionArgAttrVerify = 1;
+  let hasRegionResultAttrVerify = 1;
   let extraClassDeclaration = [{
   private:
     void registerAttributes();
@@ -64,6 +65,8 @@ def Train_Dialect : Dialect {
 def Train_Float : AnyTypeOf<[BF16, F16, F32, F64], "bf16, f16, f32 or f64">;
 def Train_Integer : AnyTypeOf<[I1, I8, I16, I32, I64], "signless integer">;
 def Train_Scalar : AnyTypeOf<[F32, F64, I1, I64], "f32, f64, i1 or i64 scalar">;
+
+def Train_CopyPart : RankedTensorOf<[F8E4M3FN, F8E5M2, F8E8M0FNU, I8, F32]>;
 
 def Train_Tensor : RankedTensorOf<[Train_Float, Train_Integer]>;
 def Train_FloatTensor : RankedTensorOf<[Train_Float]>;

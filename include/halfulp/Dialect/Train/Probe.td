@@ -94,7 +94,7 @@ def Train_MeasureCopyOp : Train_TensorOp<"measure_copy", [AttrSizedOperandSegmen
     or not finite. A term also overflows if it *saturates*: `y` is not 0, and
     `abs(x / u)` is more than half an ulp above the format's largest number.
   }];
-  let arguments = (ins Variadic<RankedTensorOf<[F8E4M3FN, F8E5M2, F8E8M0FNU, I8, F32]>>:$copy,
+  let arguments = (ins Variadic<Train_CopyPart>:$copy,
                        Train_FloatTensor:$input,
                        Optional<Train_GroupSizes>:$group_sizes,
                        Train_QuantizerAttr:$quantizer, UnitAttr:$columns);

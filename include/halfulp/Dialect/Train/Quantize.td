@@ -3,7 +3,6 @@
 
 include "halfulp/Dialect/Train/Attributes.td"
 
-def Train_CopyPart : RankedTensorOf<[F8E4M3FN, F8E5M2, F8E8M0FNU, I8, F32]>;
 def Train_Scales : RankedTensorOf<[F32]>;
 
 def Train_QuantizeOp : Train_TensorOp<"quantize", [
