@@ -159,7 +159,7 @@ Value ConvolutionLayout::padChannels(Value tensor, int64_t dimension) const {
 
 Value ConvolutionLayout::crop(Value tensor, const Shape &offsets,
                               const Shape &sizes) const {
-  if (llvm::equal(sizes, shapeOf(tensor), std::mem_fn(&Extent::isSameAs)))
+  if (isSameShape(sizes, shapeOf(tensor)))
     return tensor;
   Shape shape = withGroup(sizes, convolution.groups);
   Value slice = tensor::ExtractSliceOp::create(
@@ -184,8 +184,7 @@ Value ConvolutionLayout::unfold(Value image, ArrayRef<Sweep> sweeps,
     windows.push_back(sweep.windows);
     taps.push_back(sweep.taps);
   }
-  if (areAll(taps, 1) && llvm::equal(windows, ArrayRef(sizes).slice(1, rank),
-                                     std::mem_fn(&Extent::isSameAs)))
+  if (areAll(taps, 1) && isSameShape(windows, ArrayRef(sizes).slice(1, rank)))
     return toMatrix(image, rank + 1);
 
   size_t firstTap = 1 + rank + likeWeight;

@@ -108,7 +108,7 @@ getReassociation(ArrayRef<Group> groups, size_t Group::*side) {
 Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape) {
   Shape from = shapeOf(tensor);
   Type element = getElementTypeOrSelf(tensor);
-  if (llvm::equal(from, shape, std::mem_fn(&Extent::isSameAs)))
+  if (isSameShape(from, shape))
     return tensor;
   if (isEmpty(from) || isEmpty(shape))
     return zeros(shape, element);

@@ -206,7 +206,7 @@ Value TensorBuilder::convert(Value tensor, Type element) {
 }
 
 Value TensorBuilder::broadcast(Value tensor, ArrayRef<Extent> shape) {
-  if (llvm::equal(shapeOf(tensor), shape, std::mem_fn(&Extent::isSameAs)))
+  if (isSameShape(shapeOf(tensor), shape))
     return tensor;
   return generate(shape, getElementTypeOrSelf(tensor),
                   [&](Point &at) { return at(tensor); });

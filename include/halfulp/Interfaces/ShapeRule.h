@@ -35,6 +35,12 @@ private:
 
 using Shape = llvm::SmallVector<Extent, 4>;
 
+/// Whether the two are known to be equal.
+inline bool isSameShape(llvm::ArrayRef<Extent> lhs,
+                        llvm::ArrayRef<Extent> rhs) {
+  return llvm::equal(lhs, rhs, std::mem_fn(&Extent::isSameAs));
+}
+
 /// Evaluates shape rules. This class knows what types and constants say; a
 /// subclass knows more. What is found to be false is an error on the op.
 class ShapeContext {

@@ -101,9 +101,8 @@ private:
     Value first = getRuns(joined[0]);
     llvm::erase_if(joined, [&](Value tensor) {
       return kernel.countMerged(getRuns(tensor)) != kernel.countMerged(first) ||
-             !llvm::equal(kernel.shapeOf(getRuns(tensor)),
-                          kernel.shapeOf(first),
-                          std::mem_fn(&Extent::isSameAs));
+             !isSameShape(kernel.shapeOf(getRuns(tensor)),
+                          kernel.shapeOf(first));
     });
     Integer length = scope.getColumns(first);
     bool isOneRun = kernel.shapeOf(first).size() - kernel.countMerged(first) ==

@@ -163,8 +163,7 @@ Value emitTranspose(Launcher &launcher, const Machine &machine) {
   for (Value tensor : found)
     if (reads.tensors.size() < kMaxTensors &&
         codegen::getContiguousDimension(tensor) == down &&
-        llvm::equal(kernel.shapeOf(tensor), kernel.shapeOf(found.front()),
-                    std::mem_fn(&Extent::isSameAs)))
+        isSameShape(kernel.shapeOf(tensor), kernel.shapeOf(found.front())))
       reads.tensors.push_back(tensor);
   return launch<Transpose>(launcher, machine, reads);
 }

@@ -110,8 +110,7 @@ static FailureOr<Counts> tryToMerge(const Kernel &kernel, unsigned ofOutputs,
 Counts findMergedColumns(const Kernel &kernel) {
   const Shape &shape = kernel.shapeOf(kernel.getOutputs().front().value);
   auto hasShape = [&](Value tensor) {
-    return llvm::equal(kernel.shapeOf(tensor), shape,
-                       std::mem_fn(&Extent::isSameAs));
+    return isSameShape(kernel.shapeOf(tensor), shape);
   };
   if (shape.empty() || shape.back().isSameAs(1) ||
       !llvm::all_of(kernel.getOutputs(), [&](const Kernel::Output &output) {

@@ -48,11 +48,10 @@ void resolveInOrder(Block &body, ShapeResolver &sizes,
 
 static Value createEmpty(OpBuilder &builder, Location location, Type type,
                          ArrayRef<Extent> shape) {
-  SmallVector<Value> dynamic;
-  for (auto [dimension, extent] : llvm::enumerate(shape))
-    if (cast<RankedTensorType>(type).isDynamicDim(dimension))
-      dynamic.push_back(ShapeResolver::materialize(builder, location, extent));
-  return tensor::EmptyOp::create(builder, location, type, dynamic);
+  return tensor::EmptyOp::create(
+      builder, location, type,
+      ShapeResolver::materializeDynamic(builder, location,
+                                        cast<RankedTensorType>(type), shape));
 }
 
 Value createEmptyLike(OpBuilder &builder, ShapeResolver &sizes, Value like) {

@@ -82,8 +82,7 @@ std::optional<Transpose> Transpose::find(const Site &site,
     if (alike.size() < kMaxTensors &&
         codegen::getContiguousDimension(tensor) ==
             codegen::getContiguousDimension(reads.front()) &&
-        llvm::equal(kernel.shapeOf(tensor), kernel.shapeOf(reads.front()),
-                    std::mem_fn(&Extent::isSameAs)))
+        isSameShape(kernel.shapeOf(tensor), kernel.shapeOf(reads.front())))
       alike.push_back(tensor);
   return alike.empty() ? std::nullopt : create(site, alike, stage.outputs);
 }

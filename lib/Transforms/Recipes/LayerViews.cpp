@@ -36,8 +36,7 @@ Value LayerViews::resize(Value tensor, ArrayRef<Extent> shape,
   Type element = getElementTypeOrSelf(tensor);
   RankedTensorType type = typedLike ? withElementType(typedLike, element)
                                     : getTensorType(shape, element);
-  if (type == tensor.getType() && llvm::equal(shape, shapes.shapeOf(tensor),
-                                              std::mem_fn(&Extent::isSameAs)))
+  if (type == tensor.getType() && isSameShape(shape, shapes.shapeOf(tensor)))
     return tensor;
   Value resized = Op::create(
       *this, type, tensor,
