@@ -34,6 +34,7 @@ foreach(root ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
     REGEX "/Reference/Interpreter\\.h$"
     REGEX "/Runtime/(Error|Program|Signature|Tensor)\\.h$"
     REGEX "/Support/(Quantizer|Target)\\.h$"
+    PATTERN CopyShapes.h EXCLUDE PATTERN ShapeResolver.h EXCLUDE
     PATTERN CMakeFiles EXCLUDE)
 endforeach()
 

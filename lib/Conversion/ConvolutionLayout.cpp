@@ -1,6 +1,7 @@
 #include "ConvolutionLayout.h"
 
 #include "Size.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"

@@ -1,6 +1,6 @@
 #include "FewTerms.h"
 
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -4,6 +4,7 @@
 #include "Orders.h"
 #include "Semantics.h"
 #include "halfulp/Numerics/CoarseExp.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 using namespace halfulp::train;

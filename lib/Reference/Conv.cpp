@@ -6,6 +6,7 @@
 #include "Orders.h"
 #include "Points.h"
 #include "Semantics.h"
+#include "halfulp/Support/Order.h"
 
 #include <map>
 #include <numeric>

@@ -1,6 +1,7 @@
 #include "Orders.h"
 #include "Semantics.h"
 #include "halfulp/Dialect/Train/Softmax.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 using namespace halfulp::train;

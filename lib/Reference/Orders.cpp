@@ -2,6 +2,7 @@
 
 #include "halfulp/Dialect/Train/Dialect.h"
 #include "halfulp/Reference/MatrixUnit.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

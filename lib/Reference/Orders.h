@@ -4,7 +4,7 @@
 #define HALFULP_LIB_REFERENCE_ORDERS_H
 
 #include "Numbers.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Operation.h"
 

@@ -2,6 +2,7 @@
 
 #include "Copy.h"
 #include "Semantics.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 using namespace halfulp::train;

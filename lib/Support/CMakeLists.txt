@@ -4,5 +4,6 @@ halfulp_library(HalfulpSupport
   DialectVersion.cpp
   Location.cpp
   Nesting.cpp
+  Order.cpp
   Quantizer.cpp
   Target.cpp)

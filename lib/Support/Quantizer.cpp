@@ -1,6 +1,6 @@
 #include "halfulp/Support/Quantizer.h"
 
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/IR/OpImplementation.h"
 
 using namespace mlir;

@@ -3,6 +3,7 @@
 
 #include "AttentionBase.h"
 #include "Kernels.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

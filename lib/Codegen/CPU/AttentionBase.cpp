@@ -2,6 +2,7 @@
 
 #include "halfulp/Numerics/Attention.h"
 #include "halfulp/Numerics/Random.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 

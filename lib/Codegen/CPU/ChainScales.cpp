@@ -1,6 +1,6 @@
 #include "ChainScales.h"
 
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

@@ -2,7 +2,7 @@
 // columns that are kept, and each of the order's lanes is a row of a table.
 
 #include "Kernels.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -3,7 +3,7 @@
 
 #include "Kernels.h"
 #include "LaneSum.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

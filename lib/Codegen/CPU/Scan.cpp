@@ -2,7 +2,7 @@
 // those are adjacent in memory.
 
 #include "Kernels.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

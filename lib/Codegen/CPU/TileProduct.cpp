@@ -1,6 +1,6 @@
 #include "TileProduct.h"
 
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"

@@ -5,7 +5,7 @@
 #include "Placement.h"
 #include "halfulp/Codegen/Common/Kernel.h"
 #include "halfulp/Support/ByteWidth.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

@@ -1,6 +1,7 @@
 #include "Fold.h"
 
 #include "SharedTerms.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -7,6 +7,7 @@
 #include "Emitters.h"
 #include "Fold.h"
 #include "Traffic.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

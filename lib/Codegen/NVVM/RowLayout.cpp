@@ -1,5 +1,7 @@
 #include "RowLayout.h"
 
+#include "halfulp/Support/Order.h"
+
 using namespace mlir;
 
 namespace halfulp::nvvm {

@@ -5,6 +5,7 @@
 
 #include "Deal.h"
 #include "Traffic.h"
+#include "halfulp/Support/Order.h"
 
 namespace halfulp::nvvm {
 

@@ -6,6 +6,7 @@
 #include "Rows.h"
 
 #include "Emitters.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

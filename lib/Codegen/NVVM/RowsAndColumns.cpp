@@ -7,6 +7,7 @@
 
 #include "Fold.h"
 #include "Rows.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -4,6 +4,7 @@
 #include "Emitters.h"
 #include "PaddedTile.h"
 #include "Traffic.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -5,6 +5,7 @@
 #include "../Convolution.h"
 #include "Reductions.h"
 #include "halfulp/Support/AffineMaps.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 

@@ -1,5 +1,6 @@
 #include "../FewTerms.h"
 #include "Reductions.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;

@@ -1,6 +1,6 @@
 #include "halfulp/Numerics/Attention.h"
 #include "Decompositions.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

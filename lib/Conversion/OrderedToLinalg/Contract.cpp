@@ -1,6 +1,6 @@
 #include "../GroupSizes.h"
 #include "Decompositions.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;

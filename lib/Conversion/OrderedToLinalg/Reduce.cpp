@@ -1,5 +1,5 @@
 #include "Decompositions.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -1,6 +1,7 @@
 #include "halfulp/Dialect/Train/Contract.h"
 
 #include "Lowerings.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -4,6 +4,7 @@
 #include "Product.h"
 #include "Runs.h"
 #include "halfulp/Dialect/Train/Contract.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

@@ -5,6 +5,7 @@
 #include "Lines.h"
 #include "Lowerings.h"
 #include "halfulp/Dialect/Train/Softmax.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

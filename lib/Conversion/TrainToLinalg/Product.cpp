@@ -1,5 +1,7 @@
 #include "Product.h"
 
+#include "halfulp/Support/Order.h"
+
 using namespace mlir;
 
 namespace halfulp::conversion {

@@ -5,6 +5,7 @@
 #include "Product.h"
 #include "Runs.h"
 #include "halfulp/Dialect/Train/Quantize.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

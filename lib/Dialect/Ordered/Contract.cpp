@@ -1,6 +1,6 @@
 #include "Checks.h"
 #include "halfulp/Support/ByteWidth.h"
-#include "halfulp/Support/Target.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 using namespace halfulp;

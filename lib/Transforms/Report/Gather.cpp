@@ -5,6 +5,7 @@
 #include "Rules.h"
 #include "halfulp/Dialect/Train/Quantize.h"
 #include "halfulp/Support/Names.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "llvm/Support/FormatVariadic.h"
 

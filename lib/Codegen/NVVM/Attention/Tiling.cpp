@@ -3,6 +3,7 @@
 #include "../Hopper/FactorMap.h"
 #include "../Hopper/Roles.h"
 #include "../WarpTile.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 

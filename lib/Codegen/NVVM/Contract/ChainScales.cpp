@@ -1,5 +1,6 @@
 #include "ChainScales.h"
 
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 

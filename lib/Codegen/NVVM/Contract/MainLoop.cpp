@@ -2,6 +2,7 @@
 
 #include "ChainScales.h"
 #include "WidenFp8.h"
+#include "halfulp/Support/Order.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

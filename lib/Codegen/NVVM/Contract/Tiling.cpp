@@ -3,6 +3,7 @@
 #include "../Epilogue.h"
 #include "Grouped.h"
 #include "halfulp/Codegen/Common/Factors.h"
+#include "halfulp/Support/Order.h"
 
 using namespace mlir;
 
