@@ -76,8 +76,9 @@ static void registerPipeline(StringRef name, StringRef description,
     buildBackEndPipeline(manager, *options.target, options);
     return success();
   };
-  registerPassPipeline(name, description, build,
-                       [](function_ref<void(const detail::PassOptions &)>) {});
+  registerPassPipeline(
+      name, description, build,
+      [](function_ref<void(const mlir::detail::PassOptions &)>) {});
 }
 
 void registerPipelines() {

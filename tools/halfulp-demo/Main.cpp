@@ -50,7 +50,7 @@ static float getRate(int step, int steps) {
          (1 - float(step - 1) / steps);
 }
 
-static MaybeError train(demo::Trainer &trainer, int steps) {
+static MaybeError runSteps(demo::Trainer &trainer, int steps) {
   constexpr int kLines = 10, kBarPerLoss = 10;
   Stopwatch stopwatch;
   float first = 0, loss = 0;
@@ -147,7 +147,7 @@ static MaybeError runDemo(StringRef folder, const Request &request) {
       "batches of {3} x {4}.\n\n",
       stopwatch.getSeconds(), trainer->countParameters(), text.size(), kBatch,
       trainer->getContext());
-  if (MaybeError error = train(*trainer, request.steps))
+  if (MaybeError error = runSteps(*trainer, request.steps))
     return error;
 
   printHeading("How it continues the text that it was trained on");

@@ -6,6 +6,7 @@
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Dialect/Ordered/Ops.h"
 #include "mlir/AsmParser/AsmParser.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <deque>

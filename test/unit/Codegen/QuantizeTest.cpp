@@ -7,6 +7,7 @@
 #include "halfulp/Dialect/Ordered/Ops.h"
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/Support/DebugStringHelper.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <deque>
