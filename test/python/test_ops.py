@@ -7,6 +7,7 @@ import os
 import pytest
 import torch
 from cases import FAMILIES, operand
+from forms import check_each
 from harness import (
     BF16,
     F16,
@@ -73,15 +74,9 @@ def evaluate(family, run, dtype, n=5, m=19):
 
 
 def check_cases(check, actual, expected):
-    """Reports every case that fails."""
-    failures = []
-    for name, (outputs, found) in expected.items():
-        try:
-            check([*actual[name][0], *actual[name][1]][: len(outputs) + len(found)], [*outputs, *found])
-        except AssertionError as error:
-            failures.append(f"{name}: {error}")
-    if failures:
-        pytest.fail("\n".join(failures))
+    """A case whose gradients are not expected has only its outputs checked."""
+    wanted = {name: [*outputs, *found] for name, (outputs, found) in expected.items()}
+    check_each(check, {name: [*itertools.chain(*actual[name])][: len(wanted[name])] for name in wanted}, wanted)
 
 
 def assert_as_in_pytorch(actual, expected):

@@ -68,6 +68,7 @@ func.func @shape(%x: !V, %m: !M, %n: index, %s: f64) {
   %iota = train.iota sizes(%n) : tensor<?xi64>
   // CHECK: train.reshape %arg1 sizes(%arg2) : tensor<?x4xf32> to tensor<?x2x2xf32>
   %reshape = train.reshape %m sizes(%n) : !M to tensor<?x2x2xf32>
+  %square = train.reshape %x : !V to tensor<2x2xf32>
   // CHECK: train.broadcast %arg0 sizes(%arg2) : tensor<4xf32> to tensor<?x4xf32>
   %broadcast = train.broadcast %x sizes(%n) : !V to !M
   // CHECK: train.transpose %arg1 [1, 0] : tensor<?x4xf32> to tensor<4x?xf32>
@@ -143,8 +144,8 @@ func.func @attention(%q: tensor<1x2x?x8xbf16>, %mask: tensor<?x?xi1>, %seed: ten
 
 // CHECK-LABEL: @index
 func.func @index(%i: tensor<?xi64>, %w: tensor<9x4xf32>) {
-  // CHECK: train.embedding %arg0, %arg1 {padding_index = 0 : i64} :
-  %y = train.embedding %i, %w {padding_index = 0} : (tensor<?xi64>, tensor<9x4xf32>) -> !M
+  // CHECK: train.embedding %arg0, %arg1 {padding_index = 2 : i64} :
+  %y = train.embedding %i, %w {padding_index = 2} : (tensor<?xi64>, tensor<9x4xf32>) -> !M
   // CHECK: train.embedding_backward %arg0, %arg1, %{{.*}} :
   %dw = train.embedding_backward %i, %w, %y : (tensor<?xi64>, tensor<9x4xf32>, !M) -> tensor<9x4xf32>
   // CHECK: train.index %arg1[%arg0, %arg0] :

@@ -27,6 +27,13 @@ double dot(Tensor &first, ArrayRef<double> second) {
                             getNumbers<double>(first).begin(), 0.0);
 }
 
+/// Gives a drawn seed the sizes of `output`, where its type left them open.
+void fitSeed(Tensor &seed, const Tensor &output) {
+  std::vector<std::byte> drawn = std::exchange(seed, output).bytes;
+  for (auto [index, byte] : llvm::enumerate(seed.bytes))
+    byte = drawn[index % drawn.size()];
+}
+
 /// The ops that compute tensors from tensors. A backward op is reached through
 /// the gradient of its forward op.
 std::vector<std::string> getForwardOps(bool withGradient) {
@@ -87,16 +94,27 @@ TEST_P(EveryForwardOp, CompilesToTheInterpretersBits) {
   trySamples([&](Operation *sample) {
     if (isDone)
       return true;
-    Module module = isolate(sample, types.getF32Type());
-    if (auto wanted = findDifferentiableOperands(sample); !wanted.empty()) {
+    // A narrow result would hide differences, but some ops fix their types.
+    Type element = types.getF32Type();
+    if (!legalize(isolate(sample, element)))
+      element = nullptr;
+    Module module = isolate(sample, element);
+    std::optional<Tensors> outputs = evaluate(isolate(sample, element));
+    if (!outputs)
+      return false;
+    SmallVector<unsigned> wanted = findDifferentiableOperands(sample);
+    if (!wanted.empty()) {
       module = askForGradients(std::move(module), wanted);
-      Operation *exit = getFunction(module).front().getTerminator();
-      exit->insertOperands(0, getFunction(module).front().front().getResults());
+      Block &body = getFunction(module).front();
+      body.getTerminator()->insertOperands(0, body.front().getResults());
       updateSignature(module);
     }
     std::string text = debugString(*module);
     Tensors arguments = drawArguments(module);
-    std::optional<Tensors> expected = evaluate(module);
+    if (!wanted.empty())
+      fitSeed(arguments.back(), outputs->front());
+    std::optional<Tensors> expected =
+        legalize(module) ? interpret(module, arguments) : std::nullopt;
     if (!expected)
       return false;
 
@@ -130,16 +148,20 @@ bool compareSlope(Operation *sample, unsigned wanted, double offset) {
   Type f64 = Float64Type::get(getContext());
   Module forward = isolate(sample, f64);
   Module backward = askForGradients(isolate(sample, f64), wanted);
-  Tensors arguments = drawArguments(backward);
+  Tensors all = drawArguments(backward);
+  for (double &number : getNumbers<double>(all[wanted]))
+    number += offset;
+  Tensors arguments(all.begin(), all.end() - 1);
   if (!legalize(forward) || !legalize(backward))
     return false;
-  for (double &number : getNumbers<double>(arguments[wanted]))
-    number += offset;
-  std::optional<Tensors> gradient = interpret(backward, arguments);
+  std::optional<Tensors> outputs = interpret(forward, arguments);
+  if (!outputs)
+    return false;
+  Tensor &seed = all.back();
+  fitSeed(seed, outputs->front());
+  std::optional<Tensors> gradient = interpret(backward, all);
   if (!gradient)
     return false;
-  Tensor seed = std::move(arguments.back());
-  arguments.pop_back();
 
   // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(1);

@@ -58,8 +58,9 @@ Module isolate(Operation *sample, Type element, Type accumulator) {
                                        builder.getFunctionType({}, {}));
   Block *body = builder.createBlock(&function.getBody());
   auto retyped = [&](Value value) -> Type {
-    return getFloatElementType(value) ? withElementType(value, element)
-                                      : value.getType();
+    return element && getFloatElementType(value)
+               ? withElementType(value, element)
+               : value.getType();
   };
   Operation *op = builder.clone(*sample);
   // The parts of a quantized copy have the types that its quantizer says.
@@ -74,7 +75,7 @@ Module isolate(Operation *sample, Type element, Type accumulator) {
     result.setType(retyped(result));
   if (auto summing = dyn_cast<AccumulatingOpInterface>(op))
     for (Value statistic : summing.getStatistics())
-      if (getFloatElementType(statistic))
+      if (element && getFloatElementType(statistic))
         statistic.setType(withElementType(statistic, getWorkingType(element)));
   func::ReturnOp::create(builder, location, op->getResults());
   updateSignature(module);

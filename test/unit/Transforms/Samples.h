@@ -16,7 +16,8 @@ bool trySamples(llvm::StringRef name,
                 llvm::function_ref<bool(mlir::Operation *)> tryOut);
 
 /// A module whose function is a copy of `sample` on floating tensors of
-/// `element`, and returns that op's results.
+/// `element`, or of its own types if that is null, and returns that op's
+/// results.
 Module isolate(mlir::Operation *sample, mlir::Type element,
                mlir::Type accumulator = {});
 
