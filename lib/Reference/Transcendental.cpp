@@ -4,6 +4,8 @@
 #include "Numbers.h"
 #include "halfulp/Numerics/Derived.h"
 
+#include <numbers>
+
 using namespace mlir;
 using namespace halfulp::train;
 
@@ -26,6 +28,20 @@ static auto compute(AtanhOp, auto x) { return numerics::atanh(x); }
 static auto compute(ErfcOp, auto x) { return numerics::erfc(x); }
 static auto compute(LogitOp, auto x) { return log(x / (1 - x)); }
 static auto compute(Atan2Op, auto a, auto b) { return numerics::atan2(a, b); }
+
+template <typename T>
+static T compute(ErfinvOp, T x) {
+  constexpr T kHalfRootPi = 0.5 / std::numbers::inv_sqrtpi;
+  T a = std::abs(x), l = numerics::log1p(-(a * a));
+  T t = static_cast<T>(4.33) + l / 2;
+  T y = std::sqrt(std::sqrt(t * t - static_cast<T>(6.8) * l) - t);
+  for (int step = 0; step < (std::is_same_v<T, float> ? 2 : 3); ++step) {
+    T r = a <= 0.5 ? erf(y) - a : (1 - a) - numerics::erfc(y);
+    T d = r * (kHalfRootPi * exp(y * y));
+    y = y - d / (1 + y * d);
+  }
+  return std::copysign(a == 1 ? kInfinity<T> : y, x);
+}
 
 template <typename T>
 static T compute(HypotOp, T a, T b) {
@@ -51,8 +67,8 @@ static auto compute(Xlog1pyOp, auto a, auto b) {
 void addTranscendentalOps(Semantics &semantics) {
   semantics
       .addFloating<AcosOp, AcoshOp, AsinOp, AsinhOp, Atan2Op, AtanOp, AtanhOp,
-                   CoshOp, ErfcOp, Exp2Op, Expm1Op, HypotOp, Log10Op, Log1pOp,
-                   Log2Op, LogitOp, SinhOp, TanOp, Xlog1pyOp, XlogyOp>(
+                   CoshOp, ErfcOp, ErfinvOp, Exp2Op, Expm1Op, HypotOp, Log10Op,
+                   Log1pOp, Log2Op, LogitOp, SinhOp, TanOp, Xlog1pyOp, XlogyOp>(
           mapElements([](auto... all) { return compute(all...); }));
 }
 

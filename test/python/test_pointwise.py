@@ -2,6 +2,7 @@
 
 import math
 
+import mpmath
 import pytest
 import torch
 import torch.nn.functional as F
@@ -16,7 +17,10 @@ def safe_divisor(i, j):
 UNARY = {
     **{name: getattr(torch, name) for name in ("exp2", "expm1", "log2", "log10", "log1p", "erfc", "logit")},
     **{name: getattr(torch, name) for name in ("tan", "asin", "acos", "atan", "sinh", "cosh", "asinh", "acosh")},
-    **{name: getattr(torch, name) for name in ("atanh", "floor", "ceil", "round", "trunc", "frac", "sign", "sgn")},
+    **{
+        name: getattr(torch, name)
+        for name in ("atanh", "erfinv", "floor", "ceil", "round", "trunc", "frac", "sign", "sgn")
+    },
     **{name: getattr(torch, name) for name in ("isposinf", "isneginf", "nan_to_num", "deg2rad", "rad2deg")},
     **{name: getattr(F, name) for name in ("softplus", "elu", "selu", "mish", "logsigmoid", "hardswish")},
     **{name: getattr(F, name) for name in ("hardsigmoid", "hardshrink", "softshrink", "softsign", "tanhshrink")},
@@ -176,3 +180,15 @@ def test_a_number_that_varies_gives_the_bits_of_a_constant():
     run = through_halfulp(function, dynamic=True, executor="reference")
     for number, tensors in zip(numbers, expected, strict=True):
         assert_identical(run(x, y, number), tensors)
+
+
+@pytest.mark.parametrize("dtype", [F32, F64], ids=str)
+def test_erfinv_is_within_three_ulps_from_the_least_number_to_the_last_below_one(dtype):
+    limits = torch.finfo(dtype)
+    small, rest = (torch.logspace(math.log2(least), -1, 300, 2, dtype=F64) for least in (limits.tiny, limits.eps / 2))
+    x = torch.cat([small, 1 - rest, torch.linspace(0.01, 0.99, 400, dtype=F64)]).to(dtype)
+    y = through_halfulp(torch.erfinv)(x)
+    ulps = y.nextafter(2 * y).double() - y.double()
+    with mpmath.workprec(100):
+        errors = [abs(mpmath.erfinv(a) - b) / c for a, b, c in zip(x.tolist(), y.tolist(), ulps.tolist(), strict=True)]
+    assert max(errors) < 3

@@ -3,9 +3,25 @@
 #include "Formulas.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
+#include <numbers>
+
 using namespace mlir;
 
 namespace halfulp::conversion {
+
+static Scalar erfinv(Scalar x) {
+  Scalar a = abs(x), l = (-(a * a)).apply<math::Log1pOp>();
+  Scalar t = 4.33 + l / 2, square = t * t;
+  Scalar y = sqrt(sqrt(square - 6.8 * l) - t);
+  for (int steps = x.getType().isF32() ? 2 : 3; steps > 0; --steps) {
+    Scalar nearZero = y.apply<math::ErfOp>() - a, rest = 1 - a;
+    Scalar nearOne = rest - y.apply<math::ErfcOp>();
+    Scalar r = select(a <= 0.5, nearZero, nearOne);
+    Scalar d = r * (0.5 / std::numbers::inv_sqrtpi * exp(y * y));
+    y = y - d / (1 + y * d);
+  }
+  return select(a == 1, kInfinity, y).apply<math::CopySignOp>(x);
+}
 
 static Scalar hypot(Scalar a, Scalar b) {
   double limit = a.getType().isF32() ? 0x1p48 : 0x1p384;
@@ -43,6 +59,7 @@ void addTranscendentalLowerings(Lowerings &lowerings) {
   addFunction<AtanhOp, math::AtanhOp>(lowerings);
   addFunction<ErfcOp, math::ErfcOp>(lowerings);
 
+  addFormula<ErfinvOp>(lowerings, erfinv);
   addFormula<LogitOp>(lowerings, [](Scalar x) { return log(x / (1 - x)); });
   addFormula<Atan2Op>(
       lowerings, [](Scalar a, Scalar b) { return a.apply<math::Atan2Op>(b); });

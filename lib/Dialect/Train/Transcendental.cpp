@@ -110,6 +110,13 @@ LogicalResult ErfcOp::differentiate(GradientBuilder &builder) {
   });
 }
 
+LogicalResult ErfinvOp::differentiate(GradientBuilder &builder) {
+  return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
+    Wide y = apply<ErfinvOp>(x);
+    return dy * (0.5 / std::numbers::inv_sqrtpi * apply<ExpOp>(y * y));
+  });
+}
+
 LogicalResult LogitOp::differentiate(GradientBuilder &builder) {
   return differentiateUnary(*this, builder, [](Wide dy, Wide x, Wide) {
     Wide p = x * (1 - x), nan = x.constant(std::nan(""));

@@ -16,7 +16,7 @@ add_direct_rules(
         **{name: [name] for name in ("exp", "log", "log2", "log10", "hypot")},
         **{name: [name] for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
         **{f"a{name}": [f"a{name}", f"arc{name}"] for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
-        **{name: [name, f"special_{name}"] for name in ("exp2", "expm1", "log1p", "erf", "erfc", "xlogy")},
+        **{name: [name, f"special_{name}"] for name in ("exp2", "expm1", "log1p", "erf", "erfc", "erfinv", "xlogy")},
         "xlog1py": ["special_xlog1py"],
         "sigmoid": ["sigmoid", "special_expit"],
     }

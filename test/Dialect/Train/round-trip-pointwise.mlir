@@ -26,6 +26,7 @@ func.func @transcendental(%x: !V, %s: f64) {
   %acosh = train.acosh %x : (!V) -> !V
   %atanh = train.atanh %x : (!V) -> !V
   %erfc = train.erfc %x : (!V) -> !V
+  %erfinv = train.erfinv %x : (!V) -> !V
   %logit = train.logit %x : (!V) -> !V
   // CHECK: train.atan2 %arg1, %arg0 : (f64, tensor<4xf32>) -> tensor<4xf32>
   %atan2 = train.atan2 %s, %x : (f64, !V) -> !V
@@ -57,10 +58,10 @@ func.func @discrete(%x: !V, %i: !I, %n: i64) {
   %trunc = train.trunc %x : (!V) -> !V
   %sign = train.sign %x : (!V) -> !V
   %copysign = train.copysign %x, %i : (!V, !I) -> !V
-  %trunc_div = train.trunc_div %x, %i : (!V, !I) -> !V
-  %floor_div = train.floor_div %x, %i : (!V, !I) -> !V
-  %fmod = train.fmod %x, %i : (!V, !I) -> !V
-  %remainder = train.remainder %x, %i : (!V, !I) -> !V
+  %trunc_div = train.trunc_div %i, %x : (!I, !V) -> !V
+  %floor_div = train.floor_div %x, %x : (!V, !V) -> !V
+  %fmod = train.fmod %x, %x : (!V, !V) -> !V
+  %remainder = train.remainder %x, %x : (!V, !V) -> !V
   // CHECK: train.integer_pow %arg1, %arg2 : (tensor<4xi32>, i64) -> tensor<4xi32>
   %power = train.integer_pow %i, %n : (!I, i64) -> !I
   %left = train.shift_left %n, %i : (i64, !I) -> !I

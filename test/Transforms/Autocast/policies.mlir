@@ -42,6 +42,8 @@ func.func @f32_on_cuda(%x: !low, %w: tensor<4xf32>, %s: f64) {
   train.autocast to bf16 {
     // CHECK: train.exp {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
     %exp = train.exp %x : (!low) -> !low
+    // CHECK: train.erfinv {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
+    %erfinv = train.erfinv %x : (!low) -> !low
     // CHECK: train.log {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>
     %log = train.log %x : (!low) -> !low
     // CHECK: train.rsqrt {{.*}} -> tensor<1x1x4x4x[[CUDA_F32]]>

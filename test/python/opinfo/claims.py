@@ -71,7 +71,7 @@ CLAIMS = {
     "Functions": [
         Claim("exp exp2 expm1 log log2 log10 log1p logaddexp logaddexp2 xlogy special.xlog1py sqrt rsqrt hypot"),
         Claim("sin cos tan asin acos atan atan2 sinc sinh cosh tanh asinh acosh atanh"),
-        Claim("erf erfc special.ndtr sigmoid logit"),
+        Claim("erf erfc erfinv special.ndtr sigmoid logit"),
     ],
     "Activations": [
         Claim("F.relu F.relu6 F.leaky_relu F.prelu F.hardtanh F.threshold F.hardshrink F.softshrink F.tanhshrink"),

@@ -19,7 +19,7 @@ def Train_CheckFiniteOp : Train_TensorOp<"check_finite", [AttrSizedOperandSegmen
     The result is `earlier`, unless that is absent or 0. Otherwise it is `base`
     plus the highest grade at fault, or 0 if there is none. So a chain of these
     ops gives its first fault, and one with only a `value` gives that tensor's
-    grade.
+    grade. `base` is at most 2³¹ − 3.
 
     ```mlir
     func.func @example(%x: tensor<4xf32>) -> tensor<4xf32> {

@@ -80,6 +80,19 @@ def Train_ErfcOp : Train_UnaryOp<"erfc"> {
   let description = "`y = erfc(x)`. Backward: `dy · (−2/√π · exp(−(x · x)))`.";
 }
 
+def Train_ErfinvOp : Train_UnaryOp<"erfinv", Train_FloatTensor, Train_F32OnCuda> {
+  let summary = "Inverse error function";
+  let description = [{
+    With `a = |x|`, `l = log1p(−(a · a))` and `t = 4.33 + l / 2`, a first guess is
+    `y = √(√(t · t − 6.8 · l) − t)`. Halley's method mends it, twice in f32 and
+    three times in f64: `y = y − d / (1 + y · d)`, where `d = r · (√π/2 · exp(y · y))`
+    and `r` is `erf(y) − a` for `a ≤ 1/2`, else `(1 − a) − erfc(y)`. The result is
+    `y`, or ∞ where `a = 1`, with the sign of `x`.
+
+    Backward, with `y` made again: `dy · (√π/2 · exp(y · y))`.
+  }];
+}
+
 def Train_LogitOp : Train_UnaryOp<"logit"> {
   let summary = "Inverse of the logistic function";
   let description = [{
