@@ -13,6 +13,7 @@ fi
 files '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 ruff format --check --quiet .
 ruff check --quiet .
-mypy
+mypy &
 files '*.c' '*.cpp' | xargs -0 python scripts/run_clang_tidy.py "$2"
+wait $!
 echo "lint: clean"

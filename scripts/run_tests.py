@@ -8,9 +8,6 @@ from collections import Counter
 from pathlib import Path
 from xml.etree import ElementTree
 
-# Other people's data, which is not kept in the project. docs/numerics.md says where it comes from.
-TENSOR_CORE_RESULTS = Path("../shared/tensor-cores")
-
 
 def suite_commands(build: Path, report: Path) -> dict[str, list[str]]:
     """Each command writes its results to `report`, as JUnit XML."""
@@ -47,8 +44,8 @@ def main() -> int:
     commands = suite_commands(args.build, report)
     if unknown := set(args.suites) - set(commands):
         parser.error(f"unknown suite {unknown.pop()!r}; the suites are {', '.join(commands)}")
-    if TENSOR_CORE_RESULTS.is_dir():
-        os.environ.setdefault("HALFULP_TENSOR_CORE_RESULTS", str(TENSOR_CORE_RESULTS))
+    # Each core has a test, so a thread that spins as it waits only takes time from another.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     total: Counter[str] = Counter()
     for name in args.suites or commands:
         print(f"== {name}", flush=True)

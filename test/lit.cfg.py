@@ -14,7 +14,7 @@ config.test_exec_root = os.path.join(config.halfulp_build, "test")
 
 tools = [os.path.join(config.halfulp_build, "bin"), config.llvm_tools]
 config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])
-config.environment["ASAN_OPTIONS"] = os.environ.get("ASAN_OPTIONS", "")
+config.environment |= {name: os.environ[name] for name in ("ASAN_OPTIONS", "OMP_WAIT_POLICY") if name in os.environ}
 config.environment["HALFULP_CACHE_DIR"] = os.path.join(config.test_exec_root, "cache")
 config.substitutions.append(("%{root}", config.halfulp_source))
 config.substitutions.append(("%{llvm_libraries}", config.llvm_libraries))

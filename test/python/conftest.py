@@ -5,13 +5,13 @@ import pytest
 import torch
 
 pytest.register_assert_rewrite("harness")
+# Importing and tracing make many objects, and each full collection would walk all of PyTorch's modules again.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def few_collections():
-    """Tracing makes many objects, and each full collection would walk all of PyTorch's modules again."""
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

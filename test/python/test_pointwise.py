@@ -191,4 +191,4 @@ def test_erfinv_is_within_three_ulps_from_the_least_number_to_the_last_below_one
     ulps = y.nextafter(2 * y).double() - y.double()
     with mpmath.workprec(100):
         errors = [abs(mpmath.erfinv(a) - b) / c for a, b, c in zip(x.tolist(), y.tolist(), ulps.tolist(), strict=True)]
-    assert max(errors) < 3
+    assert all(error < 3 for error in errors)

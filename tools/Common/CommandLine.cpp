@@ -79,11 +79,12 @@ void CommandLine::printHelp() const {
   outs() << "usage: " << tool << " " << operand << " [FLAGS]\n\n"
          << summary << "\n\n";
   for (const Flag &flag : flags) {
-    StringRef separator = flag.name.starts_with("--") ? "=" : " ";
-    outs() << formatv("  {0,-20} {1}\n",
-                      flag.name + (flag.value.empty() ? "" : separator) +
-                          flag.value,
-                      flag.help);
+    std::string usage = flag.name.str();
+    if (flag.value.starts_with("["))
+      usage += "[=" + flag.value.drop_front().str();
+    else if (!flag.value.empty())
+      usage += (flag.name.starts_with("--") ? "=" : " ") + flag.value.str();
+    outs() << formatv("  {0,-21} {1}\n", usage, flag.help);
   }
 }
 

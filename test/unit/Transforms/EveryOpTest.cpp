@@ -6,7 +6,7 @@
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Dialect/Train/Precision.h"
 #include "mlir/Support/DebugStringHelper.h"
-#include "gtest/gtest.h"
+#include "gmock/gmock.h"
 
 #include <numeric>
 #include <random>
@@ -25,6 +25,12 @@ MutableArrayRef<Number> getNumbers(Tensor &tensor) {
 double dot(Tensor &first, ArrayRef<double> second) {
   return std::inner_product(second.begin(), second.end(),
                             getNumbers<double>(first).begin(), 0.0);
+}
+
+bool isAllNan(Tensor &tensor) {
+  return tensor.elementType.isF32() && !tensor.bytes.empty() &&
+         llvm::all_of(getNumbers<float>(tensor),
+                      [](float number) { return std::isnan(number); });
 }
 
 /// Gives a drawn seed the sizes of `output`, where its type left them open.
@@ -59,13 +65,20 @@ protected:
   /// The operands of `sample` that are floating tensors with a gradient.
   SmallVector<unsigned> findDifferentiableOperands(Operation *sample) {
     SmallVector<unsigned> numbers;
-    if (!isa<DifferentiableOpInterface>(sample))
+    Type f32 = types.getF32Type();
+    if (!isa<DifferentiableOpInterface>(sample) ||
+        !legalize(isolate(sample, f32)))
       return numbers;
-    for (OpOperand &operand : sample->getOpOperands())
-      if (getFloatElementType(operand.get()) &&
-          legalize(askForGradients(isolate(sample, types.getF32Type()),
-                                   operand.getOperandNumber())))
-        numbers.push_back(operand.getOperandNumber());
+    for (auto [number, operand] : llvm::enumerate(sample->getOperands())) {
+      if (!getFloatElementType(operand))
+        continue;
+      size_t earlier = errors.size();
+      if (legalize(askForGradients(isolate(sample, f32), number)))
+        numbers.push_back(number);
+      else
+        EXPECT_THAT(errors.substr(earlier),
+                    testing::HasSubstr("has no gradient for"));
+    }
     return numbers;
   }
 
@@ -113,9 +126,13 @@ TEST_P(EveryForwardOp, CompilesToTheInterpretersBits) {
     Tensors arguments = drawArguments(module);
     if (!wanted.empty())
       fitSeed(arguments.back(), outputs->front());
+    // Some ops are defined only above 1, where no drawn number lies.
+    if (isAllNan(outputs->front()))
+      for (float &number : getNumbers<float>(arguments.front()))
+        number += 1;
     std::optional<Tensors> expected =
         legalize(module) ? interpret(module, arguments) : std::nullopt;
-    if (!expected)
+    if (!expected || isAllNan(expected->front()))
       return false;
 
     SCOPED_TRACE(text);

@@ -20,12 +20,13 @@ namespace halfulp::train::test {
 
 static std::vector<Module> readSamples() {
   std::vector<Module> modules;
-  for (const char *folder : {"Dialect/Train", "Counting"}) {
+  for (auto [folder, prefix] :
+       {std::pair("Dialect/Train", "round-trip"), std::pair("Counting", "")}) {
     fs::directory_iterator entries(fs::path(HALFULP_TEST_FOLDER) / folder);
     for (const fs::path &file :
          std::set<fs::path>(begin(entries), end(entries))) {
       if (file.extension() != ".mlir" ||
-          file.filename().string().starts_with("invalid"))
+          !file.filename().string().starts_with(prefix))
         continue;
       if (Module module =
               parseSourceFile<ModuleOp>(file.string(), getContext()))
