@@ -1,6 +1,7 @@
 """What the tests of the PyTorch backend share."""
 
 import contextlib
+import ctypes
 import re
 from pathlib import Path
 
@@ -151,4 +152,6 @@ def relative_error(actual, exact):
 
 
 def resident_mib():
+    # ASan holds freed memory back, to catch its use.
+    getattr(ctypes.CDLL(None), "__sanitizer_purge_allocator", lambda: None)()
     return int(re.findall(r"VmRSS:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024

@@ -34,9 +34,10 @@ def interrupt(number, folder, *flags):
 
 @pytest.fixture(scope="module")
 def failing_disk(tmp_path_factory):
+    """A value for LD_PRELOAD. The sanitizers' runtime may be there, and has to stay first."""
     library = tmp_path_factory.mktemp("disk") / "disk.so"
     subprocess.run(["clang", "-shared", "-fPIC", Path(__file__).with_name("FailingDisk.c"), "-o", library], check=True)
-    return library
+    return f"{os.environ.get('LD_PRELOAD', '')} {library}"
 
 
 def test_a_crash_leaves_a_reproducer_whose_command_runs(tmp_path):
