@@ -46,9 +46,11 @@ SmallVector<Digit> getDigits(KernelScope &scope, Value factor,
   if (sizes[dimension].isSameAs(1))
     return {};
   SmallVector<Digit> digits;
-  if (Operation *view = factor.getDefiningOp(); !scope.getBuffer(factor))
-    for (int64_t part : llvm::reverse(findParts(view, dimension)))
+  if (Operation *view = factor.getDefiningOp(); !scope.getBuffer(factor)) {
+    SmallVector<int64_t> parts = findParts(view, dimension);
+    for (int64_t part : llvm::reverse(parts))
       digits.append(getDigits(scope, view->getOperand(0), part));
+  }
   if (!digits.empty())
     return digits;
   Position corner(sizes.size()), next = corner;

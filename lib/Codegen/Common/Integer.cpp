@@ -30,9 +30,11 @@ static int64_t getCommonAlignment(Integer lhs, Integer rhs) {
   return std::min(lhs.getAlignment(), rhs.getAlignment());
 }
 
+// Constants are folded without a sign, so that they wrap as the ops would.
+
 Integer operator+(Integer lhs, Integer rhs) {
   if (!lhs.value && !rhs.value)
-    return lhs.constant + rhs.constant;
+    return static_cast<uint64_t>(lhs.constant) + rhs.constant;
   if (lhs.isSameAs(0) || rhs.isSameAs(0))
     return lhs.value ? lhs : rhs;
   return Integer::emit<arith::AddIOp>(lhs, rhs, getCommonAlignment(lhs, rhs));
@@ -40,7 +42,7 @@ Integer operator+(Integer lhs, Integer rhs) {
 
 Integer operator-(Integer lhs, Integer rhs) {
   if (!lhs.value && !rhs.value)
-    return lhs.constant - rhs.constant;
+    return static_cast<uint64_t>(lhs.constant) - rhs.constant;
   if (rhs.isSameAs(0))
     return lhs;
   return Integer::emit<arith::SubIOp>(lhs, rhs, getCommonAlignment(lhs, rhs));
@@ -48,7 +50,7 @@ Integer operator-(Integer lhs, Integer rhs) {
 
 Integer operator*(Integer lhs, Integer rhs) {
   if (!lhs.value && !rhs.value)
-    return lhs.constant * rhs.constant;
+    return static_cast<uint64_t>(lhs.constant) * rhs.constant;
   if (lhs.isSameAs(0) || rhs.isSameAs(0))
     return 0;
   if (lhs.isSameAs(1) || rhs.isSameAs(1))

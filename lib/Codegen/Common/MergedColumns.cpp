@@ -37,8 +37,8 @@ static FailureOr<unsigned> follow(linalg::GenericOp op, OpOperand &operand,
 
 static FailureOr<unsigned> follow(tensor::ExpandShapeOp op, unsigned count) {
   unsigned covered = 0, groups = 0;
-  for (const ReassociationIndices &group :
-       llvm::reverse(op.getReassociationIndices())) {
+  SmallVector<ReassociationIndices> all = op.getReassociationIndices();
+  for (const ReassociationIndices &group : llvm::reverse(all)) {
     covered += group.size();
     ++groups;
     if (covered == count || (covered > count && groups == 1))
