@@ -11,4 +11,5 @@ def installed(package: str, path: str) -> Path:
 def nvcc_command() -> list[str]:
     nvcc = installed("nvidia-cuda-nvcc", "nvidia/cu13/bin/nvcc")
     cutlass = installed("nvidia-cutlass", "cutlass_library/source/include")
-    return [str(nvcc), "-std=c++17", "--expt-relaxed-constexpr", f"-I{cutlass}"]
+    # nvcc's tools do not run under a preloaded sanitizer.
+    return ["env", "--unset=LD_PRELOAD", str(nvcc), "-std=c++17", "--expt-relaxed-constexpr", f"-I{cutlass}"]

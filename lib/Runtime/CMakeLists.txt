@@ -33,3 +33,5 @@ target_link_libraries(HalfulpRuntime PUBLIC gomp ${CMAKE_DL_LIBS})
 # It moves tensors, so it is optimized in every build.
 set_source_files_properties(Copy.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)
 halfulp_precompile(HalfulpRuntime Standard)
+# Generated code and a driver lack the prefix in which UBSan looks for a function's type.
+target_compile_options(HalfulpRuntime PRIVATE $<$<BOOL:${HALFULP_SANITIZE}>:-fno-sanitize=function>)

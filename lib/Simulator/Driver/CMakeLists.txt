@@ -22,3 +22,5 @@ target_link_options(HalfulpSimulator PRIVATE
   LINKER:--version-script=${exports} LINKER:-Bsymbolic LINKER:-z,nodelete)
 set_target_properties(HalfulpSimulator PROPERTIES OUTPUT_NAME halfulp-simulator LINK_DEPENDS ${exports})
 halfulp_precompile(HalfulpSimulator Standard)
+# Callers declare a driver's enumerations for themselves, which UBSan would take for other types.
+target_compile_options(HalfulpSimulator PRIVATE $<$<BOOL:${HALFULP_SANITIZE}>:-fno-sanitize=function>)
