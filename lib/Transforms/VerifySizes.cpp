@@ -1,4 +1,5 @@
 #include "halfulp/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/BuiltinTypes.h"
 
@@ -35,10 +36,28 @@ static WalkResult checkBlock(Block *block) {
       values, [](Value value) { return succeeded(checkAddressable(value)); }));
 }
 
+/// linalg's verifier compares no sizes at all if one loop's is dynamic.
+static WalkResult checkLoops(linalg::LinalgOp op) {
+  DenseMap<AffineExpr, int64_t> loops;
+  for (OpOperand &operand : op->getOpOperands())
+    for (auto [index, size] :
+         llvm::zip(op.getMatchingIndexingMap(&operand).getResults(),
+                   op.getShape(&operand))) {
+      if (!isa<AffineDimExpr>(index) || ShapedType::isDynamic(size))
+        continue;
+      if (int64_t first = loops.try_emplace(index, size).first->second;
+          first != size)
+        return op.emitOpError("needs equal sizes for each loop, but has ")
+               << first << " and " << size;
+    }
+  return WalkResult::advance();
+}
+
 namespace {
 struct VerifySizesPass : train::impl::VerifySizesPassBase<VerifySizesPass> {
   void runOnOperation() override {
-    if (getOperation().walk(checkBlock).wasInterrupted())
+    if (getOperation().walk(checkBlock).wasInterrupted() ||
+        getOperation().walk(checkLoops).wasInterrupted())
       signalPassFailure();
     markAllAnalysesPreserved();
   }

@@ -8,10 +8,13 @@ class TrainPass<string name> : Pass<"train-" # name, "::mlir::ModuleOp"> {
 }
 
 def VerifySizesPass : Pass<"train-verify-sizes", "::mlir::ModuleOp"> {
-  let summary = "Refuses a tensor that no target could address";
+  let summary = "Refuses static sizes that cannot be compiled";
   let description = [{
     A tensor's nonzero static sizes may multiply to at most 2^48. Below that,
     the back ends can pad and multiply sizes without overflow.
+
+    The static sizes that a linalg op has for one loop must be equal, also where
+    another size is dynamic.
   }];
 }
 
