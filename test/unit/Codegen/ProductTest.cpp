@@ -2,6 +2,7 @@
 // touch no byte outside their tensors, whatever the group sizes are.
 
 #include "../Runtime/Matchers.h"
+#include "../Runtime/SameBits.h"
 #include "Fenced.h"
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Dialect/Ordered/Ops.h"
@@ -228,14 +229,9 @@ protected:
     auto expected = reference->run(0, arguments);
     ASSERT_EQ(errorOf(expected), std::nullopt);
     ASSERT_EQ(run(), std::nullopt);
-    for (auto [number, tensor] : llvm::enumerate(*expected)) {
-      const auto *found = reinterpret_cast<const float *>(results[number].data);
-      for (auto [index, wanted] : llvm::enumerate(tensor.getElements<float>()))
-        if (!std::isnan(wanted) || !std::isnan(found[index]))
-          ASSERT_EQ(std::bit_cast<uint32_t>(found[index]),
-                    std::bit_cast<uint32_t>(wanted))
-              << "element " << index << " of result " << number;
-    }
+    for (auto [number, tensor] : llvm::enumerate(*expected))
+      ASSERT_TRUE(haveSameBits(tensor, results[number].data))
+          << "result " << number;
   }
 
   void expectFault(Size size, const Sizes &groups) {

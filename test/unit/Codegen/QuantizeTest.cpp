@@ -2,6 +2,7 @@
 // every byte of its results, and touches none outside its tensors.
 
 #include "../Runtime/Matchers.h"
+#include "../Runtime/SameBits.h"
 #include "Fenced.h"
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Dialect/Ordered/Ops.h"
@@ -194,19 +195,9 @@ protected:
     auto expected = reference->run(0, arguments);
     ASSERT_EQ(errorOf(expected), std::nullopt);
     ASSERT_EQ(run(arguments), std::nullopt);
-    for (auto [number, wanted] : llvm::enumerate(*expected)) {
-      std::span<char> bytes = wanted.getBytes();
-      const char *found = results[number].data;
-      // A NaN's payload is no part of the contract (N1).
-      if (wanted.getElementType() == HalfulpF32)
-        for (auto [index, scale] : llvm::enumerate(wanted.getElements<float>()))
-          if (float other = reinterpret_cast<const float *>(found)[index];
-              std::isnan(scale) && std::isnan(other))
-            scale = other;
-      size_t same = std::mismatch(bytes.begin(), bytes.end(), found).first -
-                    bytes.begin();
-      ASSERT_EQ(same, bytes.size()) << "bytes of result " << number;
-    }
+    for (auto [number, tensor] : llvm::enumerate(*expected))
+      ASSERT_TRUE(haveSameBits(tensor, results[number].data))
+          << "result " << number;
   }
 
   const Case &test = GetParam();

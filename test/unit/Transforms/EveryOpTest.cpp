@@ -3,6 +3,7 @@
 
 #include "Samples.h"
 
+#include "../Runtime/SameBits.h"
 #include "halfulp/Compiler/Compiler.h"
 #include "halfulp/Dialect/Train/Precision.h"
 #include "mlir/Support/DebugStringHelper.h"
@@ -89,15 +90,9 @@ protected:
                                   }};
 };
 
-void expectSameBits(const runtime::Tensor &actual, Tensor &expected) {
+void expectSameBits(const runtime::Tensor &actual, const Tensor &expected) {
   ASSERT_EQ(actual.getBytes().size(), expected.bytes.size());
-  // All NaNs count as one (N1).
-  if (expected.elementType.isF32())
-    for (auto [first, second] : llvm::zip_equal(actual.getElements<float>(),
-                                                getNumbers<float>(expected)))
-      if (std::isnan(first) && std::isnan(second))
-        second = first;
-  EXPECT_TRUE(llvm::equal(std::as_bytes(actual.getBytes()), expected.bytes));
+  EXPECT_TRUE(haveSameBits(actual, expected.bytes.data()));
 }
 
 using EveryForwardOp = EveryOp;
