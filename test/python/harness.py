@@ -1,7 +1,7 @@
 """What the tests of the PyTorch backend share."""
 
 import contextlib
-import ctypes
+import os
 import re
 from pathlib import Path
 
@@ -9,6 +9,12 @@ import torch
 
 BF16, F16, F32, F64 = torch.bfloat16, torch.float16, torch.float32, torch.float64
 GPUS = ["sm_80", "sm_89", "sm_90a"]
+
+
+def chosen_seeds(default):
+    """The seeds of a random test. `HALFULP_SEEDS=1000:1200` takes the place of its own."""
+    chosen = os.environ.get("HALFULP_SEEDS")
+    return range(*map(int, chosen.split(":"))) if chosen else default
 
 
 def through_halfulp(function, dynamic=None, **options):
@@ -152,6 +158,4 @@ def relative_error(actual, exact):
 
 
 def resident_mib():
-    # ASan holds freed memory back, to catch its use.
-    getattr(ctypes.CDLL(None), "__sanitizer_purge_allocator", lambda: None)()
     return int(re.findall(r"VmRSS:\s*(\d+) kB", Path("/proc/self/status").read_text())[0]) / 1024

@@ -37,7 +37,10 @@ def test_it_runs_alone_and_finds_one_wrong_bit(bundle):
     bundle.write_bits("misaligned", "sm_89", expected)
 
     command = [sys.executable, "-I", bundle.folder, "--target=sm_89", *NAMES]
-    done = subprocess.run(command, env={"CUDA_VISIBLE_DEVICES": ""}, cwd=os.sep, capture_output=True, text=True)
+    sanitizers = {name: os.environ[name] for name in ("LD_PRELOAD", "ASAN_OPTIONS") if name in os.environ}
+    done = subprocess.run(
+        command, env={"CUDA_VISIBLE_DEVICES": ""} | sanitizers, cwd=os.sep, capture_output=True, text=True
+    )
     assert done.returncode == 1, done.stderr
     _, right, wrong, _, _, refused, count = done.stdout.splitlines()
     assert right.endswith("have the reference's bits")

@@ -1,15 +1,23 @@
 """Random chains of ops, which fuse in ways that no one thought to write down, against the reference interpreter."""
 
-import os
 import random
 
 import pytest
 import torch
 import torch.nn.functional as F
-from harness import BF16, F16, F32, GPUS, assert_identical, autocast, both_ways, compiled_and_reference, normal
+from harness import (
+    BF16,
+    F16,
+    F32,
+    GPUS,
+    assert_identical,
+    autocast,
+    both_ways,
+    chosen_seeds,
+    compiled_and_reference,
+    normal,
+)
 
-# Set it higher to search further.
-GRAPHS = int(os.environ.get("HALFULP_RANDOM_GRAPHS", "6"))
 STEPS = 24
 
 # Each takes two earlier values and a dimension. One that PyTorch refuses for their shapes is drawn again.
@@ -93,7 +101,7 @@ def random_graph(seed):
     return function, inputs
 
 
-@pytest.mark.parametrize("seed", range(GRAPHS))
+@pytest.mark.parametrize("seed", chosen_seeds(range(6)))
 @pytest.mark.parametrize("on_gpu", [False, True], ids=["cpu", "gpu"])
 def test_compiled_code_has_the_bits_of_the_reference(seed, on_gpu):
     function, inputs = random_graph(seed)

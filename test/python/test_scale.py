@@ -1,5 +1,6 @@
 """Tensors past 32-bit offsets, and long runs."""
 
+import ctypes
 import os
 
 import pytest
@@ -31,6 +32,14 @@ def test_more_than_2_to_the_31_elements(dynamic):
     assert gradient[1:-3].aminmax() == (0, 0)
 
 
+def used_mib():
+    """ASan holds freed memory back, to catch its use, so under it this is its own count."""
+    if count := getattr(ctypes.CDLL(None), "__sanitizer_get_current_allocated_bytes", None):
+        count.restype = ctypes.c_size_t
+        return count() / 2**20
+    return resident_mib()
+
+
 def test_memory_is_flat_over_2000_steps():
     model = torch.nn.Sequential(torch.nn.Linear(32, 512), torch.nn.GELU(), torch.nn.Linear(512, 8))
     optimizer, x = torch.optim.SGD(model.parameters(), 0.01), normal(200, 32)
@@ -42,7 +51,7 @@ def test_memory_is_flat_over_2000_steps():
             with autocast():
                 loss(x[: 100 + step % 100]).backward()
             optimizer.step()
-        return resident_mib()
+        return used_mib()
 
     # One leaked gradient of the smaller weight would be 31 MiB.
     warm = train(300)

@@ -1,8 +1,7 @@
-"""Convolutions and pools in many geometries. `HALFULP_GEOMETRIES=50` tries that many random batches of them."""
+"""Convolutions and pools in many geometries. Each seed gives a random batch of them."""
 
 import functools
 import math
-import os
 import random
 
 import pytest
@@ -17,6 +16,7 @@ from harness import (
     assert_identical,
     autocast,
     both_ways,
+    chosen_seeds,
     executor_for,
     gradients,
     leaves,
@@ -24,7 +24,7 @@ from harness import (
     through_halfulp,
 )
 
-SEEDS = range(int(os.environ.get("HALFULP_GEOMETRIES", "1")))
+SEEDS = chosen_seeds(range(1))
 
 
 def case(name, *shapes, **options):

@@ -3,18 +3,15 @@
 import contextlib
 import dataclasses
 import math
-import os
 import random
 
 import torch
 from generator import Generator
 from graphs import Text
 from halfulp import _native
-from harness import assert_identical
+from harness import assert_identical, chosen_seeds
 from makers import GLUE
 
-# `HALFULP_SEEDS=1000:1200` takes the place of each test's own range.
-SEEDS = os.environ.get("HALFULP_SEEDS")
 OPS_IN_A_GRAPH = 5
 
 
@@ -24,7 +21,7 @@ def first_seeds(makers, rounds=1):
 
 
 def seeds(makers, rounds):
-    return range(*map(int, SEEDS.split(":"))) if SEEDS else first_seeds(makers, rounds)
+    return chosen_seeds(first_seeds(makers, rounds))
 
 
 def draw(seed, makers, glue=GLUE, accumulator="default", **options):
