@@ -32,7 +32,7 @@ Value getFollowed(Value result) {
     if (!getViewSource(reader))
       break;
     view = reader->getResult(0);
-    if (reader->hasAttr(kPermutedAttribute))
+    if (isPermuted(reader))
       return view;
   }
   return result;

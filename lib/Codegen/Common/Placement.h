@@ -33,6 +33,10 @@ inline constexpr llvm::StringLiteral kDigitsAttribute = "halfulp.digits";
 /// stay innermost through them.
 inline constexpr llvm::StringLiteral kPermutedAttribute = "halfulp.permuted";
 
+inline bool isPermuted(mlir::Operation *op) {
+  return op->hasAttr(kPermutedAttribute);
+}
+
 /// All of the above. The passes trust them, so input may have none.
 inline constexpr llvm::StringLiteral kPlacementAttributes[] = {
     kDigitsAttribute, kInPlaceAttribute,  kLayoutAttribute,

@@ -30,10 +30,6 @@ bool isOrdered(Operation *op) {
   return isa<ordered::OrderedDialect>(op->getDialect());
 }
 
-static bool isPermuted(Operation *op) {
-  return op->hasAttr(kPermutedAttribute);
-}
-
 bool writesItself(Operation *anchor) {
   return isa_and_present<ordered::QuantizeOp>(anchor);
 }

@@ -58,7 +58,7 @@ struct SinkTransposes : impl::SinkTransposesPassBase<SinkTransposes> {
       auto view =
           pad ? pad.getSource().getDefiningOp<linalg::GenericOp>() : nullptr;
       // A product writes a permuted view itself, and not that view's source.
-      if (view && getViewSource(view) && !view->hasAttr(kPermutedAttribute) &&
+      if (view && getViewSource(view) && !isPermuted(view) &&
           view.getIndexingMapsArray().front().isPermutation() &&
           isOnlyAFactor(pad))
         swapWithPad(view, pad, sizes);

@@ -87,7 +87,7 @@ Strides::Axis Strides::merge(ArrayRef<Axis> parts, ArrayRef<Product> lengths) {
 }
 
 bool Strides::canFollow(Operation *op) {
-  if (!op || !getViewSource(op) || op->hasAttr(kPermutedAttribute))
+  if (!op || !getViewSource(op) || isPermuted(op))
     return false;
   auto generic = dyn_cast<linalg::GenericOp>(op);
   if (!generic)
