@@ -62,6 +62,10 @@ func.func @discrete(%x: !V, %i: !I, %n: i64) {
   %floor_div = train.floor_div %x, %x : (!V, !V) -> !V
   %fmod = train.fmod %x, %x : (!V, !V) -> !V
   %remainder = train.remainder %x, %x : (!V, !V) -> !V
+  %trunc_div_by_integer = train.trunc_div %x, %i : (!V, !I) -> !V
+  %floor_div_by_integer = train.floor_div %x, %i : (!V, !I) -> !V
+  %fmod_by_integer = train.fmod %x, %i : (!V, !I) -> !V
+  %remainder_by_integer = train.remainder %x, %i : (!V, !I) -> !V
   // CHECK: train.integer_pow %arg1, %arg2 : (tensor<4xi32>, i64) -> tensor<4xi32>
   %power = train.integer_pow %i, %n : (!I, i64) -> !I
   %left = train.shift_left %n, %i : (i64, !I) -> !I

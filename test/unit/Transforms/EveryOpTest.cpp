@@ -17,12 +17,6 @@ using namespace mlir;
 namespace halfulp::train::test {
 namespace {
 
-template <typename Number>
-MutableArrayRef<Number> getNumbers(Tensor &tensor) {
-  return {reinterpret_cast<Number *>(tensor.bytes.data()),
-          tensor.bytes.size() / sizeof(Number)};
-}
-
 double dot(Tensor &first, ArrayRef<double> second) {
   return std::inner_product(second.begin(), second.end(),
                             getNumbers<double>(first).begin(), 0.0);

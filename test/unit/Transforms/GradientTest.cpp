@@ -1,5 +1,4 @@
-// Gradient rules against central differences in f64, element by element, in the
-// forms and with the attributes that EveryOpTest.cpp's samples do not have.
+// Gradient rules against central differences in f64, element by element.
 
 #include "Harness.h"
 
@@ -90,11 +89,6 @@ Tensor draw(StringRef shape, bool isPositive, std::mt19937 &random) {
   return makeTensor(Float64Type::get(getContext()), sizes, numbers);
 }
 
-MutableArrayRef<double> getNumbers(Tensor &tensor) {
-  return {reinterpret_cast<double *>(tensor.bytes.data()),
-          tensor.bytes.size() / sizeof(double)};
-}
-
 class GradientRule : public testing::TestWithParam<Case> {};
 
 TEST_P(GradientRule, MatchesCentralDifferences) {
@@ -114,14 +108,15 @@ TEST_P(GradientRule, MatchesCentralDifferences) {
     double original = std::exchange(number, at);
     Tensor output = program.run("forward", inputs).at(0);
     number = original;
-    ArrayRef<double> y = getNumbers(output);
-    return std::inner_product(y.begin(), y.end(), getNumbers(seed).begin(),
-                              0.0);
+    ArrayRef<double> y = getNumbers<double>(output);
+    return std::inner_product(y.begin(), y.end(),
+                              getNumbers<double>(seed).begin(), 0.0);
   };
   constexpr double kStep = 1e-6;
   for (auto [index, input, gradient] : llvm::enumerate(inputs, gradients)) {
     ASSERT_EQ(gradient.sizes, input.sizes);
-    for (auto [x, slope] : llvm::zip(getNumbers(input), getNumbers(gradient))) {
+    for (auto [x, slope] :
+         llvm::zip(getNumbers<double>(input), getNumbers<double>(gradient))) {
       double rise = evaluate(x, x + kStep) - evaluate(x, x - kStep);
       EXPECT_NEAR(slope, rise / (2 * kStep), 1e-7) << "input " << index;
     }
@@ -130,6 +125,28 @@ TEST_P(GradientRule, MatchesCentralDifferences) {
 
 std::vector<Case> getElementwiseCases() {
   std::vector<Case> cases;
+  for (std::string op :
+       {"neg",         "abs",   "relu",        "exp",       "log",   "sqrt",
+        "rsqrt",       "sin",   "cos",         "tanh",      "erf",   "sigmoid",
+        "silu",        "gelu",  "exp2",        "expm1",     "log2",  "log10",
+        "tan",         "atan",  "sinh",        "cosh",      "asinh", "erfc",
+        "log_sigmoid", "mish",  "hardsigmoid", "hardswish", "floor", "ceil",
+        "round",       "trunc", "sign"})
+    cases.push_back({op,
+                     {"?2x4"},
+                     "?2x4",
+                     "%y = train." + op + " %a : (!a) -> !y",
+                     (op.starts_with("log") && op != "log_sigmoid") ||
+                         op.ends_with("sqrt")});
+  // These have a narrow domain, which a sigmoid or an exponential leads into.
+  for (std::string op : {"log1p", "asin", "acos", "atanh", "logit", "acosh"})
+    cases.push_back(
+        {op,
+         {"4"},
+         "4",
+         std::string("%x = train.") + (op == "acosh" ? "exp" : "sigmoid") +
+             " %a : (!a) -> !a\n%y = train." + op + " %x : (!a) -> !y",
+         op == "acosh"});
   for (std::string op :
        {"add", "sub", "mul", "div", "pow", "maximum", "minimum", "atan2",
         "hypot", "xlogy", "xlog1py", "prelu", "copysign"}) {

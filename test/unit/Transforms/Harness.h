@@ -40,6 +40,12 @@ Tensor makeTensor(mlir::Type elementType, llvm::ArrayRef<int64_t> sizes,
   return tensor;
 }
 
+template <typename Number>
+llvm::MutableArrayRef<Number> getNumbers(Tensor &tensor) {
+  return {reinterpret_cast<Number *>(tensor.bytes.data()),
+          tensor.bytes.size() / sizeof(Number)};
+}
+
 } // namespace halfulp::train::test
 
 #endif // HALFULP_TEST_UNIT_TRANSFORMS_HARNESS_H
