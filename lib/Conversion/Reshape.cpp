@@ -2,6 +2,7 @@
 // back end fuses through every dimension that is left alone.
 
 #include "TensorBuilder.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -15,14 +16,36 @@ struct Group {
   size_t to;
 };
 
+/// Two shapes, without the groups that are known to begin and to end both.
+struct Middle {
+  ArrayRef<Extent> from;
+  ArrayRef<Extent> to;
+  /// How many dimensions before it stay as they are.
+  size_t leading = 0;
+  SmallVector<Group> trailing;
+};
+
+/// Which of the sizes that two shapes share may stay out of their middle.
+enum class Kept { All, Static };
+
+/// A product of sizes, taken apart.
+struct Factors {
+  int64_t constant = 1;
+  SmallVector<Value> dynamic;
+};
+
 } // namespace
+
+static bool isKept(Extent from, Extent to, Kept kept) {
+  return from.isSameAs(to) && (kept == Kept::All || from.isConstant());
+}
 
 /// The smallest group that is known to end both shapes.
 static std::optional<Group> matchLastGroup(ArrayRef<Extent> from,
-                                           ArrayRef<Extent> to) {
+                                           ArrayRef<Extent> to, Kept kept) {
   if (from.empty() || to.empty())
     return std::nullopt;
-  if (from.back().isSameAs(to.back()))
+  if (isKept(from.back(), to.back(), kept))
     return Group{1, 1};
 
   Group group{0, 0};
@@ -40,6 +63,57 @@ static std::optional<Group> matchLastGroup(ArrayRef<Extent> from,
       return std::nullopt;
   }
   return group;
+}
+
+static Middle findMiddle(ArrayRef<Extent> from, ArrayRef<Extent> to,
+                         Kept kept) {
+  SmallVector<Group> trailing;
+  while (std::optional<Group> last = matchLastGroup(from, to, kept)) {
+    trailing.insert(trailing.begin(), *last);
+    from = from.drop_back(last->from);
+    to = to.drop_back(last->to);
+  }
+  size_t leading = 0;
+  while (leading < std::min(from.size(), to.size()) &&
+         isKept(from[leading], to[leading], kept))
+    ++leading;
+  return {from.drop_front(leading), to.drop_front(leading), leading, trailing};
+}
+
+/// Looks through the multiplications that made the sizes of `shape`. Gives up
+/// on very many, since each squaring doubles their number.
+static std::optional<Factors> factorize(TensorBuilder &builder,
+                                        ArrayRef<Extent> shape) {
+  constexpr size_t kMostTerms = 256;
+  Factors factors;
+  Shape terms(shape);
+  for (size_t next = 0; next < terms.size(); ++next) {
+    if (next == kMostTerms)
+      return std::nullopt;
+    Extent term = terms[next];
+    if (Value value = term.getValue()) {
+      if (auto product = value.getDefiningOp<arith::MulIOp>()) {
+        terms.append({Extent(product.getLhs()), Extent(product.getRhs())});
+        continue;
+      }
+      term = builder.extentOf(value);
+    }
+    if (!term.isConstant())
+      factors.dynamic.push_back(term.getValue());
+    else if (llvm::MulOverflow(factors.constant, term.getConstant(),
+                               factors.constant))
+      return std::nullopt;
+  }
+  return factors;
+}
+
+/// Whether the two hold equally many elements, whatever their sizes are.
+static bool mustMatch(TensorBuilder &builder, ArrayRef<Extent> from,
+                      ArrayRef<Extent> to) {
+  std::optional<Factors> before = factorize(builder, from);
+  std::optional<Factors> after = factorize(builder, to);
+  return before && after && before->constant == after->constant &&
+         std::ranges::is_permutation(before->dynamic, after->dynamic);
 }
 
 /// Whether static sizes rule out that the two hold equally many elements.
@@ -60,37 +134,26 @@ static bool cannotMatch(ArrayRef<Extent> from, ArrayRef<Extent> to) {
 
 /// Splits two shapes into groups, none of them empty. With rank 0 on one side
 /// there are none. Fails if only an empty tensor can have both shapes.
-static FailureOr<SmallVector<Group>> matchGroups(ArrayRef<Extent> from,
-                                                 ArrayRef<Extent> to) {
-  SmallVector<Group> groups;
-  auto take = [&](Group group) {
-    groups.push_back(group);
-    from = from.drop_back(group.from);
-    to = to.drop_back(group.to);
-  };
-  while (std::optional<Group> last = matchLastGroup(from, to))
-    take(*last);
-  std::reverse(groups.begin(), groups.end());
-
-  size_t common = 0;
-  while (common < std::min(from.size(), to.size()) &&
-         from[common].isSameAs(to[common]))
-    ++common;
-  groups.insert(groups.begin(), common, Group{1, 1});
-
-  if (cannotMatch(from.drop_front(common), to.drop_front(common)))
+static FailureOr<SmallVector<Group>>
+matchGroups(TensorBuilder &builder, ArrayRef<Extent> from, ArrayRef<Extent> to) {
+  Middle middle = findMiddle(from, to, Kept::All);
+  if (cannotMatch(middle.from, middle.to))
     return failure();
-  Group middle{from.size() - common, to.size() - common};
-  if (middle.from && middle.to) {
-    groups.insert(groups.begin() + common, middle);
-    return groups;
-  }
-  if (groups.empty())
+  // Beside a size of 0 the middles may differ, as from 3x3x0 to 3x0.
+  if (!mustMatch(builder, middle.from, middle.to))
+    middle = findMiddle(from, to, Kept::Static);
+
+  SmallVector<Group> groups(middle.leading, Group{1, 1});
+  bool isGroup = !middle.from.empty() && !middle.to.empty();
+  if (isGroup)
+    groups.push_back({middle.from.size(), middle.to.size()});
+  groups.append(middle.trailing);
+  if (isGroup || groups.empty())
     return groups;
   // What is left on one side is all 1s, which join a neighbour.
-  Group &neighbour = groups[common ? common - 1 : 0];
-  neighbour.from += middle.from;
-  neighbour.to += middle.to;
+  Group &neighbour = groups[middle.leading ? middle.leading - 1 : 0];
+  neighbour.from += middle.from.size();
+  neighbour.to += middle.to.size();
   return groups;
 }
 
@@ -113,7 +176,7 @@ Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape) {
   if (isEmpty(from) || isEmpty(shape))
     return zeros(shape, element);
 
-  FailureOr<SmallVector<Group>> matched = matchGroups(from, shape);
+  FailureOr<SmallVector<Group>> matched = matchGroups(*this, from, shape);
   if (failed(matched))
     return zeros(shape, element);
 

@@ -38,6 +38,7 @@ public:
   mlir::Operation *getReplacedOp() const { return op; }
 
   Shape shapeOf(mlir::Value tensor) { return shapes.shapeOf(tensor); }
+  Extent extentOf(mlir::Value index) { return shapes.extentOf(index); }
   Shape mix(llvm::ArrayRef<int64_t> constants, mlir::ValueRange values) {
     return shapes.mix(constants, values);
   }

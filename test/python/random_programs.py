@@ -25,7 +25,7 @@ class Program:
         self.random, self.generator = random.Random(seed), torch.Generator().manual_seed(seed)
         self.dynamic = dynamic
         self.parameters, self.arguments, self.lines, self.size_names = [], [], [], {}
-        self.tensors = [self.argument(self.random.choices(SIZES[:9], k=self.random.randint(2, 3)))]
+        self.tensors = [self.argument(self.first_shape())]
         makers = [getattr(self, name) for name in dir(self) if name.startswith("make_")] + [self.make_binary] * 3
         while len(self.tensors) < steps:
             operand = self.random.choice(self.tensors[-4:])
@@ -40,6 +40,9 @@ class Program:
         self.lines.append(f"return {', '.join(t.name for t in results)} : {types}")
         body = "\n  ".join(["%half = arith.constant 0.5 : f64", *self.lines])
         self.text = f"func.func @main({', '.join(self.parameters)}) -> ({types}) {{\n  {body}\n}}\n"
+
+    def first_shape(self):
+        return self.random.choices(SIZES[:9], k=self.random.randint(2, 3))
 
     def type(self, tensor):
         sizes = ["?" if self.dynamic and size != 1 else str(size) for size in tensor.shape]
@@ -172,3 +175,17 @@ class Program:
             lhs, rhs = self.argument([*x.shape[:-2], size, x.shape[-2]]), x
         y = self.emit(f"matmul {lhs.name}, {rhs.name}", [lhs, rhs], [*lhs.shape[:-1], rhs.shape[-1]])
         return self.make_transpose(y) if self.random.random() < 0.3 else y
+
+
+class EmptyProgram(Program):
+    """It starts from no elements, which a reshape may give any shape that has a 0."""
+
+    def first_shape(self):
+        return self.random.sample([0, *super().first_shape()[:2]], 3)
+
+    def make_any_reshape(self, x):
+        if 0 not in x.shape:
+            return self.make_reshape(x)
+        first, end = sorted(self.random.choices(range(len(x.shape) + 1), k=2))
+        shape = [*x.shape[:first], *self.random.choices(SIZES[:5], k=self.random.randint(0, 2)), *x.shape[end:]][-4:]
+        return self.reshape(x, shape if 0 in shape else [*shape[1:], 0])

@@ -39,9 +39,11 @@ static void swapFactors(ordered::ContractOp op, ArrayRef<linalg::GenericOp> way,
 
   SmallVector<Operation *> turned = {op};
   llvm::append_range(turned, way.drop_back());
+  Shape shape = sizes.shapeOf(op);
   for (Operation *step : turned) {
     builder.setInsertionPoint(step);
     Value result = step->getResult(0);
+    sizes.record(result, shape);
     Value destination = createTransposedEmpty(builder, sizes, result);
     step->getOpOperands().back().set(destination);
     result.setType(destination.getType());
@@ -62,10 +64,12 @@ struct ChooseLayouts : impl::ChooseLayoutsPassBase<ChooseLayouts> {
     func::FuncOp function = getOperation();
     if (failed(checkPrepared(function)))
       return signalPassFailure();
-    ShapeResolver sizes = resolveSizes(function);
-    for (auto op : function.getOps<ordered::ContractOp>())
-      if (auto way = findWayToTranspose(op); !way.empty())
-        swapFactors(op, way, sizes);
+    ShapeResolver sizes(&getContext(), ShapeResolver::Checks::Omit);
+    resolveInOrder(function.front(), sizes, [&](Operation &op) {
+      if (auto product = dyn_cast<ordered::ContractOp>(op))
+        if (auto way = findWayToTranspose(product); !way.empty())
+          swapFactors(product, way, sizes);
+    });
   }
 };
 } // namespace

@@ -12,7 +12,8 @@ namespace halfulp::codegen {
 llvm::LogicalResult checkPrepared(mlir::func::FuncOp function);
 
 /// Resolves the tensors of `function`, whose checks are in place, with the
-/// results of each call having the shapes of its destinations.
+/// results of each call having the shapes of its destinations. A size may be
+/// defined after its tensor, so it is of use only at the function's end.
 ShapeResolver resolveSizes(mlir::func::FuncOp function);
 
 /// Visits each op of `body` when `sizes` has resolved it and no later op. So

@@ -26,3 +26,16 @@ func.func @scales_follow_their_factors(%a: tensor<3x256xf8E4M3FN>, %b: tensor<25
   %turned = train.transpose %y [1, 0] : tensor<3x5xf32> to tensor<5x3xf32>
   return %turned : tensor<5x3xf32>
 }
+
+// The sum equates a size of the product with one that is computed after it.
+// CHECK-LABEL: @sizes_that_are_equated_later
+// CHECK: ordered.contract {{.*}} : tensor<?x3xf32>, tensor<3x2xf32>) outs(%{{.*}} : tensor<?x2xf32>)
+func.func @sizes_that_are_equated_later(%a: tensor<2x3xf32>, %b: tensor<3x?xf32>, %side: index)
+    -> (tensor<?x2xf32>, tensor<3x?xf32>) {
+  %y = train.matmul %a, %b : (tensor<2x3xf32>, tensor<3x?xf32>) -> tensor<2x?xf32>
+  %t = train.transpose %y [1, 0] : tensor<2x?xf32> to tensor<?x2xf32>
+  %columns = arith.muli %side, %side : index
+  %positions = train.iota sizes(%columns) : tensor<?xi64>
+  %sum = train.add %positions, %b : (tensor<?xi64>, tensor<3x?xf32>) -> tensor<3x?xf32>
+  return %t, %sum : tensor<?x2xf32>, tensor<3x?xf32>
+}

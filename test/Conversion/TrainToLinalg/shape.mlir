@@ -3,7 +3,22 @@
 // CHECK-LABEL: @merges_only_the_middle
 // CHECK: tensor.collapse_shape %arg0 {{\[}}[0], [1, 2], [3]] : tensor<?x?x3x8xf32> into tensor<?x?x8xf32>
 // CHECK-NEXT: return
-func.func @merges_only_the_middle(%x: tensor<?x?x3x8xf32>, %rows: index) -> tensor<?x?x8xf32> {
+func.func @merges_only_the_middle(%x: tensor<?x?x3x8xf32>) -> tensor<?x?x8xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %batch = tensor.dim %x, %c0 : tensor<?x?x3x8xf32>
+  %length = tensor.dim %x, %c1 : tensor<?x?x3x8xf32>
+  %rows = arith.muli %c3, %length : index
+  %y = train.reshape %x sizes(%batch, %rows) : tensor<?x?x3x8xf32> to tensor<?x?x8xf32>
+  return %y : tensor<?x?x8xf32>
+}
+
+// With a batch of 0, %rows may be any number.
+// CHECK-LABEL: @merges_a_size_that_may_hide_a_mismatch
+// CHECK: tensor.collapse_shape %arg0 {{\[}}[0, 1, 2], [3]] : tensor<?x?x3x8xf32> into tensor<?x8xf32>
+// CHECK: tensor.expand_shape %{{.*}} {{\[}}[0, 1], [2]] output_shape [%{{.*}}, %arg1, 8]
+func.func @merges_a_size_that_may_hide_a_mismatch(%x: tensor<?x?x3x8xf32>, %rows: index) -> tensor<?x?x8xf32> {
   %c0 = arith.constant 0 : index
   %batch = tensor.dim %x, %c0 : tensor<?x?x3x8xf32>
   %y = train.reshape %x sizes(%batch, %rows) : tensor<?x?x3x8xf32> to tensor<?x?x8xf32>
