@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cfenv>
+#include <new>
 
 // GNU OpenMP is called directly, to share PyTorch's pool of threads.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -21,11 +22,13 @@ struct Job {
   Schedule schedule;
   /// One for each host thread.
   std::vector<std::unique_ptr<Cluster>> clusters;
+  /// No exception may leave an OpenMP thread.
+  std::atomic<bool> isOutOfMemory = false;
 };
 } // namespace
 
 static void work(void *data) {
-  auto &[schedule, clusters] = *static_cast<Job *>(data);
+  auto &[schedule, clusters, isOutOfMemory] = *static_cast<Job *>(data);
   Cluster &cluster = *clusters[omp_get_thread_num()];
   // The caller may have asked its own code to flush subnormals.
   std::fenv_t callers;
@@ -37,6 +40,9 @@ static void work(void *data) {
       schedule.endTurn(*turn, std::nullopt);
     } catch (Fault &fault) {
       schedule.endTurn(*turn, std::move(fault));
+    } catch (const std::bad_alloc &) {
+      isOutOfMemory = true;
+      schedule.endTurn(*turn, Fault{});
     }
   }
   std::fesetenv(&callers);
@@ -54,6 +60,8 @@ Outcome run(const Launch &launch) {
   while (job.clusters.size() < threads)
     job.clusters.push_back(std::make_unique<Cluster>(launch, steps));
   GOMP_parallel(work, &job, threads, 0);
+  if (job.isOutOfMemory)
+    throw std::bad_alloc();
   if (job.schedule.getFault())
     return {job.schedule.getFault(), {}};
 
