@@ -9,6 +9,8 @@
 // RUN: %{run} --function=index 2>&1 | FileCheck %s --check-prefix=INDEX
 // RUN: %{run} --function=index --executor=reference 2>&1 | FileCheck %s --check-prefix=INDEX
 // RUN: %{run} --function=gradient 2>&1 | FileCheck %s --check-prefix=GRADIENT
+// RUN: %{run} --function=seed 2>&1 | FileCheck %s --check-prefix=SEED
+// RUN: %{run} --function=seed --executor=reference 2>&1 | FileCheck %s --check-prefix=SEED
 // RUN: %{run} --function=rule 2>&1 | FileCheck %s --check-prefix=RULE
 
 func.func @main() -> (tensor<2xi64> {halfulp.name = "arg0"}, tensor<3xi64> {halfulp.name = "arg1"}) {
@@ -41,6 +43,15 @@ func.func @gradient(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
     train.yield %other : !v
   }
   %dx = train.gradient of(%y : !v) for(%x : !v) -> !v
+  return %dx : !v
+}
+
+func.func @seed(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
+  %x = train.cast %a : tensor<?xi64> to !v
+  %dy = train.cast %b : tensor<?xi64> to !v
+  %y = train.neg %x : (!v) -> !v
+  // SEED: failed-checks.mlir:[[#@LINE+1]]: {{.*}}sizes
+  %dx = train.gradient of(%y : !v) seeds(%dy : !v) for(%x : !v) -> !v
   return %dx : !v
 }
 

@@ -57,6 +57,7 @@ private:
   };
 
   bool readsWantedValue(Operation *op);
+  void contributeChecked(Value operand, Value given, Location location);
   void applyCustomRule(CustomGradientOp op);
   LogicalResult applyRule(Operation *op);
   Value addUp(Value value, Type type);
@@ -130,6 +131,20 @@ bool Differentiator::readsWantedValue(Operation *op) {
   return reads;
 }
 
+/// For a gradient that the user gives, whose dynamic sizes only a call knows.
+void Differentiator::contributeChecked(Value operand, Value given,
+                                       Location location) {
+  // This repeats nothing, but checks the sizes.
+  if (auto type = dyn_cast<RankedTensorType>(operand.getType());
+      type && isWanted(operand) &&
+      !(type.hasStaticShape() &&
+        cast<ShapedType>(given.getType()).hasStaticShape()))
+    given = BroadcastOp::create(
+        *this, location, type.clone(getElementTypeOrSelf(given)), given,
+        tensor::createDynamicDimValues(*this, location, operand));
+  contribute(operand, given);
+}
+
 void Differentiator::applyCustomRule(CustomGradientOp op) {
   Block &body = *op.getBody();
   IRMapping mapping;
@@ -139,16 +154,9 @@ void Differentiator::applyCustomRule(CustomGradientOp op) {
   for (Operation &step : body.without_terminator())
     clone(step, mapping);
   for (auto [input, contribution] :
-       llvm::zip_equal(op.getInputs(), body.getTerminator()->getOperands())) {
-    Value given = mapping.lookupOrDefault(contribution);
-    // This repeats nothing, and checks the sizes that only a call knows.
-    if (auto type = dyn_cast<RankedTensorType>(input.getType());
-        type && !type.hasStaticShape() && isWanted(input))
-      given = BroadcastOp::create(
-          *this, op.getLoc(), type.clone(getElementTypeOrSelf(given)), given,
-          tensor::createDynamicDimValues(*this, op.getLoc(), input));
-    contribute(input, given);
-  }
+       llvm::zip_equal(op.getInputs(), body.getTerminator()->getOperands()))
+    contributeChecked(input, mapping.lookupOrDefault(contribution),
+                      op.getLoc());
 }
 
 LogicalResult Differentiator::applyRule(Operation *op) {
@@ -200,7 +208,7 @@ LogicalResult Differentiator::run() {
   Operation *lastOriginal = request->getPrevNode();
   for (auto [index, output] : llvm::enumerate(request.getOutputs())) {
     if (!request.getSeeds().empty()) {
-      contribute(output, request.getSeeds()[index]);
+      contributeChecked(output, request.getSeeds()[index], request.getLoc());
       continue;
     }
     contribute(output, FullOp::create(*this, output.getType(), getScalar(1),
