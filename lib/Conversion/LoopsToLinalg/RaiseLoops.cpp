@@ -83,10 +83,11 @@ struct RaiseLoopsPass : halfulp::impl::RaiseLoopsPassBase<RaiseLoopsPass> {
       if (!isCounterReadAfter(loop))
         (void)scf::upliftWhileToForLoop(rewriter, loop);
     });
-    for (auto function : getOperation().getOps<func::FuncOp>())
+    getOperation().walk([&](func::FuncOp function) {
       for (Operation &op : llvm::make_early_inc_range(function.getOps()))
         if (isNest(&op) && failed(raiseNest(&op)))
           signalPassFailure();
+    });
   }
 };
 } // namespace

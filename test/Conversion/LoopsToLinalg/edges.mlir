@@ -2,11 +2,14 @@
 // RUN: halfulp-run %t/guarded-division.mlir | FileCheck %s --check-prefix=DIVISION
 // RUN: not halfulp-run %t/counter.mlir 2>&1 | FileCheck %s --check-prefix=COUNTER
 // RUN: not halfulp-opt %t/memory.mlir --train-raise-loops 2>&1 | FileCheck %s --check-prefix=MEMORY
+// RUN: sed -e '1i module { module {' -e '$a } }' %t/guarded-division.mlir | halfulp-opt --train-raise-loops \
+// RUN:   | FileCheck %s --check-prefix=NESTED --implicit-check-not=scf.for
 // RUN: not halfulp-opt %t/divisor.mlir --halfulp-to-cpu 2>&1 | FileCheck %s --check-prefix=DIVISOR
 
 // DIVISOR: has a map whose divisor is not positive
 // DIVISION: 80
 // COUNTER: whose counter is not read after it
+// NESTED: linalg.
 // MEMORY: this op has an effect
 
 //--- guarded-division.mlir
