@@ -19,6 +19,15 @@
 // RUN: head -c 128 out.npy | tail -c 118 | FileCheck %s --check-prefix=HEADER
 // HEADER: {'descr': '<i2', 'fortran_order': False, 'shape': (2, 3, )}
 
+// A header of more than 64 KiB is written as version 2, and can be read again.
+// RUN: seq 22000 | sed 's/.*/1x/' | tr -d '\n' | sed 's/.*/!deep = tensor<&i16>\n/' > deep.mlir
+// RUN: echo 'func.func @main() -> !deep { %%0 = arith.constant dense<7> : !deep  return %%0 : !deep }' >> deep.mlir
+// RUN: echo 'func.func @same(%%x: !deep) -> !deep { return %%x : !deep }' >> deep.mlir
+// RUN: halfulp-run deep.mlir --executor=reference --outputs=deep.npy
+// RUN: head -c 8 deep.npy | od -A n -t u1 -j 6 | FileCheck %s --check-prefix=VERSION
+// RUN: halfulp-run deep.mlir --executor=reference --function=same --inputs=deep.npy | tail -n 1 | grep -w 7
+// VERSION: 2 0
+
 // A file that is named after an argument gives that one.
 // RUN: printf '\x93NUMPY\1\0\x32\0{"shape":(2,),"descr":"|b1","fortran_order":False}\0\7' > flags.npy
 // RUN: %{run} --function=two --inputs=flags.npy,one.npy | FileCheck %s --check-prefix=NAMED

@@ -116,7 +116,8 @@ def one_rank():
 
 @pages_with("python")
 def test_snippets(page, checkout, request):
-    if page.name == "distributed.md":
+    only_wraps_the_model = page.name == "distributed.md"
+    if only_wraps_the_model:
         request.getfixturevalue("one_rank")
     for block in blocks(page, "python"):
         if any(word in block for word in NOT_EXECUTED):
@@ -130,9 +131,9 @@ def test_snippets(page, checkout, request):
         names["compiled"] = through_halfulp(torch.neg, target="sm_80", executor="simulator")
         model = names["model"]
         exec(block, names)
-        if page.name == "distributed.md":
+        if only_wraps_the_model:
             names["model"](ids, ids).loss.backward()
-        if page.name == "distributed.md" or "loss.backward()" in block:
+        if only_wraps_the_model or "loss.backward()" in block:
             assert all(each.grad.any() for each in model.parameters())
 
 
