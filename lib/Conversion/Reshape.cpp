@@ -134,8 +134,9 @@ static bool cannotMatch(ArrayRef<Extent> from, ArrayRef<Extent> to) {
 
 /// Splits two shapes into groups, none of them empty. With rank 0 on one side
 /// there are none. Fails if only an empty tensor can have both shapes.
-static FailureOr<SmallVector<Group>>
-matchGroups(TensorBuilder &builder, ArrayRef<Extent> from, ArrayRef<Extent> to) {
+static FailureOr<SmallVector<Group>> matchGroups(TensorBuilder &builder,
+                                                 ArrayRef<Extent> from,
+                                                 ArrayRef<Extent> to) {
   Middle middle = findMiddle(from, to, Kept::All);
   if (cannotMatch(middle.from, middle.to))
     return failure();
