@@ -22,18 +22,11 @@ struct Job {
   Schedule schedule;
   /// One for each host thread.
   std::vector<std::unique_ptr<Cluster>> clusters;
-  /// No exception may leave an OpenMP thread.
   std::atomic<bool> isOutOfMemory = false;
 };
 } // namespace
 
-static void work(void *data) {
-  auto &[schedule, clusters, isOutOfMemory] = *static_cast<Job *>(data);
-  Cluster &cluster = *clusters[omp_get_thread_num()];
-  // The caller may have asked its own code to flush subnormals.
-  std::fenv_t callers;
-  std::fegetenv(&callers);
-  std::fesetenv(FE_DFL_ENV);
+static void takeTurns(Schedule &schedule, Cluster &cluster) {
   while (std::optional<uint64_t> turn = schedule.startTurn()) {
     try {
       cluster.run(schedule, *turn);
@@ -41,9 +34,24 @@ static void work(void *data) {
     } catch (Fault &fault) {
       schedule.endTurn(*turn, std::move(fault));
     } catch (const std::bad_alloc &) {
-      isOutOfMemory = true;
+      // A fault with no message stops the later turns.
       schedule.endTurn(*turn, Fault{});
+      throw;
     }
+  }
+}
+
+static void work(void *data) {
+  auto &[schedule, clusters, isOutOfMemory] = *static_cast<Job *>(data);
+  // The caller may have asked its own code to flush subnormals.
+  std::fenv_t callers;
+  std::fegetenv(&callers);
+  std::fesetenv(FE_DFL_ENV);
+  // No exception may leave an OpenMP thread.
+  try {
+    takeTurns(schedule, *clusters[omp_get_thread_num()]);
+  } catch (const std::bad_alloc &) {
+    isOutOfMemory = true;
   }
   std::fesetenv(&callers);
 }
@@ -60,10 +68,11 @@ Outcome run(const Launch &launch) {
   while (job.clusters.size() < threads)
     job.clusters.push_back(std::make_unique<Cluster>(launch, steps));
   GOMP_parallel(work, &job, threads, 0);
+  if (const auto &fault = job.schedule.getFault();
+      fault && !fault->message.empty())
+    return {fault, {}};
   if (job.isOutOfMemory)
     throw std::bad_alloc();
-  if (job.schedule.getFault())
-    return {job.schedule.getFault(), {}};
 
   std::vector<Counters> counters(steps.size());
   std::vector<const GlobalLog *> logs;
