@@ -51,7 +51,6 @@ static void transposeTwice(ordered::ContractOp op, ShapeResolver &sizes) {
       op.getChained());
   sizes.record(turned, sizes.shapeOf(init));
   op.replaceAllUsesWith(createTranspose(builder, sizes, turned));
-  op.erase();
 }
 
 namespace {

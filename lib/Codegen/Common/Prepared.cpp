@@ -39,10 +39,17 @@ ShapeResolver resolveSizes(func::FuncOp function) {
 
 void resolveInOrder(Block &body, ShapeResolver &sizes,
                     function_ref<void(Operation &)> visit) {
+  // `sizes` knows values by their addresses, which no new op may take.
+  Block replaced;
   for (Operation &op : llvm::make_early_inc_range(body)) {
     if (isa<ShapeRuleOpInterface>(op))
       (void)sizes.resolve(&op);
+    bool wasUsed = !op.use_empty();
     visit(op);
+    if (wasUsed && op.use_empty()) {
+      op.dropAllReferences();
+      op.moveBefore(&replaced, replaced.end());
+    }
   }
 }
 

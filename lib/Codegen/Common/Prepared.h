@@ -17,8 +17,8 @@ llvm::LogicalResult checkPrepared(mlir::func::FuncOp function);
 ShapeResolver resolveSizes(mlir::func::FuncOp function);
 
 /// Visits each op of `body` when `sizes` has resolved it and no later op. So
-/// every size is defined before the op, and may be used in front of it. `visit`
-/// may erase the op.
+/// every size is defined before the op, and may be used in front of it. An op
+/// whose uses `visit` replaces is erased.
 void resolveInOrder(mlir::Block &body, ShapeResolver &sizes,
                     llvm::function_ref<void(mlir::Operation &)> visit);
 

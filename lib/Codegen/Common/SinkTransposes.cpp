@@ -39,7 +39,6 @@ static void swapWithPad(linalg::GenericOp transpose, tensor::PadOp pad,
                             createEmptyLike(builder, sizes, pad));
   sizes.record(result, sizes.shapeOf(pad));
   pad.replaceAllUsesWith(result);
-  pad.erase();
 }
 
 namespace {
