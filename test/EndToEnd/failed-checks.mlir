@@ -11,6 +11,7 @@
 // RUN: %{run} --function=gradient 2>&1 | FileCheck %s --check-prefix=GRADIENT
 // RUN: %{run} --function=seed 2>&1 | FileCheck %s --check-prefix=SEED
 // RUN: %{run} --function=seed --executor=reference 2>&1 | FileCheck %s --check-prefix=SEED
+// RUN: %{run} --function=lone_seed 2>&1 | FileCheck %s --check-prefix=LONE
 // RUN: %{run} --function=rule 2>&1 | FileCheck %s --check-prefix=RULE
 
 func.func @main() -> (tensor<2xi64> {halfulp.name = "arg0"}, tensor<3xi64> {halfulp.name = "arg1"}) {
@@ -37,7 +38,7 @@ func.func @index(%a: tensor<?xi64>, %b: tensor<?xi64>) -> tensor<?xi64> {
 func.func @gradient(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
   %x = train.cast %a : tensor<?xi64> to !v
   %other = train.cast %b : tensor<?xi64> to !v
-  // GRADIENT: failed-checks.mlir:[[#@LINE+1]]: {{.*}}sizes
+  // GRADIENT: failed-checks.mlir:[[#@LINE+1]]: {{.*}}'train.custom_gradient' needs equal sizes
   %y = train.custom_gradient of(%x : !v) for(%x : !v) -> !v {
   ^bb0(%dy: !v):
     train.yield %other : !v
@@ -50,8 +51,17 @@ func.func @seed(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
   %x = train.cast %a : tensor<?xi64> to !v
   %dy = train.cast %b : tensor<?xi64> to !v
   %y = train.neg %x : (!v) -> !v
-  // SEED: failed-checks.mlir:[[#@LINE+1]]: {{.*}}sizes
+  // SEED: failed-checks.mlir:[[#@LINE+1]]: {{.*}}'train.gradient' needs equal sizes
   %dx = train.gradient of(%y : !v) seeds(%dy : !v) for(%x : !v) -> !v
+  return %dx : !v
+}
+
+func.func @lone_seed(%a: tensor<?xi64>, %b: tensor<?xi64>) -> !v {
+  %x = train.cast %a : tensor<?xi64> to !v
+  %dy = arith.constant dense<5.0> : tensor<1xf32>
+  %y = train.mul %x, %x : (!v, !v) -> !v
+  // LONE: failed-checks.mlir:[[#@LINE+1]]: {{.*}}'train.gradient' needs equal sizes
+  %dx = train.gradient of(%y : !v) seeds(%dy : tensor<1xf32>) for(%x : !v) -> !v
   return %dx : !v
 }
 

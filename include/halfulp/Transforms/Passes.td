@@ -76,7 +76,14 @@ def DifferentiatePass : TrainPass<"differentiate"> {
     A `train.custom_gradient` gives its own region in place of the rules of the
     ops behind it. The ops between `train.checkpoint` and `train.end_checkpoint`
     are marked for `select-saved-operands`.
+
+    A seed, and a gradient that such a region yields, must have the sizes of its
+    value. Dynamic ones are checked by `cf.assert`.
   }];
+  let dependentDialects = [
+    "::halfulp::train::TrainDialect",
+    "::mlir::cf::ControlFlowDialect"
+  ];
 }
 
 def FixOutputTypesPass : TrainPass<"fix-output-types"> {

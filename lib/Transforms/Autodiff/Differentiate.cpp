@@ -4,6 +4,7 @@
 #include "halfulp/Dialect/Train/Shape.h"
 #include "halfulp/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Tensor/Utils/Utils.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -57,7 +58,7 @@ private:
   };
 
   bool readsWantedValue(Operation *op);
-  void contributeChecked(Value operand, Value given, Location location);
+  void contributeGiven(Operation *giver, Value operand, Value gradient);
   void applyCustomRule(CustomGradientOp op);
   LogicalResult applyRule(Operation *op);
   Value addUp(Value value, Type type);
@@ -131,18 +132,27 @@ bool Differentiator::readsWantedValue(Operation *op) {
   return reads;
 }
 
-/// For a gradient that the user gives, whose dynamic sizes only a call knows.
-void Differentiator::contributeChecked(Value operand, Value given,
-                                       Location location) {
-  // This repeats nothing, but checks the sizes.
-  if (auto type = dyn_cast<RankedTensorType>(operand.getType());
-      type && isWanted(operand) &&
-      !(type.hasStaticShape() &&
-        cast<ShapedType>(given.getType()).hasStaticShape()))
-    given = BroadcastOp::create(
-        *this, location, type.clone(getElementTypeOrSelf(given)), given,
-        tensor::createDynamicDimValues(*this, location, operand));
-  contribute(operand, given);
+/// Contributes a gradient that the user wrote, and checks its dynamic sizes. An
+/// op on its way would be a value of its own, whose gradient is rounded (N8).
+void Differentiator::contributeGiven(Operation *giver, Value operand,
+                                     Value gradient) {
+  if (!isWanted(operand))
+    return;
+  ImplicitLocOpBuilder at(giver->getLoc(), request);
+  auto type = dyn_cast<RankedTensorType>(operand.getType());
+  for (int64_t dimension : llvm::seq<int64_t>(type ? type.getRank() : 0)) {
+    if (!type.isDynamicDim(dimension) &&
+        !cast<ShapedType>(gradient.getType()).isDynamicDim(dimension))
+      continue;
+    Value own = tensor::DimOp::create(at, operand, dimension);
+    Value given = tensor::DimOp::create(at, gradient, dimension);
+    cf::AssertOp::create(
+        at, arith::CmpIOp::create(at, arith::CmpIPredicate::eq, own, given),
+        ("'" + giver->getName().getStringRef() +
+         "' needs equal sizes of a value and its gradient")
+            .str());
+  }
+  contribute(operand, gradient);
 }
 
 void Differentiator::applyCustomRule(CustomGradientOp op) {
@@ -155,8 +165,7 @@ void Differentiator::applyCustomRule(CustomGradientOp op) {
     clone(step, mapping);
   for (auto [input, contribution] :
        llvm::zip_equal(op.getInputs(), body.getTerminator()->getOperands()))
-    contributeChecked(input, mapping.lookupOrDefault(contribution),
-                      op.getLoc());
+    contributeGiven(op, input, mapping.lookupOrDefault(contribution));
 }
 
 LogicalResult Differentiator::applyRule(Operation *op) {
@@ -208,7 +217,7 @@ LogicalResult Differentiator::run() {
   Operation *lastOriginal = request->getPrevNode();
   for (auto [index, output] : llvm::enumerate(request.getOutputs())) {
     if (!request.getSeeds().empty()) {
-      contributeChecked(output, request.getSeeds()[index], request.getLoc());
+      contributeGiven(request, output, request.getSeeds()[index]);
       continue;
     }
     contribute(output, FullOp::create(*this, output.getType(), getScalar(1),
