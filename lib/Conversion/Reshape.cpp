@@ -136,12 +136,14 @@ static bool cannotMatch(ArrayRef<Extent> from, ArrayRef<Extent> to) {
 /// there are none. Fails if only an empty tensor can have both shapes.
 static FailureOr<SmallVector<Group>> matchGroups(TensorBuilder &builder,
                                                  ArrayRef<Extent> from,
-                                                 ArrayRef<Extent> to) {
+                                                 ArrayRef<Extent> to,
+                                                 SameCount because) {
   Middle middle = findMiddle(from, to, Kept::All);
   if (cannotMatch(middle.from, middle.to))
     return failure();
   // Beside a size of 0 the middles may differ, as from 3x3x0 to 3x0.
-  if (!mustMatch(builder, middle.from, middle.to))
+  if (because == SameCount::ByCheck &&
+      !mustMatch(builder, middle.from, middle.to))
     middle = findMiddle(from, to, Kept::Static);
 
   SmallVector<Group> groups(middle.leading, Group{1, 1});
@@ -169,7 +171,8 @@ getReassociation(ArrayRef<Group> groups, size_t Group::*side) {
   return reassociation;
 }
 
-Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape) {
+Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape,
+                             SameCount because) {
   Shape from = shapeOf(tensor);
   Type element = getElementTypeOrSelf(tensor);
   if (isSameShape(from, shape))
@@ -177,7 +180,8 @@ Value TensorBuilder::reshape(Value tensor, ArrayRef<Extent> shape) {
   if (isEmpty(from) || isEmpty(shape))
     return zeros(shape, element);
 
-  FailureOr<SmallVector<Group>> matched = matchGroups(*this, from, shape);
+  FailureOr<SmallVector<Group>> matched =
+      matchGroups(*this, from, shape, because);
   if (failed(matched))
     return zeros(shape, element);
 

@@ -28,6 +28,14 @@ Shape dropDimensions(llvm::ArrayRef<Extent> shape,
 /// Whether a tensor of `shape` is known to have no elements.
 bool isEmpty(llvm::ArrayRef<Extent> shape);
 
+/// Why two shapes have equally many elements.
+enum class SameCount {
+  /// They would, whatever the sizes that they share.
+  ByConstruction,
+  /// That may be only because a size that they share is 0.
+  ByCheck
+};
+
 /// Builds the replacement of one op, in front of it and at its location. It
 /// tells the resolver the shape of each tensor that it makes.
 class TensorBuilder : public mlir::ImplicitLocOpBuilder {
@@ -90,7 +98,8 @@ public:
                         llvm::ArrayRef<int64_t> permutation);
   /// Swaps the last two dimensions.
   mlir::Value transposeMatrices(mlir::Value tensor);
-  mlir::Value reshape(mlir::Value tensor, llvm::ArrayRef<Extent> shape);
+  mlir::Value reshape(mlir::Value tensor, llvm::ArrayRef<Extent> shape,
+                      SameCount because = SameCount::ByConstruction);
   /// Makes one dimension of those from `first` up to `end`, which may be none.
   mlir::Value flatten(mlir::Value tensor, size_t first, size_t end);
 

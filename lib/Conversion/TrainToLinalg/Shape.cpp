@@ -19,7 +19,8 @@ static Value lowerIota(TensorBuilder &builder, train::IotaOp op) {
 }
 
 static Value lowerReshape(TensorBuilder &builder, train::ReshapeOp op) {
-  return builder.reshape(op.getInput(), builder.shapeOf(op));
+  return builder.reshape(op.getInput(), builder.shapeOf(op),
+                         SameCount::ByCheck);
 }
 
 static Value lowerBroadcast(TensorBuilder &builder, train::BroadcastOp op) {
