@@ -7,6 +7,7 @@ halfulp_library(HalfulpCompiler
   HostCode.cpp
   Link.cpp
   Options.cpp
+  ParserTraps.cpp
   Pipelines.cpp
   ReferenceProgram.cpp
   Reflection.cpp

@@ -1,5 +1,6 @@
 #include "halfulp/Compiler/SourceText.h"
 
+#include "ParserTraps.h"
 #include "halfulp/Support/Nesting.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/Support/ConvertUTF.h"
@@ -11,15 +12,20 @@ namespace halfulp {
 
 static constexpr uint64_t kPageBytes = 4096;
 
-static MaybeError checkNesting(StringRef text, StringRef name) {
-  std::optional<size_t> offset = findDeepNesting(text);
-  if (!offset)
-    return std::nullopt;
-  StringRef before = text.take_front(*offset);
-  return Error{HalfulpErrorInvalidProgram,
-               formatv("{0}:{1}:{2}: brackets nest more than {3} deep", name,
-                       before.count('\n') + 1, *offset - before.rfind('\n'),
-                       kMaxNesting)};
+/// Refuses what MLIR's parser would not survive.
+static MaybeError checkParsable(StringRef text, StringRef name) {
+  auto refuse = [&](size_t offset, const Twine &message) {
+    StringRef before = text.take_front(offset);
+    return Error{HalfulpErrorInvalidProgram,
+                 formatv("{0}:{1}:{2}: {3}", name, before.count('\n') + 1,
+                         offset - before.rfind('\n'), message.str())};
+  };
+  if (std::optional<size_t> offset = findDeepNesting(text))
+    return refuse(*offset,
+                  "brackets nest more than " + Twine(kMaxNesting) + " deep");
+  if (std::optional<ParserTrap> trap = findParserTrap(text))
+    return refuse(trap->offset, trap->message);
+  return std::nullopt;
 }
 
 Result<std::unique_ptr<MemoryBuffer>> prepareSource(Source source) {
@@ -36,7 +42,7 @@ Result<std::unique_ptr<MemoryBuffer>> prepareSource(Source source) {
     text = converted;
   text.consume_front("\xEF\xBB\xBF");
   if (!mlir::isBytecode(MemoryBufferRef(text, source.name)))
-    if (MaybeError error = checkNesting(text, source.name))
+    if (MaybeError error = checkParsable(text, source.name))
       return *error;
   // Bytecode's resources may ask for any alignment that a mapped file has.
   std::unique_ptr<WritableMemoryBuffer> copy =

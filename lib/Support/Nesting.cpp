@@ -1,37 +1,50 @@
 #include "halfulp/Support/Nesting.h"
 
-#include <string>
+#include "llvm/ADT/StringExtras.h"
 
 using llvm::StringRef;
 
-/// The offset of the quote that ends the string which starts at `start`.
-static size_t skipString(StringRef text, size_t start) {
-  size_t at = start + 1;
+static bool isInWord(char character) {
+  return llvm::isAlnum(character) || StringRef("_.$%!#@^").contains(character);
+}
+
+/// `text` starts with a token, or is empty.
+static size_t measureToken(StringRef text) {
+  if (text.starts_with("->") || text.starts_with("<="))
+    return 2;
+  if (!text.starts_with("\""))
+    return std::max<size_t>(text.take_while(isInWord).size(), 1);
+  size_t at = 1;
   while (at < text.size() && text[at] != '"')
     at += text[at] == '\\' ? 2 : 1;
-  return at;
+  return at + 1;
+}
+
+StringRef halfulp::takeToken(StringRef &text) {
+  for (text = text.ltrim(); text.starts_with("//"); text = text.ltrim())
+    text = text.substr(text.find_first_of("\r\n"));
+  StringRef token = text.take_front(measureToken(text));
+  text = text.drop_front(token.size());
+  return token;
+}
+
+size_t halfulp::Brackets::follow(StringRef token) {
+  constexpr StringRef kOpening = "([{<", kClosing = ")]}>";
+  if (token.size() != 1)
+    return awaited.size();
+  // A bracket closes only its own kind, as the `>` of `>=` does not.
+  if (size_t kind = kOpening.find(token.front()); kind != StringRef::npos)
+    awaited.push_back(kClosing[kind]);
+  else if (awaited.ends_with(token.front()))
+    awaited.pop_back();
+  return awaited.size();
 }
 
 std::optional<size_t> halfulp::findDeepNesting(StringRef text) {
-  constexpr StringRef kOpening = "([{<", kClosing = ")]}>";
-  // A bracket closes only its own kind, as the `>` of `->` and `>=` does not.
-  std::string awaited;
-  for (size_t at = 0; at < text.size(); ++at) {
-    StringRef rest = text.substr(at);
-    if (rest.front() == '"') {
-      at = skipString(text, at);
-    } else if (rest.starts_with("//")) {
-      at = std::min(text.find_first_of("\r\n", at), text.size());
-    } else if (rest.starts_with("->") || rest.starts_with("<=")) {
-      ++at;
-    } else if (size_t kind = kOpening.find(rest.front());
-               kind != StringRef::npos) {
-      if (awaited.size() == kMaxNesting)
-        return at;
-      awaited.push_back(kClosing[kind]);
-    } else if (awaited.ends_with(rest.front())) {
-      awaited.pop_back();
-    }
-  }
+  Brackets brackets;
+  for (StringRef rest = text; !rest.empty();)
+    if (StringRef token = takeToken(rest);
+        brackets.follow(token) > size_t{kMaxNesting})
+      return token.begin() - text.begin();
   return std::nullopt;
 }

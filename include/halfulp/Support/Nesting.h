@@ -1,4 +1,5 @@
-// The limit that keeps recursive parsers within their stack.
+// The brackets of a text, and the limit on them that keeps recursive parsers
+// within their stack.
 
 #ifndef HALFULP_SUPPORT_NESTING_H
 #define HALFULP_SUPPORT_NESTING_H
@@ -6,10 +7,25 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
+#include <string>
 
 namespace halfulp {
 
 inline constexpr int kMaxNesting = 256;
+
+/// Takes the next word, string, arrow or sign of MLIR or JSON, after any spaces
+/// and comments. It is empty at the end.
+llvm::StringRef takeToken(llvm::StringRef &text);
+
+/// The brackets that are open among tokens.
+class Brackets {
+public:
+  /// Says how many are open after `token`.
+  size_t follow(llvm::StringRef token);
+
+private:
+  std::string awaited;
+};
 
 /// The offset of the first bracket in `text`, which is MLIR or JSON, that lies
 /// within `kMaxNesting` others.

@@ -1,0 +1,25 @@
+// Mistakes in upstream ops that crash MLIR 22's parser, before any verifier
+// could report them.
+
+#ifndef HALFULP_LIB_COMPILER_PARSERTRAPS_H
+#define HALFULP_LIB_COMPILER_PARSERTRAPS_H
+
+#include "llvm/ADT/StringRef.h"
+
+#include <optional>
+#include <string>
+
+namespace halfulp {
+
+struct ParserTrap {
+  size_t offset;
+  std::string message;
+};
+
+/// The first in `text`. It knows only ops that the back ends run, and leaves
+/// every other mistake to the parser.
+std::optional<ParserTrap> findParserTrap(llvm::StringRef text);
+
+} // namespace halfulp
+
+#endif // HALFULP_LIB_COMPILER_PARSERTRAPS_H
