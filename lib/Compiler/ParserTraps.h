@@ -16,8 +16,7 @@ struct ParserTrap {
   std::string message;
 };
 
-/// The first in `text`. It knows only ops that the back ends run, and leaves
-/// every other mistake to the parser.
+/// The first in `text`. Every other mistake is left to the parser.
 std::optional<ParserTrap> findParserTrap(llvm::StringRef text);
 
 } // namespace halfulp
