@@ -8,12 +8,23 @@ static bool isInWord(char character) {
   return llvm::isAlnum(character) || StringRef("_.$%!#@^").contains(character);
 }
 
+/// The name of a value, a block or an alias may hold a `-`.
+static size_t measureWord(StringRef text) {
+  bool isName = !text.empty() && StringRef("%^!#").contains(text.front());
+  size_t at = 0;
+  while (at < text.size() &&
+         (isInWord(text[at]) ||
+          (isName && text[at] == '-' && !text.substr(at).starts_with("->"))))
+    ++at;
+  return at;
+}
+
 /// `text` starts with a token, or is empty.
 static size_t measureToken(StringRef text) {
   if (text.starts_with("->") || text.starts_with("<="))
     return 2;
   if (!text.starts_with("\""))
-    return std::max<size_t>(text.take_while(isInWord).size(), 1);
+    return std::max<size_t>(measureWord(text), 1);
   size_t at = 1;
   while (at < text.size() && text[at] != '"')
     at += text[at] == '\\' ? 2 : 1;

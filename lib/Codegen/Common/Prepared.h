@@ -18,7 +18,7 @@ ShapeResolver resolveSizes(mlir::func::FuncOp function);
 
 /// Visits each op of `body` when `sizes` has resolved it and no later op. So
 /// every size is defined before the op, and may be used in front of it. An op
-/// whose uses `visit` replaces is erased.
+/// whose uses `visit` replaces is erased, so `sizes` is of no use afterwards.
 void resolveInOrder(mlir::Block &body, ShapeResolver &sizes,
                     llvm::function_ref<void(mlir::Operation &)> visit);
 

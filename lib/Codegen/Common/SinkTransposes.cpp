@@ -59,7 +59,7 @@ struct SinkTransposes : impl::SinkTransposesPassBase<SinkTransposes> {
       // A product writes a permuted view itself, and not that view's source.
       if (view && getViewSource(view) && !isPermuted(view) &&
           view.getIndexingMapsArray().front().isPermutation() &&
-          isOnlyAFactor(pad))
+          !pad->use_empty() && isOnlyAFactor(pad))
         swapWithPad(view, pad, sizes);
     });
   }

@@ -68,6 +68,7 @@ Outcome run(const Launch &launch) {
   while (job.clusters.size() < threads)
     job.clusters.push_back(std::make_unique<Cluster>(launch, steps));
   GOMP_parallel(work, &job, threads, 0);
+  // One with no message only stood for a lack of memory.
   if (const auto &fault = job.schedule.getFault();
       fault && !fault->message.empty())
     return {fault, {}};
