@@ -30,7 +30,7 @@ static StringRef takeItem(StringRef &text) {
   StringRef first = takeToken(text), last = first;
   while (brackets.follow(last) && !last.empty())
     last = takeToken(text);
-  return {first.data(), static_cast<size_t>(last.end() - first.begin())};
+  return {first.begin(), static_cast<size_t>(last.end() - first.begin())};
 }
 
 /// Of the type that starts `text`. What is in doubt has none, and is let pass.
