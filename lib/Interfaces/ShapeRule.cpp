@@ -30,11 +30,8 @@ FailureOr<SmallVector<Shape>> ShapeContext::infer(Operation *next) {
     for (auto [extent, size] : llvm::zip_equal(shape, declared))
       if (ShapedType::isStatic(size))
         extent = requireEqual(extent, size, "computed and declared sizes");
-    // Lowerings multiply static sizes unchecked.
-    Extent elements = 1;
-    for (Extent extent : shape)
-      if (extent.isConstant() && extent.getConstant() != 0)
-        elements = multiply(elements, extent);
+    if (failed(requireCountable(shape)))
+      return failure();
   }
   if (rejected)
     return failure();
@@ -191,6 +188,14 @@ void ShapeContext::requireBroadcastable(Value value, ArrayRef<Extent> shape,
            declared, shapeOf(value), shape.take_back(declared.size())))
     if (size != 1)
       requireEqual(from, to, "sizes to broadcast " + what);
+}
+
+LogicalResult ShapeContext::requireCountable(ArrayRef<Extent> shape) {
+  Extent elements = 1;
+  for (Extent extent : shape)
+    if (extent.isConstant() && extent.getConstant() != 0)
+      elements = multiply(elements, extent);
+  return failure(rejected);
 }
 
 LogicalResult ShapeContext::reject(const Twine &message) {

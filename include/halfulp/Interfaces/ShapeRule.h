@@ -82,6 +82,10 @@ public:
   /// Requires that `value` broadcasts to `shape`.
   void requireBroadcastable(mlir::Value value, llvm::ArrayRef<Extent> shape,
                             const llvm::Twine &what);
+  /// Requires that the nonzero constants of `shape` have a product that fits
+  /// 64 bits, since lowerings multiply them unchecked. `infer` sees to results;
+  /// this is for an op's inner terms.
+  llvm::LogicalResult requireCountable(llvm::ArrayRef<Extent> shape);
   /// Reports that the op is malformed, unless that has been reported already.
   /// `infer` then fails, even if the rule goes on.
   llvm::LogicalResult reject(const llvm::Twine &message);

@@ -37,7 +37,7 @@ static FailureOr<Shape> getOutputShape(Op op, ShapeContext &shapes) {
   shapes.requireEqual(ArrayRef(key).drop_back(), ArrayRef(value).drop_back(),
                       "leading sizes of the key and the value");
   Shape scores = {query[0], query[1], query[2], key[2]};
-  if (failed(checkCountable(shapes, scores)))
+  if (failed(shapes.requireCountable(scores)))
     return failure();
   if (op.getMask())
     shapes.requireBroadcastable(op.getMask(), scores, "the mask");

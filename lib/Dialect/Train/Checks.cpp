@@ -30,16 +30,6 @@ LogicalResult train::checkFraction(ShapeContext &shapes, const APFloat &number,
   return shapes.reject("needs a " + name + " from 0 to 1");
 }
 
-LogicalResult train::checkCountable(ShapeContext &shapes,
-                                    ArrayRef<Extent> terms) {
-  int64_t count = 1;
-  for (Extent size : terms)
-    if (size.isConstant() && size.getConstant() != 0 &&
-        llvm::MulOverflow(count, size.getConstant(), count))
-      return shapes.reject("has a size that overflows 64 bits");
-  return success();
-}
-
 LogicalResult train::checkNoTruncation(ShapeContext &shapes, Operation *op) {
   auto isFloating = [](Type type) {
     return isa<FloatType>(getElementTypeOrSelf(type));

@@ -19,11 +19,6 @@ llvm::LogicalResult checkFraction(ShapeContext &shapes,
                                   const llvm::APFloat &number,
                                   llvm::StringRef name);
 
-/// Rejects a shape of an op's inner terms whose known sizes overflow when they
-/// are multiplied. No operand or result need have that shape.
-llvm::LogicalResult checkCountable(ShapeContext &shapes,
-                                   llvm::ArrayRef<Extent> terms);
-
 /// Rejects a floating operand of an op with an integer result.
 llvm::LogicalResult checkNoTruncation(ShapeContext &shapes,
                                       mlir::Operation *op);

@@ -29,7 +29,7 @@ static FailureOr<Shape> getPickedShape(Op op, ShapeContext &shapes,
                          " index tensors, but has " + Twine(count));
   Shape shape = shapes.broadcast(op.getIndices());
   shape.append(input.begin() + count, input.end());
-  if (failed(checkCountable(shapes, shape)))
+  if (failed(shapes.requireCountable(shape)))
     return failure();
   if (values)
     shapes.requireBroadcastable(values, shape, "the values");

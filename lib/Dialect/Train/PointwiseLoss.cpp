@@ -22,7 +22,7 @@ static LogicalResult inferLoss(Op op, ShapeContext &shapes,
     return failure();
   Shape terms = shapes.broadcast(op->getOperands());
   results.push_back(reduction == LossReduction::None ? terms : Shape());
-  return checkCountable(shapes, terms);
+  return shapes.requireCountable(terms);
 }
 
 #define GET_OP_CLASSES

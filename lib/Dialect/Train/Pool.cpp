@@ -42,7 +42,7 @@ static FailureOr<Shape> getWindowedShape(Op op, ShapeContext &shapes,
       failed(checkAxes(shapes, op.getStrides(), rank, 1, "strides")) ||
       failed(checkAxes(shapes, op.getPadding(), rank, 0, "padding")) ||
       failed(checkAxes(shapes, dilations, rank, 1, "dilations")) ||
-      failed(checkCountable(shapes, Shape(op.getWindow()))))
+      failed(shapes.requireCountable(Shape(op.getWindow()))))
     return failure();
   for (auto [size, taps, stride, padding, dilation] :
        llvm::zip_equal(MutableArrayRef(*shape).take_back(rank), op.getWindow(),

@@ -31,7 +31,7 @@ template <typename Op>
                            CosineSimilarityBackwardOp>::value
 static FailureOr<Shape> getForwardShape(Op op, ShapeContext &shapes) {
   Shape terms = shapes.broadcast({op.getLhs(), op.getRhs()});
-  if (failed(checkCountable(shapes, terms)))
+  if (failed(shapes.requireCountable(terms)))
     return failure();
   return getReducedShape(shapes, terms, op.getDimension());
 }
