@@ -14,6 +14,7 @@ halfulp_library(HalfulpCompiler
   Registration.cpp
   Reproducer.cpp
   SourceText.cpp
+  TypeSketch.cpp
   LINK HalfulpCPU HalfulpCodegen HalfulpConversion HalfulpNVVM HalfulpNumerics HalfulpOrderedDialect
        HalfulpReference HalfulpRuntime HalfulpTrainDialect HalfulpTransforms)
 target_link_libraries(HalfulpCompiler PRIVATE lldELF)

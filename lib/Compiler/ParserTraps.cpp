@@ -1,155 +1,126 @@
 #include "ParserTraps.h"
 
+#include "TypeSketch.h"
 #include "halfulp/Support/Nesting.h"
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MathExtras.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace llvm;
 
 namespace halfulp {
-namespace {
 
-/// As much of a type as the traps depend on.
-struct Sketch {
-  /// Its first token, or that of its elements if it is ranked.
-  StringRef element;
-  /// Whether it is a ranked tensor or memref.
-  bool isRanked = false;
-  /// The product of its static sizes.
-  uint64_t count = 1;
-};
+/// MLIR recurses once for each.
+static constexpr int kMaxAffineOperators = 1024;
 
-using Aliases = StringMap<std::optional<Sketch>>;
-
-} // namespace
-
-/// Takes a token, or a bracket with all that it holds.
-static StringRef takeItem(StringRef &text) {
-  Brackets brackets;
-  StringRef first = takeToken(text), last = first;
-  while (brackets.follow(last) && !last.empty())
-    last = takeToken(text);
-  return {first.begin(), static_cast<size_t>(last.end() - first.begin())};
+static bool areRanked(ArrayRef<TypeSketch> types) {
+  return all_of(types, std::mem_fn(&TypeSketch::isRanked));
 }
 
-/// Of the type that starts `text`. What is in doubt has none, and is let pass.
-static std::optional<Sketch> sketchType(StringRef text,
-                                        const Aliases &aliases) {
-  StringRef head = takeToken(text);
-  if (head.starts_with("!"))
-    return aliases.lookup(head);
-  if (!is_contained({"tensor", "memref"}, head) || takeToken(text) != "<")
-    return Sketch{head};
+static bool canCast(const TypeSketch &from, const TypeSketch &to) {
+  if (to.kind == TypeSketch::Complex)
+    return from.isReal() || from.isComplex();
+  return to.isReal() &&
+         (from.isReal() || (from.kind == TypeSketch::Index && to.isInteger()));
+}
 
-  uint64_t count = 1;
-  for (text = text.ltrim();; text = text.ltrim("x \t\r\n")) {
-    uint64_t size = 1;
-    if (!text.consume_front("?") && text.consumeInteger(10, size))
-      break;
-    count = SaturatingMultiply(count, size);
-  }
-  if (text.starts_with("//"))
+/// The `add` of `kind = #linalg.elementwise_kind<add>`. An alias has none.
+static StringRef findElementwiseKind(StringRef text) {
+  for (StringRef lead : {"kind", "=", "#linalg.elementwise_kind", "<"})
+    if (takeToken(text) != lead)
+      return {};
+  return takeToken(text);
+}
+
+/// Whether linalg has arithmetic of that `kind` for the two.
+static bool canCombine(StringRef kind, const TypeSketch &lhs,
+                       const TypeSketch &rhs) {
+  bool isUnsigned = kind.ends_with("_unsigned");
+  if (lhs.kind == TypeSketch::Bool && rhs.kind == TypeSketch::Bool)
+    return !isUnsigned && kind != "sub" && kind != "div";
+  if (lhs.isInteger() && rhs.isInteger())
+    return true;
+  return !isUnsigned && lhs.kind == rhs.kind &&
+         (lhs.kind == TypeSketch::Float || lhs.isComplex());
+}
+
+/// What a linalg op lacks for its parser to build its body. Here and below,
+/// `text` follows the op's name.
+static std::optional<StringRef> findLinalgNeed(StringRef name, StringRef text,
+                                               const TypeAliases &aliases) {
+  bool mayHaveBody = name == "map" || name == "reduce";
+  if (name == "generic" || (mayHaveBody && !takeItem(text).starts_with("{")))
     return std::nullopt;
-  StringRef element = takeToken(text);
-  if (element == "*")
-    return Sketch{head};
-  if (!element.starts_with("!"))
-    return Sketch{element, true, count};
-  if (std::optional<Sketch> alias = aliases.lookup(element))
-    return Sketch{alias->element, true, count};
+  std::optional<SmallVector<TypeSketch>> sketches =
+      sketchOperands(text, aliases);
+  if (!sketches)
+    return std::nullopt;
+  ArrayRef<TypeSketch> types = *sketches;
+
+  if (mayHaveBody) {
+    // The short form asks each operand for its element type.
+    if (types.empty() || !areRanked(types))
+      return "ins and outs that are ranked tensors; a scalar goes in a tensor "
+             "of rank 0";
+  } else if (name == "elementwise") {
+    if (types.size() == 2 && types[0].kind != TypeSketch::Float)
+      return "floating elements for a function of one operand";
+    if (types.size() == 3 &&
+        !canCombine(findElementwiseKind(text), types[0], types[1]))
+      return "operands of one element type, for which its kind is defined";
+  } else if (name == "batch_matmul" || name == "batch_reduce_matmul") {
+    // These go on building after a cast has failed.
+    auto converts = [&](auto &type) { return canCast(type, types.back()); };
+    if (types.size() == 3 && !(areRanked(types) && all_of(types, converts)))
+      return "ranked tensors whose elements convert to its result's";
+  } else if (name != "select" && !types.empty()) {
+    if (types.back().kind == TypeSketch::IntegerComplex &&
+        any_of(types, std::mem_fn(&TypeSketch::isReal)))
+      return "floating parts in a complex result of real operands";
+  }
   return std::nullopt;
 }
 
-/// Of a linalg op's `ins` and `outs`. Here and below, `text` follows the op's
-/// name.
-static std::optional<SmallVector<Sketch>>
-sketchOperands(StringRef text, const Aliases &aliases) {
-  StringRef item = takeItem(text);
-  while (item.find_first_of("<{[=#") == 0 || item == "indexing_maps")
-    item = takeItem(text);
-  SmallVector<Sketch> operands;
-  for (; item == "ins" || item == "outs"; item = takeItem(text)) {
-    StringRef list = takeItem(text);
-    if (!list.consume_front("("))
-      return std::nullopt;
-    for (bool isAmongTypes = false; !list.empty();) {
-      StringRef separator = takeItem(list);
-      isAmongTypes |= separator == ":";
-      if (!isAmongTypes || (separator != ":" && separator != ","))
-        continue;
-      std::optional<Sketch> type = sketchType(list, aliases);
-      if (!type)
-        return std::nullopt;
-      operands.push_back(*type);
-    }
-  }
-  return operands;
-}
-
-static bool areRanked(ArrayRef<Sketch> types) {
-  return all_of(types, std::mem_fn(&Sketch::isRanked));
-}
-
-/// The short form of `linalg.map` and `linalg.reduce` asks each operand for
-/// its element type.
-static bool hasUnshapedOperand(StringRef text, const Aliases &aliases) {
-  if (!takeItem(text).starts_with("{"))
-    return false;
-  std::optional<SmallVector<Sketch>> types = sketchOperands(text, aliases);
-  return types && (types->empty() || !areRanked(*types));
-}
-
-static bool canCast(StringRef from, StringRef to) {
-  // The name of every integer and floating type has its width.
-  auto isNumber = [](StringRef name) { return any_of(name, isDigit); };
-  if (to == "complex")
-    return isNumber(from) || from == to;
-  return isNumber(to) &&
-         (isNumber(from) || (from == "index" && to.contains('i')));
-}
-
-/// A batched product goes on building its body after a cast has failed.
-static bool hasUncastableFactor(StringRef text, const Aliases &aliases) {
-  std::optional<SmallVector<Sketch>> types = sketchOperands(text, aliases);
-  if (!types || types->size() != 3)
-    return false;
-  return !areRanked(*types) || !all_of(*types, [&](const Sketch &type) {
-    return canCast(type.element, types->back().element);
-  });
-}
-
 /// `tensor.from_elements` makes a list as long as its type says.
-static bool lacksElements(StringRef text, const Aliases &aliases) {
+static bool lacksElements(StringRef text, const TypeAliases &aliases) {
   uint64_t operands = 0;
   StringRef item = takeItem(text);
   for (; item.find_first_of("%,{") == 0; item = takeItem(text))
     operands += item.front() == '%';
-  std::optional<Sketch> type = sketchType(text, aliases);
+  std::optional<TypeSketch> type = sketchType(text, aliases);
   return item == ":" && type && type->isRanked && type->count > operands;
 }
 
+static std::optional<StringRef> findNeed(StringRef name, StringRef text,
+                                         const TypeAliases &aliases) {
+  if (name.consume_front("linalg."))
+    return findLinalgNeed(name, text, aliases);
+  if (name == "tensor.from_elements" && lacksElements(text, aliases))
+    return "an operand for each element of its type";
+  return std::nullopt;
+}
+
 std::optional<ParserTrap> findParserTrap(StringRef text) {
-  Aliases aliases;
+  TypeAliases aliases;
   StringRef previous, beforeThat;
+  int operators = 0;
   for (StringRef rest = text; !rest.empty();) {
     StringRef token = takeToken(rest);
-    auto refuse = [&](StringRef need) {
+    auto refuse = [&](const Twine &message) {
       return ParserTrap{static_cast<size_t>(token.begin() - text.begin()),
-                        ("'" + token + "' op needs " + need).str()};
+                        message.str()};
     };
     if (token == "=" && previous.starts_with("!") && beforeThat != ":")
       aliases.insert_or_assign(previous, sketchType(rest, aliases));
-    if ((token == "linalg.map" || token == "linalg.reduce") &&
-        hasUnshapedOperand(rest, aliases))
-      return refuse("ins and outs that are ranked tensors; a scalar goes in a "
-                    "tensor of rank 0");
-    if ((token == "linalg.batch_matmul" ||
-         token == "linalg.batch_reduce_matmul") &&
-        hasUncastableFactor(rest, aliases))
-      return refuse("ranked tensors whose elements convert to its result's");
-    if (token == "tensor.from_elements" && lacksElements(rest, aliases))
-      return refuse("an operand for each element of its type");
+    if (std::optional<StringRef> need = findNeed(token, rest, aliases))
+      return refuse("'" + token + "' op needs " + *need);
+
+    // Nothing but an affine expression has many operators between these.
+    if (is_contained({",", ":", "="}, token))
+      operators = 0;
+    operators +=
+        is_contained({"+", "-", "*", "floordiv", "ceildiv", "mod"}, token);
+    if (operators > kMaxAffineOperators)
+      return refuse("an affine expression has more than " +
+                    Twine(kMaxAffineOperators) + " operators");
     beforeThat = std::exchange(previous, token);
   }
   return std::nullopt;

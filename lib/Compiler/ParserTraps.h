@@ -1,5 +1,5 @@
-// Mistakes in upstream ops that crash MLIR 22's parser, before any verifier
-// could report them.
+// Mistakes in upstream ops and attributes that crash MLIR 22's parser, before
+// any verifier could report them.
 
 #ifndef HALFULP_LIB_COMPILER_PARSERTRAPS_H
 #define HALFULP_LIB_COMPILER_PARSERTRAPS_H

@@ -4,6 +4,28 @@
 
 using llvm::StringRef;
 
+namespace {
+/// The brackets that are open among tokens.
+class Brackets {
+public:
+  /// Says how many are open after `token`.
+  size_t follow(StringRef token) {
+    constexpr StringRef kOpening = "([{<", kClosing = ")]}>";
+    if (token.size() != 1)
+      return awaited.size();
+    // A bracket closes only its own kind, as the `>` of `>=` does not.
+    if (size_t kind = kOpening.find(token.front()); kind != StringRef::npos)
+      awaited.push_back(kClosing[kind]);
+    else if (awaited.ends_with(token.front()))
+      awaited.pop_back();
+    return awaited.size();
+  }
+
+private:
+  std::string awaited;
+};
+} // namespace
+
 static bool isInWord(char character) {
   return llvm::isAlnum(character) || StringRef("_.$%!#@^").contains(character);
 }
@@ -39,16 +61,12 @@ StringRef halfulp::takeToken(StringRef &text) {
   return token;
 }
 
-size_t halfulp::Brackets::follow(StringRef token) {
-  constexpr StringRef kOpening = "([{<", kClosing = ")]}>";
-  if (token.size() != 1)
-    return awaited.size();
-  // A bracket closes only its own kind, as the `>` of `>=` does not.
-  if (size_t kind = kOpening.find(token.front()); kind != StringRef::npos)
-    awaited.push_back(kClosing[kind]);
-  else if (awaited.ends_with(token.front()))
-    awaited.pop_back();
-  return awaited.size();
+StringRef halfulp::takeItem(StringRef &text) {
+  Brackets brackets;
+  StringRef first = takeToken(text), last = first;
+  while (brackets.follow(last) && !last.empty())
+    last = takeToken(text);
+  return {first.begin(), static_cast<size_t>(last.end() - first.begin())};
 }
 
 std::optional<size_t> halfulp::findDeepNesting(StringRef text) {

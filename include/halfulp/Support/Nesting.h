@@ -7,7 +7,6 @@
 #include "llvm/ADT/StringRef.h"
 
 #include <optional>
-#include <string>
 
 namespace halfulp {
 
@@ -17,15 +16,8 @@ inline constexpr int kMaxNesting = 256;
 /// and comments. It is empty at the end.
 llvm::StringRef takeToken(llvm::StringRef &text);
 
-/// The brackets that are open among tokens.
-class Brackets {
-public:
-  /// Says how many are open after `token`.
-  size_t follow(llvm::StringRef token);
-
-private:
-  std::string awaited;
-};
+/// Takes a token, or a bracket with all that it holds.
+llvm::StringRef takeItem(llvm::StringRef &text);
 
 /// The offset of the first bracket in `text`, which is MLIR or JSON, that lies
 /// within `kMaxNesting` others.
