@@ -113,8 +113,9 @@ std::optional<ParserTrap> findParserTrap(StringRef text) {
     if (std::optional<StringRef> need = findNeed(token, rest, aliases))
       return refuse("'" + token + "' op needs " + *need);
 
-    // Nothing but an affine expression has many operators between these.
-    if (is_contained({",", ":", "="}, token))
+    // No affine expression holds these, and nothing else has many operators
+    // between them.
+    if (is_contained({",", ":", "=", "<", ">", "<=", "{", "}"}, token))
       operators = 0;
     operators +=
         is_contained({"+", "-", "*", "floordiv", "ceildiv", "mod"}, token);

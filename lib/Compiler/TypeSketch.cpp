@@ -53,7 +53,7 @@ std::optional<TypeSketch> sketchType(StringRef text,
       break;
     count = SaturatingMultiply(count, size);
   }
-  if (rest.starts_with("//"))
+  if (rest.starts_with("//") || rest.starts_with('\0'))
     return std::nullopt;
   if (rest.starts_with("*"))
     return TypeSketch{TypeSketch::Other};

@@ -30,9 +30,13 @@ static bool isInWord(char character) {
   return llvm::isAlnum(character) || StringRef("_.$%!#@^").contains(character);
 }
 
-/// The name of a value, a block or an alias may hold a `-`.
+/// The name of a value, a block or an alias may hold a `-`, unless it is a
+/// number. A word may follow a number with no space between.
 static size_t measureWord(StringRef text) {
-  bool isName = !text.empty() && StringRef("%^!#").contains(text.front());
+  if (size_t digits = text.take_while(llvm::isDigit).size())
+    return digits;
+  bool isName = text.size() > 1 && StringRef("%^!#").contains(text.front()) &&
+                !llvm::isDigit(text[1]);
   size_t at = 0;
   while (at < text.size() &&
          (isInWord(text[at]) ||
@@ -54,7 +58,12 @@ static size_t measureToken(StringRef text) {
 }
 
 StringRef halfulp::takeToken(StringRef &text) {
-  for (text = text.ltrim(); text.starts_with("//"); text = text.ltrim())
+  // MLIR takes a NUL for a space.
+  auto trim = [&] {
+    text =
+        text.drop_while([](char each) { return !each || llvm::isSpace(each); });
+  };
+  for (trim(); text.starts_with("//"); trim())
     text = text.substr(text.find_first_of("\r\n"));
   StringRef token = text.take_front(measureToken(text));
   text = text.drop_front(token.size());
