@@ -7,7 +7,6 @@
 #include "halfulp/Runtime/ForkSafeMutex.h"
 #include "llvm/Support/FileSystem.h"
 
-#include <csignal>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -17,7 +16,7 @@ namespace halfulp {
 
 static constexpr int kSignals[] = {SIGABRT, SIGBUS,  SIGFPE,
                                    SIGILL,  SIGSEGV, SIGTRAP};
-/// With a smaller one, lld would allocate another at each link.
+/// At each link, lld would replace a smaller one for good.
 static constexpr size_t kSignalStackBytes = 256 << 10;
 static constexpr size_t kMaxActive = 64;
 
@@ -83,10 +82,10 @@ Reproducer::Reproducer(Source source, const Options &options, Output output)
   notice = "internal compiler error; to repeat it, run: halfulp-compile " +
            quoteForShell(path) + formatFlags(options, output) + "\n";
 
-  stack_t stack{};
-  if (!sigaltstack(nullptr, &stack) && stack.ss_flags == SS_DISABLE) {
+  if (!sigaltstack(nullptr, &hostsStack) &&
+      hostsStack.ss_size < kSignalStackBytes) {
     signalStack.resize(kSignalStackBytes);
-    stack = {signalStack.data(), 0, signalStack.size()};
+    stack_t stack{signalStack.data(), 0, signalStack.size()};
     sigaltstack(&stack, nullptr);
   }
   std::scoped_lock lock(getMutex());
@@ -96,8 +95,8 @@ Reproducer::Reproducer(Source source, const Options &options, Output output)
 }
 
 Reproducer::~Reproducer() {
-  if (stack_t none{nullptr, SS_DISABLE, 0}; !signalStack.empty())
-    sigaltstack(&none, nullptr);
+  if (!signalStack.empty())
+    sigaltstack(&hostsStack, nullptr);
   std::scoped_lock lock(getMutex());
   if (slot)
     *slot = nullptr;

@@ -6,6 +6,7 @@
 #include "halfulp/Compiler/Compiler.h"
 
 #include <atomic>
+#include <csignal>
 
 namespace halfulp {
 
@@ -37,8 +38,10 @@ private:
   std::string path, notice;
   /// Its place among those that the handler knows, if there was one.
   std::atomic<const Reproducer *> *slot = nullptr;
-  /// For the handler, if the thread had none: its own stack may be full.
+  /// For the handler, since the thread's own stack may be full. It stands in
+  /// for `hostsStack` if that is missing or smaller.
   std::vector<char> signalStack;
+  stack_t hostsStack{};
 };
 
 } // namespace halfulp

@@ -81,3 +81,18 @@ TEST(Fault, TheHostsHandlersStay) {
   EXPECT_EQ(signal(SIGABRT, abort), own);
   EXPECT_EQ(signal(SIGTRAP, trap), SIG_DFL);
 }
+
+TEST(Fault, TheHostsSignalStackComesBack) {
+  std::vector<char> small(size_t{64} << 10);
+  stack_t own{small.data(), 0, small.size()}, before{}, during{}, after{};
+  ASSERT_EQ(sigaltstack(&own, &before), 0);
+  {
+    Reproducer reproducer({"", ""}, {}, Output::Legal);
+    sigaltstack(nullptr, &during);
+  }
+  sigaltstack(&before, &after);
+  // lld keeps a stack only if it has 64 KiB more than the least.
+  EXPECT_GE(during.ss_size, own.ss_size + MINSIGSTKSZ);
+  EXPECT_EQ(after.ss_sp, own.ss_sp);
+  EXPECT_EQ(after.ss_size, own.ss_size);
+}
